@@ -1,0 +1,36 @@
+import { playwright } from '@vitest/browser-playwright'
+import { defineConfig } from 'vitest/config'
+import { chromiumOptions } from './test/support/chromium.js'
+import { sourceAliases } from './test/support/source-aliases.js'
+
+const inNode = (name: string, include: string[], timeout: number, exclude: string[] = []) => ({
+  resolve: { alias: sourceAliases('node') },
+  test: { name, include, exclude: ['**/node_modules/**', ...exclude], testTimeout: timeout, hookTimeout: timeout },
+})
+
+export default defineConfig({
+  test: {
+    projects: [
+      inNode('node', ['{packages,test}/**/*.test.ts'], 30_000, ['**/*.browser.test.ts', 'test/{e2e,backends}/**']),
+      inNode('e2e', ['test/e2e/**/*.test.ts'], 240_000),
+      inNode('backends', ['test/backends/**/*.test.ts'], 240_000),
+      {
+        resolve: { alias: sourceAliases('browser') },
+        // Found late, a dependency makes Vite reload the page in the middle of a test.
+        optimizeDeps: { entries: ['{packages,test}/**/*.browser.test.ts', 'packages/sqlite/browser/worker.ts'] },
+        test: {
+          name: 'browser',
+          include: ['{packages,test}/**/*.browser.test.ts'],
+          testTimeout: 60_000,
+          browser: {
+            enabled: true,
+            headless: true,
+            screenshotFailures: false,
+            provider: playwright({ launchOptions: chromiumOptions() }),
+            instances: [{ browser: 'chromium' }],
+          },
+        },
+      },
+    ],
+  },
+})
