@@ -1,0 +1,7 @@
+export { ServerError } from './errors.js'
+export { type IdempotencyOptions, idempotency, type Once } from './idempotency.js'
+export { checkIfMatch } from './if-match.js'
+export { postgresStore } from './postgres-store.js'
+export { problem } from './problem.js'
+export { sqliteStore } from './sqlite-store.js'
+export type { Store, Transaction } from './store.js'
