@@ -1,0 +1,41 @@
+export type SqlValue = string | number | null
+export type SqlRow = Record<string, SqlValue>
+
+/** One SQLite statement, with positional parameters. A whole number must be bound as one that compares as INTEGER. */
+export interface Statement {
+  sql: string
+  params?: SqlValue[]
+}
+
+/** Keeps one SQLite database for each account. Every failure is a `HoldfastError` with a `storage-` code. */
+export interface Store {
+  /** Creates the database if there is none. Resolves once it is known whether this connection leads. */
+  open(account: string): Promise<Connection>
+  /** Removes the account's files. Connections that are still open reject with `closed`, and recreate nothing. */
+  erase(account: string): Promise<void>
+}
+
+/** One tab's or process's access to a database. Calls run in the order made, and no transaction outlives a call. */
+export interface Connection {
+  /** Runs the statements on one snapshot, and returns the rows of each. */
+  read(statements: Statement[]): Promise<SqlRow[][]>
+  /**
+   * Runs the statements in one transaction with foreign keys on, and resolves to their rows once it is on disk.
+   * If one violates a constraint, nothing is applied and the result is `refused`. A store that loses track of a
+   * batch, as when the lead moves, may run it again: every batch refuses to be applied twice.
+   */
+  commit(statements: Statement[]): Promise<SqlRow[][] | 'refused'>
+  /** Calls `listener` soon after another connection has committed, or may have. It may ring for no reason. */
+  watch(listener: () => void): void
+  /**
+   * Runs `task` each time this connection becomes the one leader of its database: synchronously, if it leads now.
+   * `stop` asks the task to finish. The store waits for that when it can, but a frozen page cannot wait.
+   */
+  lead(task: (stop: AbortSignal) => Promise<void>): void
+  /** Runs `task` while no other connection to this database runs one under that name. A dead holder frees it. */
+  lock<T>(name: string, task: () => Promise<T>): Promise<T>
+  /** Asks the platform not to evict the database, and tells whether it agreed. Never rejects. */
+  persist(): Promise<boolean>
+  /** Stops the leader's task, waits for it and for the calls in flight, and gives up the file. */
+  close(): Promise<void>
+}
