@@ -1,0 +1,30 @@
+import { HoldfastError } from 'holdfast'
+import { faultOf, type StorageFault } from './fault.js'
+
+const EXPLANATIONS: Record<StorageFault['code'], string> = {
+  'storage-full': 'There is no room left for the database, so nothing was saved. Free some space and try again',
+  'storage-corrupt':
+    'The database is damaged. Save it with store.export(account), then reset it with store.erase(account)',
+  'storage-unavailable': 'The database cannot be used',
+}
+
+export function faultError({ code, detail }: StorageFault, cause?: unknown): HoldfastError {
+  return new HoldfastError(code, `${EXPLANATIONS[code]} (${detail}).`, { cause })
+}
+
+/** Turns whatever SQLite or the platform threw into the error that the port promises. */
+export function storageError(error: unknown): HoldfastError {
+  return error instanceof HoldfastError ? error : faultError(faultOf(error), error)
+}
+
+export function rethrowAsStorageError(error: unknown): never {
+  throw storageError(error)
+}
+
+export function closedError(): HoldfastError {
+  return new HoldfastError('closed', 'The database was closed or erased. Create a new client to go on.')
+}
+
+export function noDatabaseError(): HoldfastError {
+  return new HoldfastError('not-found', 'This account has no database to export.')
+}

@@ -1,0 +1,25 @@
+/** A storage failure as plain data, which unlike an error keeps its code on the way out of a worker or a tab. */
+export interface StorageFault {
+  code: 'storage-full' | 'storage-corrupt' | 'storage-unavailable'
+  detail: string
+}
+
+/** SQLite's primary result codes: https://sqlite.org/rescode.html */
+export const SQLITE = { BUSY: 5, CORRUPT: 11, FULL: 13, CONSTRAINT: 19, NOTADB: 26 } as const
+
+/** The primary result code of an error from libsql (`rawCode`) or from sqlite-wasm (`resultCode`), or else 0. */
+export function resultCodeOf(error: unknown): number {
+  const { rawCode, resultCode }: { rawCode?: number; resultCode?: number } = Object(error)
+  return (rawCode ?? resultCode ?? 0) & 0xff
+}
+
+export function faultOf(error: unknown): StorageFault {
+  const { name, code, message }: { name?: string; code?: unknown; message?: string } = Object(error)
+  const result = resultCodeOf(error)
+  const detail = message ?? String(error)
+  if (result === SQLITE.FULL || name === 'QuotaExceededError' || code === 'ENOSPC' || code === 'EDQUOT') {
+    return { code: 'storage-full', detail }
+  }
+  if (result === SQLITE.CORRUPT || result === SQLITE.NOTADB) return { code: 'storage-corrupt', detail }
+  return { code: 'storage-unavailable', detail }
+}

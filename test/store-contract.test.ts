@@ -1,0 +1,16 @@
+import { mkdtempSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { sqlite } from 'holdfast/sqlite'
+import { afterAll, describe, it } from 'vitest'
+import { storeContract } from '../packages/testing/contracts/store-contract.js'
+
+const directory = mkdtempSync(join(tmpdir(), 'holdfast-'))
+afterAll(() => rmSync(directory, { recursive: true }))
+
+describe.each([
+  ['in a file', { directory }],
+  ['in memory', { memory: true }],
+])('sqlite %s', (_, options) => {
+  for (const { name, run } of storeContract()) it(name, () => run(() => sqlite({ name, ...options })))
+})
