@@ -1,0 +1,6 @@
+export { cacheBackendContract } from 'holdfast/cache'
+export { schedulerContract } from './contracts/scheduler-contract.js'
+export { storeContract } from './contracts/store-contract.js'
+export { type FakeServer, fakeServer } from './fake-server/fake-server.js'
+export type { FakeServerOptions } from './fake-server/options.js'
+export { type VirtualClock, virtualClock } from './virtual-clock.js'
