@@ -24,7 +24,7 @@ export function runBatch(engine: Engine, { mode, statements }: Batch): BatchResu
   try {
     engine.query(mode === 'commit' ? 'BEGIN IMMEDIATE' : 'BEGIN', [])
     const results = statements.map(({ sql, params = [] }) => engine.query(sql, params))
-    engine.query(mode === 'commit' ? 'COMMIT' : 'ROLLBACK', [])
+    engine.query('COMMIT', [])
     return results
   } catch (error) {
     // A full disk rolls back by itself, and a second rollback would hide it behind "cannot rollback".

@@ -1,8 +1,8 @@
 import type { Connection } from 'holdfast'
 import type { Batch, BatchResult } from './batch.js'
-import { Session } from './connection.js'
 import { closedError, noDatabaseError, rethrowAsStorageError } from './errors.js'
 import { MemoryLocks } from './memory-locks.js'
+import { Session } from './session.js'
 import type { SqliteStore } from './store.js'
 
 export interface MemoryDatabase {

@@ -1,7 +1,7 @@
 import { join } from 'node:path'
 import type { Connection } from 'holdfast'
-import { Session } from '../connection.js'
 import { digest } from '../digest.js'
+import { Session } from '../session.js'
 import type { DatabaseFile } from './database-file.js'
 import { tryLock, waitForLock } from './file-lock.js'
 import type { OpenDatabase } from './libsql.js'

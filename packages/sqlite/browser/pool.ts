@@ -1,0 +1,64 @@
+import type { SAHPoolUtil, Sqlite3Static } from '@sqlite.org/sqlite-wasm'
+import type { Engine } from '../batch.js'
+import { fileLockOf, findFolder, whenUnused } from './folders.js'
+import { acquireLock } from './web-lock.js'
+
+export const DATABASE_FILE = '/data.sqlite'
+/** The database, its log, and the journal that turns the log on. */
+const CAPACITY = 3
+
+interface WorkerFileHandle extends FileSystemFileHandle {
+  createSyncAccessHandle(): Promise<{ close(): void }>
+}
+
+/** Takes an existing folder's files for this worker, waiting for whoever has them. If it rejects, end the worker. */
+export async function claimPool(sqlite3: Sqlite3Static, path: string): Promise<{ pool: SAHPoolUtil; release(): void }> {
+  // The browser frees this lock only when the worker is gone, which may be well after its page has let go.
+  const free = await acquireLock(fileLockOf(path))
+  const folder = await findFolder(path)
+  if (!folder) throw new Error('its folder has been removed')
+  await waitForFiles(folder)
+  refuseToRemoveFolders()
+
+  const pool = await sqlite3.installOpfsSAHPoolVfs({ directory: path, initialCapacity: CAPACITY })
+  await pool.unpauseVfs()
+  await pool.reserveMinimumCapacity(CAPACITY)
+  return {
+    pool,
+    release() {
+      pool.pauseVfs()
+      free()
+    },
+  }
+}
+
+/** Without a write-ahead log, the pool never rolls back a half-written transaction, and a crash corrupts the file. */
+export function makeDurable(engine: Engine): void {
+  // The pool has no shared memory, so it can keep a log only in exclusive mode.
+  engine.query('PRAGMA locking_mode = EXCLUSIVE', [])
+  const mode = engine.query('PRAGMA journal_mode = WAL', [])[0]?.journal_mode
+  if (mode !== 'wal') throw new Error(`its journal mode is ${mode}, which would not survive a crash`)
+  engine.query('PRAGMA synchronous = FULL', [])
+}
+
+/** Some browsers report a full disk as a short write, which the pool words as a write() failure. */
+export function isOutOfSpace(error: Error): boolean {
+  return error.name === 'QuotaExceededError' || error.message.includes('write() failure')
+}
+
+/** A pool that fails to install removes its whole folder, database included. This worker has no other use for that. */
+function refuseToRemoveFolders(): void {
+  const { removeEntry } = FileSystemDirectoryHandle.prototype
+  FileSystemDirectoryHandle.prototype.removeEntry = function (name) {
+    // Without `recursive`, only a file or an empty folder can go.
+    return removeEntry.call(this, name)
+  }
+}
+
+/** A dying worker's files can stay open for a moment after its lock is freed. */
+async function waitForFiles(folder: FileSystemDirectoryHandle): Promise<void> {
+  for await (const entry of folder.values()) {
+    if (entry.kind === 'directory') await waitForFiles(entry as FileSystemDirectoryHandle)
+    else (await whenUnused(() => (entry as WorkerFileHandle).createSyncAccessHandle())).close()
+  }
+}

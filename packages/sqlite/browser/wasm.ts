@@ -1,0 +1,61 @@
+import sqlite3InitModule, { type Database, type PreparedStatement, type Sqlite3Static } from '@sqlite.org/sqlite-wasm'
+import type { SqlRow, SqlValue } from 'holdfast'
+import { bindable, type Engine } from '../batch.js'
+import { statementCache } from '../statement-cache.js'
+
+/** `onFileError` hears why a file operation failed, which SQLite itself reports only as "disk I/O error". */
+export function loadSqlite(onFileError: (error: Error) => void): Promise<Sqlite3Static> {
+  const sqlite3ApiConfig = {
+    // SQLite warns of every refused batch, and of the missing COOP and COEP headers that another VFS would need.
+    warn() {},
+    error(...parts: unknown[]) {
+      for (const part of parts) if (part instanceof Error) onFileError(part)
+    },
+  }
+  Object.assign(globalThis, { sqlite3ApiConfig })
+  return sqlite3InitModule()
+}
+
+export function wasmEngine({ capi }: Sqlite3Static, database: Database): Engine & { close(): void } {
+  const statements = statementCache(
+    (sql) => database.prepare(sql),
+    (statement) => statement.finalize(),
+  )
+  return {
+    query(sql, params) {
+      const statement = statements.get(sql)
+      try {
+        for (const [index, value] of params.map(bindable).entries()) {
+          // The wrapper would bind a huge whole number, such as 1e300, as an integer that overflows.
+          if (typeof value === 'number') capi.sqlite3_bind_double(statement, index + 1, value)
+          else statement.bind(index + 1, value)
+        }
+        return rowsOf(statement)
+      } finally {
+        // The wrapper's own reset throws the failure of the last step a second time.
+        capi.sqlite3_reset(statement)
+        if (params.length > 0) statement.clearBindings()
+      }
+    },
+    inTransaction: () => capi.sqlite3_get_autocommit(database) === 0,
+    close() {
+      statements.clear()
+      database.close()
+    },
+  }
+}
+
+function rowsOf(statement: PreparedStatement): SqlRow[] {
+  const rows: SqlRow[] = []
+  let columns: string[] | undefined
+  while (statement.step()) {
+    columns ??= statement.getColumnNames()
+    const row: SqlRow = {}
+    for (const [index, column] of columns.entries()) {
+      const value = statement.get(index)
+      row[column] = typeof value === 'bigint' ? Number(value) : (value as SqlValue)
+    }
+    rows.push(row)
+  }
+  return rows
+}

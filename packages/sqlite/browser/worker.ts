@@ -1,0 +1,7 @@
+import { SQLocalProcessor } from 'sqlocal'
+import { Driver } from './driver.js'
+
+const processor = new SQLocalProcessor(new Driver())
+
+self.onmessage = (event) => void processor.postMessage(event)
+processor.onmessage = (message, transfer) => self.postMessage(message, { transfer })
