@@ -1,0 +1,46 @@
+import { Schema } from 'holdfast/schema'
+import { Hono } from 'hono'
+import { Switches } from '../../model.js'
+import type { Env, Services } from '../context.js'
+import { AccountParam, ID, readBody, readUrl, refuse } from '../input.js'
+import { expireAccessTokens } from '../tables/sessions.js'
+import { lockTasks } from '../tables/tasks.js'
+import { noSuchTask, TaskChange, taskResponse } from './tasks.js'
+
+const SwitchChange = Schema.partialWith(Switches, { exact: true })
+
+/** The demo's control panel, which a real API would not have. It works while offline, and without a token. */
+export function switchRoutes({ store, doorbell, switchboard }: Services): Hono<Env> {
+  const app = new Hono<Env>()
+
+  app.get('/:account', async (c) => {
+    const { account } = await readUrl(c, AccountParam)
+    return c.json(switchboard.get(account))
+  })
+
+  app.patch('/:account', async (c) => {
+    const { account } = await readUrl(c, AccountParam)
+    return c.json(switchboard.set(account, await readBody(c, SwitchChange)))
+  })
+
+  app.post('/:account/expire-token', async (c) => {
+    const { account } = await readUrl(c, AccountParam)
+    await store.transaction((tx) => expireAccessTokens(tx, account))
+    return c.body(null, 204)
+  })
+
+  // A colleague edits the task.
+  app.patch(`/:account/tasks/${ID}`, async (c) => {
+    const { account } = await readUrl(c, AccountParam)
+    const change = await readBody(c, TaskChange)
+    const edited = await store.transaction(async (tx) => {
+      const tasks = await lockTasks(tx, account)
+      const task = (await tasks.find(c.req.param('id'))) ?? refuse(noSuchTask())
+      return tasks.save({ ...task, ...change })
+    })
+    doorbell.ring('tasks', account)
+    return taskResponse(edited)
+  })
+
+  return app
+}

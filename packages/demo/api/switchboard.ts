@@ -1,0 +1,38 @@
+import type { Context } from 'hono'
+import { BehaviorSubject, filter, type Observable } from 'rxjs'
+import type { Switches } from '../model.js'
+import type { Env } from './context.js'
+
+const ALL_OFF: Switches = { offline: false, loseNextResponse: false, rejectNextWrite: false, dropRings: false }
+
+/** The demo's switches. Each account has its own, so one browser can be offline while another goes on. */
+export class Switchboard {
+  readonly #accounts = new BehaviorSubject(new Map<string, Switches>())
+
+  get(account: string): Switches {
+    return this.#accounts.value.get(account) ?? ALL_OFF
+  }
+
+  set(account: string, change: Partial<Switches>): Switches {
+    this.#accounts.next(this.#accounts.value.set(account, { ...this.get(account), ...change }))
+    return this.get(account)
+  }
+
+  /** Whether a one-time switch is on. Asking turns it off. */
+  take(account: string, name: 'loseNextResponse' | 'rejectNextWrite'): boolean {
+    const isOn = this.get(account)[name]
+    if (isOn) this.set(account, { [name]: false })
+    return isOn
+  }
+
+  /** Emits when the account is or goes offline. */
+  whenOffline(account: string): Observable<unknown> {
+    return this.#accounts.pipe(filter(() => this.get(account).offline))
+  }
+}
+
+/** Drops the connection, so that the client's fetch rejects. The response that it returns reaches nobody. */
+export function hangUp(c: Context<Env>): Response {
+  c.env.incoming.socket.destroy()
+  return new Response(null, { status: 503 })
+}

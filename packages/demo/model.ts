@@ -1,0 +1,49 @@
+import { Schema } from 'holdfast/schema'
+
+// Neither SQLite nor PostgreSQL stores a NUL in text.
+const text = (maxLength: number) =>
+  Schema.String.pipe(
+    Schema.maxLength(maxLength),
+    Schema.filter((value) => !value.includes('\0') || 'Expected text without a NUL character'),
+  )
+
+const filledText = (maxLength: number) =>
+  text(maxLength).pipe(Schema.filter((value) => value.trim() !== '' || 'Expected some text'))
+
+/** Belongs to one account. The API adds `id` and `etag`. */
+export const Task = Schema.Struct({
+  title: filledText(200),
+  notes: text(10_000),
+  done: Schema.Boolean,
+})
+export type Task = typeof Task.Type
+
+/** Shared by all accounts. The server sets every field but `text`, so a message that is still unsent lacks them. */
+export const Message = Schema.Struct({
+  text: filledText(2000),
+  author: Schema.optional(Schema.String),
+  sequence: Schema.optional(Schema.Int),
+  sentAt: Schema.optional(Schema.Date),
+})
+export type Message = typeof Message.Type
+
+/** The demo has no passwords: a name is enough to sign in. */
+export const AccountName = Schema.String.pipe(
+  Schema.pattern(/^[\w-]{1,40}$/, { message: () => 'Expected 1 to 40 letters, digits, hyphens or underscores' }),
+)
+
+/** What signing in and refreshing return. */
+export interface Session {
+  account: string
+  accessToken: string
+  refreshToken: string
+}
+
+/** The faults that the API stages for one account. A "next" switch turns itself off when it strikes. */
+export const Switches = Schema.Struct({
+  offline: Schema.Boolean,
+  loseNextResponse: Schema.Boolean,
+  rejectNextWrite: Schema.Boolean,
+  dropRings: Schema.Boolean,
+})
+export type Switches = typeof Switches.Type
