@@ -1,0 +1,116 @@
+import type { CacheBackend } from './backend.js'
+import { type Parts, seal, unseal } from './envelope.js'
+
+/**
+ * Where a value belongs. A key always comes with the same tags. All are made by `digest`, because what they stand
+ * for may hold an account's name or a URL's query.
+ */
+export interface Slot {
+  key: string
+  tags: readonly string[]
+}
+
+/** What has happened in a cache's `storage` since the cache was created. */
+export interface StorageStats {
+  hits: number
+  misses: number
+  evictions: number
+  /** Entries that failed their check, and were dropped. */
+  damaged: number
+  readFailures: number
+  /** Writes and deletions that were refused or took too long. */
+  writeFailures: number
+}
+
+const PATIENCE_MS = 3000
+const MAX_UNDELETED = 1000
+const FAILED = Symbol('failed')
+
+/** A backend, made safe to depend on: nothing here rejects, hangs or returns damaged data. */
+export class StorageTier {
+  readonly stats: StorageStats = { hits: 0, misses: 0, evictions: 0, damaged: 0, readFailures: 0, writeFailures: 0 }
+  readonly #backend: CacheBackend
+  /** Keys and tags whose deletion failed. What the backend holds under them cannot be believed. */
+  readonly #undeleted = new Set<string>()
+  /** More deletions failed than are worth remembering, so nothing in the backend can be believed. */
+  #lostTrack = false
+  #overdueCalls = 0
+
+  constructor(backend: CacheBackend) {
+    this.#backend = backend
+  }
+
+  async read({ key, tags }: Slot): Promise<Parts | undefined> {
+    const names = [key, ...tags]
+    for (const name of names) if (this.#undeleted.has(name)) await this.delete(name)
+    const bytes = await this.#call(() => this.#backend.get(key))
+    // Asked after the read, by when any deletion that was under way has succeeded or failed.
+    const believable = !this.#lostTrack && !names.some((name) => this.#undeleted.has(name))
+    const parts = believable && bytes instanceof Uint8Array ? unseal(key, bytes) : undefined
+
+    this.stats[parts ? 'hits' : 'misses']++
+    if (bytes === FAILED) this.stats.readFailures++
+    else if (believable && bytes && !parts) {
+      this.stats.damaged++
+      await this.delete(key)
+    }
+    return parts
+  }
+
+  /** Tells the backend that an entry is in use, although memory answered. */
+  async touch(key: string): Promise<void> {
+    await this.#call(() => this.#backend.get(key))
+  }
+
+  async write({ key, tags }: Slot, parts: Parts, prefetched: boolean): Promise<void> {
+    const result = await this.#call(() => this.#backend.set(key, { bytes: seal(key, parts), tags, prefetched }))
+    if (result !== FAILED) {
+      this.stats.evictions += result.evicted
+      return
+    }
+    this.stats.writeFailures++
+    // The backend still holds the value that this one was to replace.
+    await this.#tryDelete(key)
+  }
+
+  async delete(keyOrTag: string): Promise<void> {
+    if (!(await this.#tryDelete(keyOrTag))) this.stats.writeFailures++
+  }
+
+  async #tryDelete(keyOrTag: string): Promise<boolean> {
+    // Made even while the backend is stuck: it may recover, and the next run of the app knows nothing of this call.
+    const deletion = attempt(() => this.#backend.delete(keyOrTag))
+    const deleted = (await this.#call(() => deletion)) !== FAILED
+    if (deleted) this.#undeleted.delete(keyOrTag)
+    else if (this.#undeleted.size < MAX_UNDELETED) this.#undeleted.add(keyOrTag)
+    else this.#lostTrack = true
+    return deleted
+  }
+
+  /** While one call is overdue the others fail at once, so a stuck backend delays requests only once. */
+  #call<T>(call: () => Promise<T>): Promise<T | typeof FAILED> {
+    return new Promise((resolve) => {
+      if (this.#overdueCalls > 0) return resolve(FAILED)
+      let overdue = false
+      const timer = setTimeout(() => {
+        overdue = true
+        this.#overdueCalls++
+        resolve(FAILED)
+      }, PATIENCE_MS)
+      const settle = (result: T | typeof FAILED): void => {
+        clearTimeout(timer)
+        if (overdue) this.#overdueCalls--
+        resolve(result)
+      }
+      void attempt(call).then(settle)
+    })
+  }
+}
+
+async function attempt<T>(call: () => Promise<T>): Promise<T | typeof FAILED> {
+  try {
+    return await call()
+  } catch {
+    return FAILED
+  }
+}
