@@ -18,7 +18,6 @@ export async function claimPool(sqlite3: Sqlite3Static, path: string): Promise<{
   const folder = await findFolder(path)
   if (!folder) throw new Error('its folder has been removed')
   await waitForFiles(folder)
-  refuseToRemoveFolders()
 
   const pool = await sqlite3.installOpfsSAHPoolVfs({ directory: path, initialCapacity: CAPACITY })
   await pool.unpauseVfs()
@@ -36,23 +35,18 @@ export async function claimPool(sqlite3: Sqlite3Static, path: string): Promise<{
 export function makeDurable(engine: Engine): void {
   // The pool has no shared memory, so it can keep a log only in exclusive mode.
   engine.query('PRAGMA locking_mode = EXCLUSIVE', [])
+  // A commit writes whole pages, and the default ones are twice this size.
+  engine.query('PRAGMA page_size = 4096', [])
   const mode = engine.query('PRAGMA journal_mode = WAL', [])[0]?.journal_mode
   if (mode !== 'wal') throw new Error(`its journal mode is ${mode}, which would not survive a crash`)
   engine.query('PRAGMA synchronous = FULL', [])
+  // Growing the log is slower than overwriting it, so it starts over after a megabyte.
+  engine.query('PRAGMA wal_autocheckpoint = 256', [])
 }
 
 /** Some browsers report a full disk as a short write, which the pool words as a write() failure. */
 export function isOutOfSpace(error: Error): boolean {
   return error.name === 'QuotaExceededError' || error.message.includes('write() failure')
-}
-
-/** A pool that fails to install removes its whole folder, database included. This worker has no other use for that. */
-function refuseToRemoveFolders(): void {
-  const { removeEntry } = FileSystemDirectoryHandle.prototype
-  FileSystemDirectoryHandle.prototype.removeEntry = function (name) {
-    // Without `recursive`, only a file or an empty folder can go.
-    return removeEntry.call(this, name)
-  }
 }
 
 /** A dying worker's files can stay open for a moment after its lock is freed. */

@@ -1,5 +1,8 @@
 import { SQLocalProcessor } from 'sqlocal'
 import { Driver } from './driver.js'
+import { guardFileSystem } from './pool-guards.js'
+
+guardFileSystem()
 
 const processor = new SQLocalProcessor(new Driver())
 

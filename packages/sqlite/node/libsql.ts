@@ -25,7 +25,14 @@ export async function loadLibsql(): Promise<OpenDatabase> {
 export function libsqlEngine(database: Database): Engine & { close(): void } {
   const statements = statementCache((sql) => database.prepare(sql))
   return {
-    query: (sql, params) => statements.get(sql).all(params.map(bindable)) as SqlRow[],
+    query(sql, params) {
+      const statement = statements.get(sql)
+      const values = params.map(bindable)
+      if (statement.reader) return statement.all(values) as SqlRow[]
+      // `all` leaves a native cursor behind until the event loop turns, which adds up in a long chain of promises.
+      statement.run(values)
+      return []
+    },
     inTransaction: () => database.inTransaction,
     close() {
       // libsql cannot finalize a statement, and keeps the file open until the last one is garbage collected.
