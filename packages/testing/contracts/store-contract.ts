@@ -84,8 +84,10 @@ const connections: Record<string, Check> = {
   },
   async 'tells each connection of the commits of another'({ first, open }) {
     const second = await open()
-    await Promise.all([seen(second, 1), first.commit([add(1)])])
-    await Promise.all([seen(first, 2), second.commit([add(2)])])
+    await Promise.all([seen(second, [1]), first.commit([add(1)])])
+    await Promise.all([seen(first, [1, 2]), second.commit([add(2)])])
+    // SQLite's update hook misses a DELETE without a WHERE.
+    await Promise.all([seen(second, []), first.commit([sql('DELETE FROM notes')])])
   },
   async 'has one leader, and passes the lead on once its task has finished'({ first, open }) {
     const second = await open()
@@ -174,10 +176,10 @@ async function ids(connection: Connection): Promise<unknown[]> {
   return rows.map(({ id }) => id)
 }
 
-/** Resolves once the connection has been told of a commit, and then finds the note. */
-function seen(connection: Connection, id: number): Promise<void> {
+/** Resolves once the connection has been told of a commit, and then finds exactly these notes. */
+function seen(connection: Connection, expected: number[]): Promise<void> {
   return new Promise((resolve, reject) =>
-    connection.watch(() => void ids(connection).then((found) => found.includes(id) && resolve(), reject)),
+    connection.watch(() => void ids(connection).then((found) => dequal(found, expected) && resolve(), reject)),
   )
 }
 
