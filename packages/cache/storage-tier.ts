@@ -30,6 +30,8 @@ const FAILED = Symbol('failed')
 export class StorageTier {
   readonly stats: StorageStats = { hits: 0, misses: 0, evictions: 0, damaged: 0, readFailures: 0, writeFailures: 0 }
   readonly #backend: CacheBackend
+  /** The latest deletion of each key or tag that is still under way. A read must know how it ends. */
+  readonly #deleting = new Map<string, Promise<unknown>>()
   /** Keys and tags whose deletion failed. What the backend holds under them cannot be believed. */
   readonly #undeleted = new Set<string>()
   /** More deletions failed than are worth remembering, so nothing in the backend can be believed. */
@@ -42,9 +44,11 @@ export class StorageTier {
 
   async read({ key, tags }: Slot): Promise<Parts | undefined> {
     const names = [key, ...tags]
-    for (const name of names) if (this.#undeleted.has(name)) await this.delete(name)
+    for (const name of names) {
+      await this.#deleting.get(name)
+      if (this.#undeleted.has(name)) await this.delete(name)
+    }
     const bytes = await this.#call(() => this.#backend.get(key))
-    // Asked after the read, by when any deletion that was under way has succeeded or failed.
     const believable = !this.#lostTrack && !names.some((name) => this.#undeleted.has(name))
     const parts = believable && bytes instanceof Uint8Array ? unseal(key, bytes) : undefined
 
@@ -80,7 +84,10 @@ export class StorageTier {
   async #tryDelete(keyOrTag: string): Promise<boolean> {
     // Made even while the backend is stuck: it may recover, and the next run of the app knows nothing of this call.
     const deletion = attempt(() => this.#backend.delete(keyOrTag))
-    const deleted = (await this.#call(() => deletion)) !== FAILED
+    const outcome = this.#call(() => deletion)
+    this.#deleting.set(keyOrTag, outcome)
+    const deleted = (await outcome) !== FAILED
+    if (this.#deleting.get(keyOrTag) === outcome) this.#deleting.delete(keyOrTag)
     if (deleted) this.#undeleted.delete(keyOrTag)
     else if (this.#undeleted.size < MAX_UNDELETED) this.#undeleted.add(keyOrTag)
     else this.#lostTrack = true
