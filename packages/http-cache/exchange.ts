@@ -29,7 +29,7 @@ export async function ask(exchange: Exchange, mayValidate = exchange.request.mod
   const requestedAt = Date.now()
   const response = await send({ headers: new Headers([...request.headers, ...conditions]), cache })
 
-  // Trouble at the server says nothing against the response that is held.
+  // Trouble at the server, or an expired token, says nothing against the response that is held.
   if (held && isTransient(response.status)) return { kind: 'streamed', response, begun: [] }
   if (!held || conditions.length === 0 || response.status !== 304) return keep(exchange, response, requestedAt)
 
@@ -60,5 +60,5 @@ export async function keep(exchange: Omit<Exchange, 'send'>, response: Response,
 }
 
 function isTransient(status: number): boolean {
-  return status >= 500 || status === 408 || status === 429
+  return status >= 500 || [401, 408, 429].includes(status)
 }

@@ -42,6 +42,8 @@ test.each<[string, Record<string, string>, number?]>([
   ['a heuristic on a status that allows none', { 'last-modified': httpDate(-500) }, 403],
   ['must-understand on an unknown status', control('max-age=60, must-understand'), 599],
   ['a redirect', { ...FRESH, location: '/b' }, 301],
+  ['a 401, which a new token may cure', FRESH, 401],
+  ['a 429', FRESH, 429],
   ['an event stream', { ...FRESH, 'content-type': 'text/event-stream' }],
 ])('does not reuse a response with %s', async (_name, headers, status) => {
   const { get } = cachedOrigin({ headers, status })

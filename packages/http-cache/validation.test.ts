@@ -51,6 +51,7 @@ describe('revalidation', () => {
     ['a 404', { status: 404 }, 504],
     ['a 403', { status: 403 }, 504],
     ['a 503', { status: 503, headers: FRESH }, 200],
+    ['a 401', { status: 401 }, 200],
     ['a 429', { status: 429 }, 200],
   ])('keeps the stored response after %s only if it may still be true', async (_name, reply, status) => {
     const { fetch } = cachedOrigin({ headers: TAGGED }, reply)
