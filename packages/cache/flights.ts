@@ -1,3 +1,4 @@
+import { onAbort } from './on-abort.js'
 import type { Slot } from './storage-tier.js'
 import type { Claim, Tiers } from './tiers.js'
 
@@ -36,8 +37,8 @@ export class Flights<T, Result> {
         flight.controller.abort(signal?.reason)
       }
       flight.waiting++
-      signal?.addEventListener('abort', leave)
-      flight.result.finally(() => signal?.removeEventListener('abort', leave)).then(resolve, reject)
+      const stopListening = signal && onAbort(signal, leave)
+      flight.result.finally(stopListening).then(resolve, reject)
     })
   }
 

@@ -1,3 +1,5 @@
+import { internal } from 'holdfast/cache'
+
 /** A whole body, or the chunks that were read of one that is too large. The rest is then still in the response. */
 export type Read = { whole: Uint8Array<ArrayBuffer> } | { begun: Uint8Array[] }
 
@@ -21,12 +23,27 @@ export async function readUpTo(limit: number, { body, headers }: Response): Prom
 
 /** The chunks that were read, and then the rest. `signal` ends it, as it would end a fetch of the caller's own. */
 export function resume(begun: Uint8Array[], rest: ReadableStream<Uint8Array>, signal?: AbortSignal): ReadableStream {
+  const follower = signal && follow(signal)
   const replay = new TransformStream<Uint8Array, Uint8Array>({
     start(controller) {
       for (const chunk of begun.splice(0)) controller.enqueue(chunk)
     },
+    // This is also what keeps the follower alive for as long as the stream is.
+    flush: () => follower?.stop(),
   })
-  return rest.pipeThrough(replay, { signal })
+  return rest.pipeThrough(replay, { signal: follower?.controller.signal })
+}
+
+const abandoned = new FinalizationRegistry<() => void>((stop) => stop())
+
+/** The signal holds its follower weakly: one that lives as long as the client must not keep every unread body. */
+function follow(signal: AbortSignal): { controller: AbortController; stop(): void } {
+  const controller = new AbortController()
+  const held = new WeakRef(controller)
+  const stop = internal.onAbort(signal, () => held.deref()?.abort(signal.reason))
+  abandoned.register(controller, stop)
+  if (signal.aborted) controller.abort(signal.reason)
+  return { controller, stop }
 }
 
 /** Frees the connection of a response that nobody will read. */

@@ -1,3 +1,4 @@
+import { getEventListeners } from 'node:events'
 import { describe, expect, test, vi } from 'vitest'
 import { cachedOrigin, deferred, FRESH, offline, pass, URL_A, useStoppedClock } from '../../test/caching/origin.js'
 
@@ -73,6 +74,15 @@ describe('concurrent requests', () => {
     expect(await get({ cache: 'no-cache' })).toBe('2')
     release()
     expect([await older, await get()]).toEqual(['1', '2'])
+  })
+
+  test('that share a signal give it one listener, and take it away when they are done', async () => {
+    const { fetch } = cachedOrigin({})
+    const { signal } = new AbortController()
+    const responses = await Promise.all(Array.from({ length: 20 }, (_, id) => fetch(`${URL_A}/${id}`, { signal })))
+    expect(getEventListeners(signal, 'abort')).toHaveLength(1)
+    await Promise.all(responses.map((response) => response.text()))
+    expect(getEventListeners(signal, 'abort')).toHaveLength(0)
   })
 
   test('an aborted request gets no hit', async () => {
