@@ -1,0 +1,147 @@
+import { assertEvent, assign, setup } from 'xstate'
+import { backoffMs } from './backoff.js'
+
+/** The probe is how a device notices that it is back online, so it never waits long. */
+const MAX_PROBE_FAILURES = 5
+
+/** While the server is answering, this many requests for each connection are claimed ahead. */
+const CLAIM_AHEAD = 4
+
+/** The context of the drain machine. */
+export interface DrainContext {
+  concurrency: number
+  /** Requests that are claimed and not yet answered. */
+  requests: number
+  /** Claims and requests whose result is not yet stored. */
+  unfinished: number
+  /** The outbox may hold work that the last claim did not see. */
+  rescan: boolean
+  /** Which operations that are backing off the next claim makes ready. */
+  wakeUp: 'none' | 'due' | 'all'
+  /** The next claim makes the operations that wait for a sign-in ready. */
+  resumeAuth: boolean
+  /** Someone waits for the drain to come to rest. */
+  syncing: boolean
+  /** When the server last answered in this drain. */
+  heardAt?: number
+  /** The session is known to be this account's. */
+  identified: boolean
+  probeFailures: number
+  /** How long until there is more to do, if nothing else happens. */
+  nextInMs?: number
+}
+
+/** What one claim may take. */
+export interface ClaimOrder extends Pick<DrainContext, 'wakeUp' | 'resumeAuth' | 'heardAt' | 'identified'> {
+  /** Requests in all. */
+  limit: number
+  /** Requests that can leave at once. Only those may be unrepeatable. */
+  freeSlots: number
+}
+
+/** What one claim took, and what stood in its way. */
+export interface ClaimReport {
+  requests: number
+  /** The scan stopped before the end of the outbox. */
+  more?: boolean
+  needs?: 'contact' | 'identity' | 'patience'
+  nextInMs?: number
+}
+
+/** Everything that can happen to the drain. */
+export type DrainEvent =
+  | { type: 'changed' | 'wake' | 'hint' | 'sync' | 'cancel' | 'authResumed' | 'stop' }
+  | ({ type: 'claimed' } & ClaimReport)
+  | { type: 'answered'; heardAt?: number }
+  | { type: 'settled' | 'unreachable' | 'unauthorized' | 'identified' | 'storageFailed' }
+  | { type: 'reached'; heardAt: number }
+  | { type: 'unreached'; jitter: number }
+
+const ceiling = ({ concurrency, heardAt }: DrainContext): number =>
+  heardAt === undefined ? concurrency : concurrency * CLAIM_AHEAD
+
+export function claimOrder(context: DrainContext): ClaimOrder {
+  const { wakeUp, resumeAuth, heardAt, identified, requests, concurrency } = context
+  return {
+    wakeUp,
+    resumeAuth,
+    heardAt,
+    identified,
+    limit: ceiling(context) - requests,
+    freeSlots: concurrency - requests,
+  }
+}
+
+/** The guards and actions that the drain machine is written in. The first seven actions are the host's to provide. */
+export const drainRules = setup({
+  types: {
+    context: {} as DrainContext,
+    events: {} as DrainEvent,
+    input: {} as { concurrency: number },
+    tags: {} as 'sending' | 'resting',
+  },
+  actions: {
+    /** Claims operations and starts their requests. Answers `claimed`; each request then `answered` and `settled`. */
+    claim: (_, _order: ClaimOrder) => {},
+    /** Moves ready operations to waiting-auth. Answers `claimed`. */
+    park: () => {},
+    /** Sends one safe request, in place of any that is still out. Answers `reached` or `unreached`. */
+    probe: () => {},
+    /** Asks whose session this is. Answers `identified`, `unauthorized` or `unreached`. */
+    identify: () => {},
+    /** Asks for a `wake` after this delay, in place of any asked for before. */
+    schedule: (_, _params: { delayMs: number | undefined }) => {},
+    /** Leaves what is ready with a service worker, if there is one. */
+    handOver: () => {},
+    /** Tells those who sent `sync` that the drain has come to rest. */
+    finishSync: () => {},
+
+    beginScan: assign(({ context }) => ({ rescan: false, unfinished: context.unfinished + 1 })),
+    consumeWakeUps: assign({ wakeUp: 'none', resumeAuth: false }),
+    countClaim: assign(({ context, event }) => {
+      assertEvent(event, 'claimed')
+      return {
+        requests: context.requests + event.requests,
+        unfinished: context.unfinished + event.requests - 1,
+        rescan: context.rescan || !!event.more,
+        nextInMs: event.nextInMs,
+      }
+    }),
+    countAnswer: assign(({ context, event }) => {
+      assertEvent(event, 'answered')
+      return { requests: context.requests - 1, heardAt: event.heardAt ?? context.heardAt, rescan: true }
+    }),
+    countSettled: assign(({ context }) => ({ unfinished: context.unfinished - 1, rescan: true })),
+    noteChange: assign({ rescan: true }),
+    noteWake: assign(({ context, event }) => {
+      // Within one sync, an operation that has failed is not tried again.
+      if (context.syncing && event.type !== 'sync') return {}
+      const wakeUp = event.type === 'wake' && context.wakeUp !== 'all' ? 'due' : 'all'
+      return { wakeUp, rescan: true, syncing: event.type === 'sync' }
+    }),
+    noteAuth: assign({ resumeAuth: true, rescan: true }),
+    noteIdentity: assign({ identified: true, probeFailures: 0 }),
+    noteContact: assign(({ event }) => {
+      assertEvent(event, 'reached')
+      return { heardAt: event.heardAt, probeFailures: 0 }
+    }),
+    backOff: assign(({ context, event }) => {
+      const probeFailures = Math.min(context.probeFailures + 1, MAX_PROBE_FAILURES)
+      return { probeFailures, nextInMs: backoffMs(probeFailures, event.type === 'unreached' ? event.jitter : 1) }
+    }),
+    dueAtOnce: assign({ nextInMs: 0 }),
+    forgetContact: assign({ heardAt: undefined, identified: false }),
+    endSync: assign({ syncing: false }),
+  },
+  guards: {
+    needs: ({ event }, params: { what: ClaimReport['needs'] }) =>
+      event.type === 'claimed' && event.needs === params.what,
+    // Refilling at half makes each claim, and so each commit, serve many requests.
+    shouldClaim: ({ context }) =>
+      context.rescan && context.requests < Math.max(context.concurrency, ceiling(context) / 2),
+    shouldRescan: ({ context }) => context.rescan,
+    isFinished: ({ context }) => context.unfinished === 0,
+    isSyncing: ({ context }) => context.syncing,
+    isSyncFinished: ({ context }) => context.syncing && context.unfinished === 0,
+  },
+})

@@ -1,0 +1,165 @@
+import { outboxItemRules } from './outbox-item-rules.js'
+
+/** The caller of an online-only write is waiting, so the write fails where another would wait. */
+const onlineOnlyNeverWaits = [
+  { guard: 'isOnlineOnlyInDoubt', target: '#outcomeUnknown' },
+  { guard: 'isOnlineOnly', target: '#permanentFailure' },
+] as const
+
+/** Backing off is where an online-only write learns whether it failed for sure. */
+const failIfWithdrawn = { guard: 'isWithdrawn', target: 'backingOff' } as const
+
+const retryLater = [
+  { guard: 'isExhausted', target: '#permanentFailure', actions: 'keepReason' },
+  { target: 'backingOff', actions: ['keepReason', 'scheduleRetry'] },
+] as const
+
+const lostTrack = [
+  { guard: 'canOnlyLookUp', target: 'ready', actions: ['keepReason', 'doubt'] },
+  { guard: 'cannotRepeat', target: '#outcomeUnknown', actions: ['keepReason', 'doubt'] },
+] as const
+
+const unauthorized = { target: '#waitingAuth', actions: 'keepReason' } as const
+const rejected = { target: '#permanentFailure', actions: 'keepReason' } as const
+const retried = { target: '#ready', actions: ['thawUnlessInDoubt', 'startOver'] } as const
+const amended = { guard: 'mayChange', target: '#ready', actions: ['thaw', 'startOver'] } as const
+const folded = { guard: 'neverAttempted', target: '#ready' } as const
+const discarded = '#discarded'
+
+/**
+ * The life of one queued write. It has no timers and starts no work: a stored item is advanced with
+ * XState's pure `transition`, since an actor for each of 100,000 items would not fit in memory.
+ */
+export const outboxItemMachine = outboxItemRules.createMachine({
+  id: 'outboxItem',
+  context: ({ input }) => input,
+  initial: 'pending',
+  // The news that the server has the write is welcome in any state: a pull or the user may bring it.
+  on: { accepted: '.confirmed' },
+  states: {
+    pending: {
+      initial: 'ready',
+      on: { withdrawn: { guard: 'isOnlineOnly', actions: 'withdraw' } },
+      states: {
+        ready: {
+          id: 'ready',
+          always: failIfWithdrawn,
+          on: {
+            claimed: [
+              { guard: 'isUnattended', target: 'backingOff' },
+              { guard: 'waitsForAnother', target: 'blocked', actions: 'block' },
+              { guard: 'mustReadFirst', target: 'checking' },
+              { guard: 'mustNotResend', target: '#outcomeUnknown' },
+              { target: 'preparing' },
+            ],
+            unauthorized,
+            folded,
+            discarded,
+          },
+        },
+        blocked: {
+          always: failIfWithdrawn,
+          exit: 'unblock',
+          on: { unblocked: 'ready', folded, discarded },
+        },
+        checking: {
+          description: "Reads the server's copy, or looks for the row that an earlier attempt made.",
+          on: {
+            checked: 'preparing',
+            notFound: '#outcomeUnknown',
+            released: 'ready',
+            abandoned: 'ready',
+            deferred: retryLater,
+            unauthorized,
+            rejected,
+          },
+        },
+        preparing: {
+          description: "Compares the server's copy with the base, and fixes the request. Never stored.",
+          on: {
+            frozen: { target: 'sending', actions: 'beginAttempt' },
+            diverged: [
+              { guard: 'wasDeleted', target: '#deleted', actions: ['thaw', 'dispelDoubt'] },
+              { guard: 'wasNotStale', target: '#business' },
+              { target: '#version', actions: ['thaw', 'dispelDoubt'] },
+            ],
+            rejected,
+            discarded,
+          },
+        },
+        sending: {
+          description: 'Stored before the request leaves, so a crash here counts as "may have been applied".',
+          on: {
+            released: { target: 'ready', actions: 'undoAttempt' },
+            handedOver: 'handedOver',
+            abandoned: [...lostTrack, { target: 'ready', actions: 'doubt' }],
+            unanswered: [
+              ...lostTrack,
+              { guard: 'isExhausted', target: '#permanentFailure', actions: ['keepReason', 'doubt'] },
+              { target: 'backingOff', actions: ['keepReason', 'doubt', 'scheduleRetry'] },
+            ],
+            deferred: retryLater,
+            unauthorized,
+            rebuffed: [
+              {
+                guard: 'firstMayStillRun',
+                target: 'backingOff',
+                actions: ['keepReason', 'countRebuff', 'scheduleRetry'],
+              },
+              { guard: 'mayHaveCausedIt', target: '#outcomeUnknown', actions: 'keepReason' },
+              {
+                guard: 'isContended',
+                target: 'backingOff',
+                actions: ['keepReason', 'thaw', 'dispelDoubt', 'scheduleRetry'],
+              },
+              { guard: 'isStale', target: 'ready', actions: ['keepReason', 'thaw', 'dispelDoubt', 'countRebuff'] },
+              { target: '#business', actions: 'keepReason' },
+            ],
+            rejected: { target: '#permanentFailure', actions: ['keepReason', 'dispelDoubtIfJudged'] },
+          },
+        },
+        handedOver: {
+          description: 'A service worker holds the request, and may send it while no page is open.',
+          on: {
+            recalled: [{ guard: 'wasRepeated', target: 'sending', actions: 'doubt' }, { target: 'sending' }],
+            discarded,
+          },
+        },
+        backingOff: {
+          always: onlineOnlyNeverWaits,
+          exit: 'unschedule',
+          on: { due: 'ready', retried: 'ready', folded, discarded },
+        },
+      },
+    },
+    waitingAuth: {
+      id: 'waitingAuth',
+      always: onlineOnlyNeverWaits,
+      on: { authResumed: '#ready', retried: '#ready', folded, discarded },
+    },
+    conflict: {
+      initial: 'version',
+      on: { discarded },
+      states: {
+        version: {
+          id: 'version',
+          always: onlineOnlyNeverWaits,
+          on: { amended, diverged: { guard: 'wasDeleted', target: 'deleted' } },
+        },
+        deleted: { id: 'deleted', always: onlineOnlyNeverWaits, on: { amended } },
+        business: { id: 'business', always: onlineOnlyNeverWaits, on: { retried, amended } },
+        outcomeUnknown: {
+          id: 'outcomeUnknown',
+          on: { retried: { target: '#ready', actions: ['insist', 'startOver'] } },
+        },
+      },
+    },
+    permanentFailure: {
+      id: 'permanentFailure',
+      always: onlineOnlyNeverWaits[0],
+      on: { retried, amended, discarded },
+    },
+    confirmed: { type: 'final' },
+    discarded: { id: 'discarded', type: 'final' },
+  },
+})

@@ -1,0 +1,63 @@
+import * as ArrayFormatter from '@effect/schema/ArrayFormatter'
+import type { AST } from '@effect/schema/AST'
+import type { ParseError } from '@effect/schema/ParseResult'
+import * as Schema from '@effect/schema/Schema'
+import type { StandardSchemaV1 } from '@standard-schema/spec'
+import * as Either from 'effect/Either'
+import * as Option from 'effect/Option'
+import { HoldfastError } from 'holdfast'
+
+/** A Standard Schema that also works in the other direction, from a row to its JSON. */
+export interface Codec<T, Encoded> extends StandardSchemaV1<Encoded, T> {
+  toJson(data: T): Encoded
+  /** The JSON of one field's value, for comparing in a query. */
+  fieldToJson(field: string, value: unknown): unknown
+}
+
+/** Makes an @effect/schema usable in a collection, in both directions, so a Date survives storage and sending. */
+export function codec<T, Encoded>(schema: Schema.Schema<T, Encoded>): Codec<T, Encoded> {
+  const decode = Schema.decodeUnknownEither(schema)
+  const encode = Schema.encodeUnknownEither(schema)
+
+  return {
+    '~standard': {
+      version: 1,
+      vendor: 'holdfast',
+      validate: (input) =>
+        Either.match(decode(input), {
+          onLeft: (error) => ({ issues: ArrayFormatter.formatErrorSync(error) }),
+          onRight: (value) => ({ value }),
+        }),
+    },
+    toJson: (data) => Either.getOrThrowWith(encode(withDefaults(schema.ast, data)), invalidData),
+    fieldToJson(field, value) {
+      const type = fieldType(schema.ast, field)
+      // A bound of a range need not be a valid value itself.
+      return type ? Option.getOrElse(Schema.encodeUnknownOption(Schema.make(type))(value), () => value) : value
+    },
+  }
+}
+
+function invalidData(error: ParseError): HoldfastError {
+  const issues = ArrayFormatter.formatErrorSync(error).map(({ path, message }) => `${path.join('.')}: ${message}`)
+  return new HoldfastError('invalid-data', issues.join('; '))
+}
+
+/** Effect applies defaults only when decoding, but a new row lacks its server fields and must still encode. */
+function withDefaults(ast: AST, data: unknown): unknown {
+  if (ast._tag === 'Refinement') return withDefaults(ast.from, data)
+  if (ast._tag !== 'Transformation' || typeof data !== 'object') return data
+  if (ast.transformation._tag !== 'TypeLiteralTransformation') return data
+
+  const filled: Record<PropertyKey, unknown> = { ...data }
+  for (const { to, decode } of ast.transformation.propertySignatureTransformations) {
+    const fallback = decode(Option.none())
+    if (filled[to] === undefined && Option.isSome(fallback)) filled[to] = fallback.value
+  }
+  return filled
+}
+
+function fieldType(ast: AST, field: string): AST | undefined {
+  if (ast._tag === 'Refinement' || ast._tag === 'Transformation') return fieldType(ast.from, field)
+  return ast._tag === 'TypeLiteral' ? ast.propertySignatures.find(({ name }) => name === field)?.type : undefined
+}

@@ -1,0 +1,4 @@
+import * as Schema from '@effect/schema/Schema'
+
+export { codec } from './codec.js'
+export { Schema }
