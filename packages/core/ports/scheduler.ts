@@ -14,4 +14,35 @@ export interface Alarm {
   stop(): void
   /** The platform's opinion. It may be wrong, so it only makes the client probe before it sends. */
   seemsOffline?(): boolean
+  /** Present if the scheduler can send while no page is open. */
+  courier?: Courier
+}
+
+/** Holds requests that are safe to repeat, and sends them when the client cannot. */
+export interface Courier {
+  /** From now on it holds exactly these. Of one that it holds already, it keeps what it knows. */
+  hold(parcels: Parcel[]): Promise<void>
+  /** Waits for a request that is under way, sends nothing more, and tells what became of each parcel. */
+  recall(): Promise<Receipt[]>
+}
+
+/** A frozen request, without credentials. */
+export interface Parcel {
+  operationId: string
+  url: string
+  method: string
+  headers: Record<string, string>
+  body?: string
+  credentials?: RequestCredentials
+  /** After this time, it may be sent only if it never was. */
+  repeatableUntil: number
+  /** The client has tried it already. */
+  maybeApplied: boolean
+}
+
+export interface Receipt {
+  operationId: string
+  attempts: number
+  /** To the last attempt. */
+  answer?: { status: number; headers: [string, string][]; body: ArrayBuffer }
 }

@@ -1,0 +1,83 @@
+import type { Observable } from 'rxjs'
+import type { Action, AnyCollectionOptions, CollectionOptions, Untyped } from '../collections/definition.js'
+import type { SyncEvent } from '../events.js'
+import type { Fetch } from '../http/transport.js'
+import type { Key, ServerId } from '../identity.js'
+import type { Pager, PagerOptions } from '../paging/pager.js'
+import type { PullOptions } from '../pull/puller.js'
+import type { Query } from '../queries/query.js'
+import type { Row } from '../queries/rows.js'
+import type { Outbox } from './outbox.js'
+import type { ClientStatus } from './status.js'
+import type { Write } from './writing.js'
+
+/** The four ways to change a collection. */
+export interface Writer<T, Actions, Editable, Result> {
+  /** With client ids, the id is `options.id`, or else the row's key. */
+  create(data: Editable, options?: { id?: ServerId }): Result
+  /** Sets values. To count or accumulate, use an action. */
+  update(key: Key, change: Partial<Editable>): Result
+  delete(key: Key): Result
+  run<N extends keyof Actions>(name: N, key: Key, input?: Actions[N] extends Action<T, infer I> ? I : never): Result
+}
+
+/** The rows of one kind. Every read is local. */
+export interface Collection<T, Actions = Record<never, never>, Editable = T>
+  extends Writer<T, Actions, Editable, Promise<Write>> {
+  get(row: Key | { id: ServerId }): Promise<Row<T> | undefined>
+  find(query?: Query<T>): Promise<Row<T>[]>
+  /** Emits on a real change only, and keeps the identity of the rows that have not changed. */
+  watch(query?: Query<T>): Observable<Row<T>[]>
+  watchRow(row: Key | { id: ServerId }): Observable<Row<T> | undefined>
+  /** Catches up by the change feed, or by listing every page if there is none or `full` is set. Rejects on failure. */
+  pull(options?: PullOptions): Promise<void>
+  pager(options?: PagerOptions<T>): Pager<T>
+}
+
+type Bound<Collections> = {
+  [N in keyof Collections]: Collections[N] extends CollectionOptions<infer T, infer A, infer S>
+    ? Collection<T, A, Omit<T, S>>
+    : never
+}
+
+type Drafts<Collections> = {
+  [N in keyof Collections]: Collections[N] extends CollectionOptions<infer T, infer A, infer S>
+    ? Writer<T, A, Omit<T, S>, { key: Key }>
+    : never
+}
+
+/** One account's data, and its connection to the API. */
+export interface Client<Collections> {
+  readonly account: string
+  collections: Bound<Collections>
+  outbox: Outbox
+  status$: Observable<ClientStatus>
+  events$: Observable<SyncEvent>
+  /** Optional to await: every call waits for the store by itself. */
+  ready(): Promise<void>
+  /** Several writes, saved all or none and still sent one by one. `build` is synchronous; nothing online-only. */
+  transaction(build: (collections: Drafts<Collections>) => void): Promise<Write[]>
+  /**
+   * Sends all that can be sent now, skipping backoff but not Retry-After, then follows the change feeds.
+   * An operation that fails transiently is not tried twice in one call; a resend after a token refresh or
+   * a merge does not count. Network failures do not reject.
+   */
+  sync(options?: { signal?: AbortSignal }): Promise<ClientStatus>
+  /** Call it when the user has signed in again. */
+  resumeAuth(): Promise<void>
+  /** fetch, with this client's base URL, credentials and plugins. */
+  fetch: Fetch
+  /**
+   * Closes the client and erases the account's data. With unsent changes, 'refuse' (default) rejects and leaves
+   * the client usable, and 'keep' leaves the database for this account's next sign-in.
+   */
+  logout(options?: { unsent?: 'refuse' | 'keep' | 'discard' }): Promise<void>
+  /** Completes every stream. */
+  close(): Promise<void>
+}
+
+/** A client whose collections are not known, as a plugin sees it. */
+export type AnyClient = Omit<Client<Record<string, AnyCollectionOptions>>, 'collections' | 'transaction'> & {
+  collections: Record<string, Collection<Untyped, Untyped, Untyped>>
+  transaction(build: (collections: Untyped) => void): Promise<Write[]>
+}

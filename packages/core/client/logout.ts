@@ -1,0 +1,32 @@
+import { HoldfastError } from '../errors.js'
+import { CLEAR_READ_STATE, FENCE } from '../storage/documents.js'
+import type { Draft } from '../storage/draft.js'
+import { CLEAR_MEMBERS } from '../storage/list-members-table.js'
+import { OUTBOX_IS_EMPTY } from '../storage/outbox-scans.js'
+import { CLEAR_OUTBOX } from '../storage/outbox-table.js'
+import { deleteRecords } from '../storage/rows-table.js'
+import { raw, sql } from '../storage/sql.js'
+
+export type UnsentChoice = 'refuse' | 'keep' | 'discard'
+
+/** Checks for unsent changes and fences off every tab, in one commit. Tells whether the database is to be kept. */
+export async function signOut(draft: Draft, unsent: UnsentChoice): Promise<{ isKept: boolean }> {
+  const [fence, [rows]] = await Promise.all([
+    draft.document(FENCE),
+    draft.peek(sql`SELECT ${OUTBOX_IS_EMPTY} AS empty`),
+  ])
+  const isEmpty = !!rows?.[0]?.empty && ![...draft.rows.values()].some((row) => row?.operations.length)
+  if (!isEmpty && unsent === 'refuse') {
+    throw new HoldfastError(
+      'unsent-changes',
+      "Some changes have not reached the server. Sync first, or log out with unsent: 'keep' or 'discard'.",
+    )
+  }
+  if (isEmpty && unsent !== 'discard') draft.guard(OUTBOX_IS_EMPTY)
+  draft.putDocument(FENCE, { ...fence, logouts: (fence?.logouts ?? 0) + 1 })
+
+  const isKept = !isEmpty && unsent === 'keep'
+  // The files are erased next. Should the app die in between, they are already empty.
+  if (!isKept) draft.run('settings', CLEAR_OUTBOX, CLEAR_MEMBERS, deleteRecords(raw('TRUE')), ...CLEAR_READ_STATE)
+  return { isKept }
+}

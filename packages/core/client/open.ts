@@ -1,0 +1,125 @@
+import type { Models } from '../collections/model.js'
+import { Sender } from '../drain/sender.js'
+import { timerScheduler } from '../drain/timer-scheduler.js'
+import { closedError, HoldfastError } from '../errors.js'
+import type { Emit } from '../events.js'
+import { clientFetch } from '../http/client-fetch.js'
+import { Gateway } from '../http/gateway.js'
+import { Session } from '../http/session.js'
+import { type Fetch, Transport } from '../http/transport.js'
+import type { Limits } from '../limits.js'
+import { STATE_VALUES } from '../outbox/advance.js'
+import { Outcomes } from '../outbox/outcomes.js'
+import type { Connection } from '../ports/store.js'
+import { Puller } from '../pull/puller.js'
+import { CommitLog } from '../storage/commit-log.js'
+import { type Fence, HOLD } from '../storage/documents.js'
+import { upgradeFormat } from '../storage/format.js'
+import { Journal } from '../storage/journal.js'
+import type { Commit } from '../storage/notice.js'
+import type { Engine } from './engine.js'
+import type { AnyClientOptions } from './options.js'
+import { refuseNewerData, upgrade } from './upgrade.js'
+
+/** The parts of an open client. */
+export interface Parts {
+  engine: Engine
+  connection: Connection
+  sender: Sender
+  puller: Puller
+  outcomes: Outcomes
+  fetch: Fetch
+}
+
+export interface Opening extends Pick<Engine, 'lifetime' | 'now' | 'emit'> {
+  options: AnyClientOptions
+  models: Models
+  limits: Limits
+  /** With the plugins around it. */
+  fetch: Fetch
+  /** Another tab has signed the account out, or has migrated the data past this code. */
+  onFenced(reason: HoldfastError): void
+}
+
+export class SignedOut extends HoldfastError {}
+
+export async function open(opening: Opening): Promise<Parts> {
+  const { baseUrl } = opening.options.http
+  if (!URL.canParse(baseUrl, globalThis.location?.href))
+    throw new HoldfastError('invalid-config', 'Outside a page, http.baseUrl must be a whole URL.')
+  const connection = await opening.options.store.open(opening.options.account)
+  try {
+    return await assemble(opening, connection, new URL(baseUrl, globalThis.location?.href))
+  } catch (error) {
+    await connection.close().catch(() => {})
+    throw error
+  }
+}
+
+async function assemble(opening: Opening, connection: Connection, baseUrl: URL): Promise<Parts> {
+  const { options, models, limits, fetch, lifetime, now, emit } = opening
+  const { account, auth = {}, scheduler = timerScheduler() } = options
+  const { credentials, timeoutMs = 30_000, concurrency = 6 } = options.http
+  const journal = await openJournal(opening, connection)
+  const [hold] = await Promise.all([
+    journal.inspect((draft) => draft.document(HOLD)),
+    journal.write((draft) => upgrade(draft, models, emit)),
+  ])
+  if (lifetime.aborted && lifetime.reason.code !== 'closed') throw lifetime.reason
+
+  journal.commits$.subscribe((commit) => announce(commit, emit))
+  const session = new Session({ account, auth, journal, connection, emit })
+  const transport = new Transport({ fetch, credentials, timeoutMs, limits })
+  const gateway = new Gateway({ baseUrl, transport, session, journal, hold, now, emit })
+  const engine = { account, models, journal, gateway, session, scheduler, concurrency, timeoutMs, lifetime, now, emit }
+  return {
+    engine,
+    connection,
+    outcomes: new Outcomes(journal),
+    sender: new Sender(engine, connection),
+    puller: new Puller(engine),
+    fetch: clientFetch({ baseUrl, fetch, credentials, session, lifetime }),
+  }
+}
+
+async function openJournal({ models, emit, onFenced }: Opening, connection: Connection): Promise<Journal> {
+  let logouts: number | undefined
+  const log = new CommitLog(connection, (fence: Fence) => {
+    logouts ??= fence.logouts ?? 0
+    try {
+      if ((fence.logouts ?? 0) !== logouts) throw new SignedOut('closed', 'This account has been signed out.')
+      refuseNewerData(models, fence)
+    } catch (error) {
+      onFenced(error as HoldfastError)
+      throw error
+    }
+  })
+  await upgradeFormat(connection)
+  await log.open()
+  connection.watch(() => {
+    log.catchUp().catch((error) => {
+      // The store closes a connection by itself only when the account's files are erased.
+      if (error?.code === 'closed') onFenced(new SignedOut('closed', closedError().message))
+    })
+  })
+  return new Journal(connection, log, emit)
+}
+
+function announce({ moved = [], outcomes = [] }: Commit, emit: Emit): void {
+  for (const { row, operation } of moved) {
+    const { id: operationId, kind, state, progress } = operation
+    const { category, httpStatus } = (state !== 'confirmed' && progress.error) || {}
+    emit({
+      type: 'operation-changed',
+      operationId,
+      collection: row.collection,
+      key: row.key,
+      kind,
+      state: STATE_VALUES[state],
+      category,
+      httpStatus,
+    })
+  }
+  for (const { outcome, ...facts } of outcomes)
+    if (outcome === 'confirmed') emit({ type: 'operation-confirmed', ...facts })
+}

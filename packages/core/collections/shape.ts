@@ -1,0 +1,94 @@
+import type { StandardSchemaV1 } from '@standard-schema/spec'
+import { HoldfastError, messageOf } from '../errors.js'
+import { isPlainObject, type Json, type JsonObject, plainJson } from '../json.js'
+import type { Limits } from '../limits.js'
+import type { RowSchema } from './definition.js'
+
+/** Moves a row between the app's form and the JSON in which it is stored, compared and sent. */
+export class Shape {
+  readonly #name: string
+  readonly #schema: RowSchema<unknown>
+  readonly #limits: Limits
+
+  constructor(name: string, schema: RowSchema<unknown>, limits: Limits) {
+    this.#name = name
+    this.#schema = schema
+    this.#limits = limits
+  }
+
+  /** Checks a row from the app. With a synchronous schema, the copy is taken before this returns. */
+  async fromApp(value: unknown): Promise<JsonObject> {
+    const result = this.#validate(this.#schema.toJson ? this.encode(value) : value)
+    return this.encode(this.#valueOf(result instanceof Promise ? await result : result))
+  }
+
+  /** Checks a row from the server or a migration, whose size is bounded elsewhere. */
+  async fromJson(json: unknown): Promise<JsonObject> {
+    const limits = { ...this.#limits, writeBytes: Number.POSITIVE_INFINITY }
+    return this.encode(this.#valueOf(await this.#validate(json)), limits)
+  }
+
+  /** Checks a stored row with some fields replaced by the app. */
+  edit(data: JsonObject, change: object): Promise<JsonObject> {
+    return this.fromApp({ ...(this.decode(data) as object), ...change })
+  }
+
+  /** Copies an edit, so that the caller may reuse its object while the row is being read. */
+  snapshot(change: unknown): object {
+    if (typeof change !== 'object' || change === null || Array.isArray(change)) {
+      throw new HoldfastError('invalid-data', `${this.#name}: a change must be an object of fields.`)
+    }
+    return this.#schema.toJson ? { ...change } : { ...change, ...(this.json({ ...change }) as JsonObject) }
+  }
+
+  json(value: unknown): Json {
+    return plainJson(value, this.#name, this.#limits)
+  }
+
+  encode(value: unknown, limits: Limits = this.#limits): JsonObject {
+    const json = this.#blamingData(() => (this.#schema.toJson ? this.#schema.toJson(value) : value))
+    if (!isPlainObject(json)) throw new HoldfastError('invalid-data', `${this.#name}: a row must be a plain object.`)
+    return plainJson(json, this.#name, limits) as JsonObject
+  }
+
+  decode(data: JsonObject): unknown {
+    if (!this.#schema.toJson) return data
+    const result = this.#validate(data)
+    if (!(result instanceof Promise)) return this.#valueOf(result)
+    throw new HoldfastError('invalid-config', `${this.#name}: a schema with toJson must validate synchronously.`)
+  }
+
+  /** Decodes for the app's own function, which may change what it is given. */
+  lend(data: JsonObject | undefined): unknown {
+    return data && this.decode(structuredClone(data))
+  }
+
+  encodeField(field: string, value: unknown): Json {
+    const encoded = this.#schema.fieldToJson ? this.#schema.fieldToJson(field, value) : value
+    const json = encoded instanceof Date ? encoded.toJSON() : encoded
+    return plainJson(json ?? null, `${this.#name}: where.${field}`, this.#limits)
+  }
+
+  #validate(value: unknown): StandardSchemaV1.Result<unknown> | Promise<StandardSchemaV1.Result<unknown>> {
+    const result = this.#blamingData(() => this.#schema['~standard'].validate(value))
+    return result instanceof Promise ? result.catch((error) => ({ issues: [{ message: messageOf(error) }] })) : result
+  }
+
+  #valueOf(result: StandardSchemaV1.Result<unknown>): unknown {
+    if (!result.issues) return result.value
+    throw new HoldfastError('invalid-data', `${this.#name}: ${result.issues.slice(0, 5).map(describe).join('; ')}`)
+  }
+
+  #blamingData<T>(step: () => T): T {
+    try {
+      return step()
+    } catch (cause) {
+      throw new HoldfastError('invalid-data', `${this.#name}: ${messageOf(cause)}`, { cause })
+    }
+  }
+}
+
+function describe({ path = [], message }: StandardSchemaV1.Issue): string {
+  const field = Array.from(path, (step) => String(typeof step === 'object' ? step.key : step)).join('.')
+  return field ? `${field}: ${message}` : message
+}

@@ -1,0 +1,104 @@
+import type { OutboxItemEvent } from 'holdfast/machines'
+import { loadRefTargets } from '../collections/refs.js'
+import type { HoldfastError } from '../errors.js'
+import { type Failure, type Reply, requestFailed } from '../http/failure-table.js'
+import { isServerId } from '../identity.js'
+import { advance } from '../outbox/advance.js'
+import { confirm } from '../outbox/confirm.js'
+import { findSubject } from '../outbox/decisions.js'
+import { prepare } from '../outbox/prepare.js'
+import type { Params } from '../ports/remote.js'
+import { copyOf } from '../pull/items.js'
+import { readRow } from '../pull/read-row.js'
+import { store } from '../pull/receive.js'
+import { seenIn } from './accept.js'
+import { frozenOf } from './exchange.js'
+import { apply, type Job, type Lead, withClaimed } from './lead.js'
+import { eventOf } from './settle.js'
+
+export interface CheckTools {
+  signal: AbortSignal
+  /** Tells the drain how a request went. */
+  note(reply: Reply | undefined): void
+}
+
+/** Does the reading that an operation needs first. Returns the operation if it is now to be sent. */
+export async function check(lead: Lead, job: Job, tools: CheckTools): Promise<Job | undefined> {
+  const { model, key, operation } = job
+  if (operation.kind === 'create' && model.remote.ids === 'server') return void (await lookUp(lead, job, tools))
+
+  const id = (await lead.journal.inspect((draft) => draft.row(key)))?.id
+  if (id === undefined)
+    return void (await withClaimed(lead, job, (draft, subject) => apply(draft, subject, { type: 'released' })))
+  const { found, stamp, reply, fault } = await readRow(lead, model, id, tools.signal)
+  tools.note(reply)
+
+  return withClaimed(lead, job, async (draft, subject) => {
+    const now = lead.now()
+    if (!found) return void apply(draft, subject, fault ? unusable(fault, now) : eventOfRead(reply as Failure, now))
+    if (found !== 'gone') await loadRefTargets(draft, model, [found.fields])
+    const copy = found === 'gone' ? undefined : await copyOf(draft, model, found).catch((error: HoldfastError) => error)
+    if (copy instanceof Error)
+      return void apply(draft, subject, {
+        type: 'rejected',
+        error: { category: 'configuration', message: copy.message },
+      })
+
+    // A row that is still to be made has not been deleted.
+    if (copy || operation.kind !== 'create' || subject.row.copy) store(draft, model, subject.row, copy, stamp, now)
+    else draft.put({ ...subject.row, stale: false })
+    const checked = (await findSubject(draft, lead.models, key, operation.id)) ?? subject
+    if (checked.row.stale) return void apply(draft, checked, { type: 'released' })
+    const sending = await prepare(
+      draft,
+      { ...lead, model, now },
+      checked.row,
+      advance(model, checked.operation, { type: 'checked' }),
+    )
+    return sending && { ...job, operation: sending }
+  })
+}
+
+/** Asks the app to find the row that a create with an unknown outcome may have made. */
+async function lookUp(lead: Lead, job: Job, { signal, note }: CheckTools): Promise<void> {
+  const { model } = job
+  let failure: Failure | undefined
+  const get = async (path: string, query?: Params): Promise<unknown> => {
+    const reply = await lead.gateway.send(
+      { request: { method: 'GET', path, query }, intent: { kind: 'list' }, purpose: 'read' },
+      signal,
+    )
+    note(reply)
+    if (reply.verdict === 'confirmed')
+      return reply.answer.fault ? Promise.reject(reply.answer.fault) : reply.answer.body
+    if (['retry', 'unknown', 'auth', 'aborted'].includes(reply.verdict)) failure = reply
+    throw requestFailed(model.name, reply.error)
+  }
+  const search = async (): Promise<unknown> =>
+    model.remote.findCreated?.(structuredClone(frozenOf(job).intent.data), get)
+  const id = await search().catch(() => undefined)
+
+  if (!isServerId(id)) {
+    const event: OutboxItemEvent = failure ? eventOfRead(failure, lead.now()) : { type: 'notFound' }
+    return withClaimed(lead, job, (draft, subject) => apply(draft, subject, event))
+  }
+  const reading = await readRow(lead, model, id, signal)
+  note(reading.reply)
+  await withClaimed(lead, job, async (draft, subject) => {
+    if (reading.found === 'gone') return apply(draft, subject, { type: 'notFound' })
+    const evidence = { id, adopted: true, seen: await seenIn(draft, model, reading) }
+    await confirm(draft, model, [subject.row, subject.operation], evidence, lead.now())
+  })
+}
+
+/** A read changes nothing, so its outcome is never in doubt, and it cannot be in conflict. */
+function eventOfRead(failure: Failure, now: number): OutboxItemEvent {
+  const { verdict } = failure
+  if (verdict === 'retry' || verdict === 'unknown') return eventOf({ ...failure, verdict: 'retry' }, now)
+  return eventOf(verdict === 'auth' || verdict === 'aborted' ? failure : { ...failure, verdict: 'rejected' }, now)
+}
+
+function unusable({ code, message, httpStatus }: HoldfastError, now: number): OutboxItemEvent {
+  if (code === 'invalid-config') return { type: 'rejected', error: { category: 'configuration', message } }
+  return eventOf({ verdict: 'retry', error: { category: 'server', message, httpStatus } }, now)
+}

@@ -1,0 +1,96 @@
+import { abortable } from '../abortable.js'
+import type { Engine } from '../client/engine.js'
+import { newId } from '../identity.js'
+import type { Connection } from '../ports/store.js'
+import { resumeWaiting, Term } from './term.js'
+
+/** While a follower waits for the leader, it also looks for itself, which keeps a Node process alive. */
+const LOOK_EVERY_MS = 1_000
+
+/** The drain as any tab sees it: run here while this tab leads, and asked through the commit log otherwise. */
+export class Sender {
+  readonly #engine: Engine
+  /** This tab's calls of `flush`, by id. */
+  readonly #waiting = new Map<string, { resolve(): void; reject(error: unknown): void }>()
+  /** The flushes, of any tab, that the running term owes an answer. */
+  readonly #owed = new Set<string>()
+  #term: Term | undefined
+  #running: Promise<void> = Promise.resolve()
+
+  constructor(engine: Engine, connection: Connection) {
+    const { journal } = engine
+    this.#engine = engine
+    journal.signals$('sync-asked').subscribe(({ id }) => this.#owe(id))
+    journal.signals$('sync-done').subscribe(({ id }) => this.#waiting.get(id)?.resolve())
+    journal.commits$.subscribe(({ signals = [], missed }) => {
+      if (!missed && !signals.some(({ type }) => type === 'took-lead')) return
+      for (const id of this.#waiting.keys()) if (!this.#owed.has(id)) this.#ask(id)
+    })
+    connection.lead((stop) => {
+      if (!engine.lifetime.aborted) this.#running = this.#lead(stop)
+      return this.#running
+    })
+  }
+
+  /** Resolves when all that can be sent now has been. */
+  async flush(signal?: AbortSignal): Promise<void> {
+    const id = newId()
+    const done = new Promise<void>((resolve, reject) => this.#waiting.set(id, { resolve, reject }))
+    const look = (): void => void (this.#term ?? this.#engine.journal.catchUp().catch(() => {}))
+    const timer = setInterval(look, LOOK_EVERY_MS)
+    this.#ask(id)
+    try {
+      await abortable(abortable(done, this.#engine.lifetime), signal)
+    } finally {
+      clearInterval(timer)
+      this.#waiting.delete(id)
+      if (this.#owed.delete(id) && this.#owed.size === 0) this.#term?.cancel()
+    }
+  }
+
+  async resumeAuth(): Promise<void> {
+    const { journal } = this.#engine
+    await journal.signal({ type: 'auth-resumed' })
+    await resumeWaiting({ ...this.#engine, write: (change, keys) => journal.write(change, keys) })
+  }
+
+  /** After the client's lifetime has ended: resolves when the last request is accounted for. */
+  stopped(): Promise<void> {
+    return this.#running
+  }
+
+  async #lead(stop: AbortSignal): Promise<void> {
+    const term = new Term(this.#engine, () => this.#answer())
+    this.#term = term
+    this.#engine.emit({ type: 'lead-changed', leading: true })
+    await term.run(stop)
+    if (this.#term !== term) return
+    this.#term = undefined
+    this.#engine.emit({ type: 'lead-changed', leading: false })
+    // What this term still owed, the next leader must hear of.
+    const unanswered = [...this.#owed].filter((id) => this.#waiting.has(id))
+    this.#owed.clear()
+    if (!this.#engine.lifetime.aborted) for (const id of unanswered) this.#ask(id)
+  }
+
+  #ask(id: string): void {
+    if (this.#term) this.#owe(id)
+    else this.#engine.journal.signal({ type: 'sync-asked', id }).catch((error) => this.#waiting.get(id)?.reject(error))
+  }
+
+  #owe(id: string): void {
+    if (!this.#term || this.#owed.has(id)) return
+    this.#owed.add(id)
+    this.#term.send({ type: 'sync' })
+  }
+
+  #answer(): void {
+    for (const id of this.#owed) {
+      const own = this.#waiting.get(id)
+      if (own) own.resolve()
+      // If this cannot be stored, the tab that asked waits for the next leader or its own signal.
+      else this.#engine.journal.signal({ type: 'sync-done', id }).catch(() => {})
+    }
+    this.#owed.clear()
+  }
+}

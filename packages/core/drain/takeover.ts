@@ -1,0 +1,45 @@
+import type { Engine } from '../client/engine.js'
+import { findSubject } from '../outbox/decisions.js'
+import { collectLists } from '../paging/lists.js'
+import { EPOCH, UNREACHABLE } from '../storage/documents.js'
+import type { Draft } from '../storage/draft.js'
+import { havingOperation, inState, ONLINE_ONLY } from '../storage/outbox-scans.js'
+import type { StoredOperation } from '../storage/records.js'
+import { deletedBefore, forgetRecords } from '../storage/rows-table.js'
+import { sql } from '../storage/sql.js'
+import { apply } from './lead.js'
+import { abandoned } from './settle.js'
+
+/** How long a tombstone, and a list that nobody opens, are kept. */
+const RETENTION_MS = 30 * 24 * 60 * 60 * 1000
+
+/** A new leader's first commit: it fences off the old one, frees its claims, and clears away what has expired. */
+export async function takeOver(draft: Draft, engine: Engine): Promise<{ epoch: number; unreachable: boolean }> {
+  const { models } = engine
+  const now = engine.now()
+  // The caller of an online-only write may be gone, and it must never leave behind the user's back.
+  const isOrphaned = ({ state, progress }: StoredOperation): boolean =>
+    state === 'sending' || state === 'checking' || !!progress.attendedUntil
+  const [last = 0, unreachable = false, rows] = await Promise.all([
+    draft.document(EPOCH),
+    draft.document(UNREACHABLE),
+    draft.select(
+      havingOperation(sql`${inState('sending')} OR ${inState('checking')} OR ${ONLINE_ONLY}`),
+      ({ collection, operations }) => models.has(collection) && operations.some(isOrphaned),
+    ),
+  ])
+
+  for (const { key, operations } of rows) {
+    for (const { id } of operations.filter(isOrphaned)) {
+      const subject = await findSubject(draft, models, key, id)
+      if (subject) apply(draft, subject, { type: 'withdrawn' }, abandoned(now))
+    }
+  }
+  draft.putDocument(EPOCH, last + 1)
+  draft.signal({ type: 'took-lead' })
+
+  const referable = [...models.values()].filter(({ referrers }) => referrers.length > 0).map(({ name }) => name)
+  draft.run('settings', ...forgetRecords(deletedBefore(now - RETENTION_MS), referable))
+  await collectLists(draft, now - RETENTION_MS, referable)
+  return { epoch: last + 1, unreachable }
+}

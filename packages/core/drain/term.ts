@@ -1,0 +1,165 @@
+import { type ClaimOrder, type DrainEvent, drainMachine } from 'holdfast/machines'
+import { Subscription } from 'rxjs'
+import { type Actor, createActor, toPromise } from 'xstate'
+import type { Engine } from '../client/engine.js'
+import { HoldfastError } from '../errors.js'
+import type { Alarm } from '../ports/scheduler.js'
+import { releaseEchoes } from '../pull/echoes.js'
+import { EPOCH } from '../storage/documents.js'
+import { touches } from '../storage/notice.js'
+import { dueAt, inState } from '../storage/outbox-scans.js'
+import { type Claim, claim } from './claim.js'
+import { Contact } from './contact.js'
+import { Dispatcher } from './dispatcher.js'
+import { Handover } from './handover.js'
+import { apply, type Lead } from './lead.js'
+import { sweep } from './sweep.js'
+import { takeOver } from './takeover.js'
+
+const NOTHING: Claim = { loads: [], requests: 0 }
+
+/** One spell as the sending tab. It runs the drain machine, and does the work behind the machine's actions. */
+export class Term {
+  readonly #lead: Lead
+  readonly #actor: Actor<typeof drainMachine>
+  readonly #alarm: Alarm
+  readonly #contact: Contact
+  readonly #dispatcher: Dispatcher
+  readonly #handover: Handover
+  #epoch: Promise<number> | undefined
+  #isFirstClaim = true
+
+  /** `onRest` is called when a `sync` has run its course. */
+  constructor(engine: Engine, onRest: () => void) {
+    const send = (event: DrainEvent): void => this.send(event)
+    const lead: Lead = { ...engine, write: (change, keys) => this.#write(change, keys) }
+    const mayLeave = (): boolean => this.#actor.getSnapshot().hasTag('sending') && !engine.gateway.heldUntil()
+    this.#lead = lead
+    this.#alarm = engine.scheduler.start((reason) => send({ type: reason === 'due' ? 'wake' : 'hint' }), {
+      account: engine.account,
+      job: 'send',
+    })
+    this.#contact = new Contact(lead, send)
+    this.#dispatcher = new Dispatcher({ lead, contact: this.#contact, send, mayLeave })
+    this.#handover = new Handover(lead, this.#alarm.courier)
+
+    const machine = drainMachine.provide({
+      actions: {
+        claim: (_, order) => void this.#report(this.#claim(order)),
+        park: () => void this.#report(this.#park()),
+        probe: () => this.#contact.probe(),
+        identify: () => this.#contact.identify(),
+        handOver: () => this.#handover.lend(),
+        schedule: (_, { delayMs }) => this.#alarm.set(delayMs),
+        finishSync: onRest,
+      },
+    })
+    this.#actor = createActor(machine, { input: { concurrency: engine.concurrency } })
+  }
+
+  /** Sends until it is told to stop or the client closes, and then waits for what is under way. */
+  async run(stop: AbortSignal): Promise<void> {
+    const { journal, lifetime, emit } = this.#lead
+    const finish = (): void => {
+      this.send({ type: 'stop' })
+      if (lifetime.aborted) this.#dispatcher.abort('all')
+    }
+    const links = new Subscription()
+    links.add(journal.commits$.subscribe((commit) => touches(commit, 'outbox') && this.send({ type: 'changed' })))
+    links.add(journal.signals$('auth-resumed').subscribe(() => this.send({ type: 'authResumed' })))
+    let lastState = ''
+    this.#actor.subscribe(({ value }) => {
+      if (lastState !== JSON.stringify(value)) emit({ type: 'drain-changed', state: value })
+      lastState = JSON.stringify(value)
+    })
+    for (const signal of [stop, lifetime]) {
+      signal.addEventListener('abort', finish)
+      links.add(() => signal.removeEventListener('abort', finish))
+    }
+
+    // This commit goes before any write of this tab. If it fails, the next write of the term tries again.
+    this.#takeOver().catch(() => {})
+    await toPromise(this.#actor.start())
+    links.unsubscribe()
+    this.#contact.stop()
+    await this.#handover.idle()
+    this.#alarm.stop()
+  }
+
+  send(event: DrainEvent): void {
+    if (this.#actor.getSnapshot().status === 'active') this.#actor.send(event)
+  }
+
+  cancel(): void {
+    this.send({ type: 'cancel' })
+    this.#dispatcher.abort('repeatable')
+  }
+
+  async #claim(order: ClaimOrder): Promise<Claim> {
+    const lead = this.#lead
+    await this.#dispatcher.storeUnsaved()
+    if (this.#isFirstClaim || order.heardAt !== undefined) await this.#handover.recall(this.#dispatcher.read)
+    else await this.#handover.idle()
+    this.#isFirstClaim = false
+    if (order.resumeAuth) await resumeWaiting(lead)
+
+    const heldUntil = lead.gateway.heldUntil()
+    if (heldUntil) return { ...NOTHING, needs: 'patience', nextInMs: heldUntil - lead.now() }
+    if (this.#handover.isOut) return { ...NOTHING, needs: 'contact' }
+    if (order.wakeUp !== 'none') {
+      const due = order.wakeUp === 'all' ? inState('backing-off') : dueAt(lead.now())
+      await sweep(lead, due, (draft, subject) => apply(draft, subject, { type: 'due' }))
+    }
+    const mayBeOffline = this.#contact.wasUnreachable || !!this.#alarm.seemsOffline?.()
+    return lead.write((draft) => claim(draft, lead, order, mayBeOffline))
+  }
+
+  async #park(): Promise<Claim> {
+    const error = { category: 'auth', message: 'This account has to sign in again.' } as const
+    await sweep(this.#lead, inState('ready'), (draft, subject) =>
+      apply(draft, subject, { type: 'unauthorized', error }),
+    )
+    return NOTHING
+  }
+
+  async #report(work: Promise<Claim>): Promise<void> {
+    const { loads, ...report } = await work.catch(() => {
+      this.send({ type: 'storageFailed' })
+      return NOTHING
+    })
+    // The requests queue for their slots before the machine can ask for more.
+    for (const jobs of loads) void this.#dispatcher.dispatch(jobs)
+    this.send({ type: 'claimed', ...report })
+  }
+
+  #takeOver(): Promise<number> {
+    this.#epoch ??= this.#lead.journal
+      .write((draft) => takeOver(draft, this.#lead))
+      .then(
+        ({ epoch, unreachable }) => {
+          this.#contact.wasUnreachable ||= unreachable
+          return epoch
+        },
+        (error) => {
+          this.#epoch = undefined
+          throw error
+        },
+      )
+    return this.#epoch
+  }
+
+  async #write<T>(...[change, keys]: Parameters<Lead['write']>): Promise<T> {
+    const epoch = await this.#takeOver()
+    return this.#lead.journal.write(async (draft) => {
+      if ((await draft.document(EPOCH)) !== epoch) throw new HoldfastError('closed', 'Another tab has taken the lead.')
+      const result = await change(draft)
+      await releaseEchoes(draft, this.#lead.models)
+      return result as T
+    }, keys)
+  }
+}
+
+/** Makes the operations that wait for a sign-in ready. */
+export function resumeWaiting(lead: Lead): Promise<void> {
+  return sweep(lead, inState('waiting-auth'), (draft, subject) => apply(draft, subject, { type: 'authResumed' }))
+}

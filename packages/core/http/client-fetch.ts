@@ -1,0 +1,36 @@
+import { below } from './encode.js'
+import type { Session } from './session.js'
+import type { Fetch } from './transport.js'
+
+interface Options {
+  baseUrl: URL
+  fetch: Fetch
+  credentials?: RequestCredentials
+  session: Session
+  lifetime: AbortSignal
+}
+
+/** fetch for the app's own requests: with the base URL, the plugins and, at that origin only, the credentials. */
+export function clientFetch({ baseUrl, fetch, credentials, session, lifetime }: Options): Fetch {
+  return async (input, init = {}) => {
+    const original = input instanceof Request ? input : undefined
+    const address = original?.url ?? String(input)
+    const url = URL.canParse(address) ? new URL(address) : below(baseUrl, address)
+    const callers = init.signal ?? original?.signal
+    const signal = callers ? AbortSignal.any([callers, lifetime]) : lifetime
+    if (url.origin !== baseUrl.origin) return fetch(original ?? url.href, { ...init, signal })
+
+    const send = async (): Promise<Response> => {
+      const headers = new Headers(await session.headers())
+      for (const [name, value] of new Headers(init.headers ?? original?.headers)) headers.set(name, value)
+      return fetch(original?.clone() ?? url.href, { ...(credentials && { credentials }), ...init, headers, signal })
+    }
+    const { generation } = session
+    const response = await send()
+    // A stream can be sent only once.
+    if (response.status !== 401 || init.body instanceof ReadableStream) return response
+    if (!(await session.refresh(generation).catch(() => false))) return response
+    await response.body?.cancel()
+    return send()
+  }
+}

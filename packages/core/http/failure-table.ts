@@ -1,0 +1,94 @@
+import type { AttemptError, ErrorCategory } from 'holdfast/machines'
+import { HoldfastError } from '../errors.js'
+import { isPlainObject } from '../json.js'
+import type { Intent, Verdict } from '../ports/remote.js'
+import type { Answer, Silence } from './transport.js'
+
+/** How one request ended. `gone`: the row that it names does not exist. */
+export type Reply =
+  | { verdict: 'confirmed'; answer: Answer }
+  | {
+      verdict: Exclude<Verdict, 'confirmed'> | 'gone' | 'aborted'
+      error: AttemptError
+      answer?: Answer
+      retryAt?: number
+    }
+
+export type Failure = Exclude<Reply, { verdict: 'confirmed' }>
+
+/** An error's body is stored with its operation, so a large one is left out. */
+const MAX_ERROR_CHARACTERS = 65_536
+
+export function replyToSilence({ failure, neverLeft }: Silence): Reply {
+  const category = failure === 'timeout' ? 'timeout' : 'network'
+  const message = {
+    network: 'The server could not be reached.',
+    timeout: 'The server did not answer in time.',
+    aborted: 'The request was cancelled.',
+  }
+  const verdict = neverLeft ? 'retry' : failure === 'aborted' ? 'aborted' : 'unknown'
+  return { verdict, error: { category, message: message[failure] } }
+}
+
+/** Judges an answer by its status alone, unless the remote knows better. */
+export function replyTo(answer: Answer, kind: Intent['kind'], override?: Verdict): Reply {
+  const byStatus = verdictOf(answer.status, kind)
+  const isRedirect = answer.status === 0 || (answer.status >= 300 && answer.status < 400)
+  const isForged = answer.isPage && (byStatus === 'confirmed' || byStatus === 'gone')
+  if (!override && (isRedirect || isForged || answer.status === 511)) {
+    const message =
+      'A redirect or a web page came in place of the answer. A login page or a captive portal may be in the way.'
+    return {
+      verdict: 'unknown',
+      answer,
+      error: { category: 'intercepted', message, httpStatus: answer.status || undefined },
+    }
+  }
+  const verdict = override ?? byStatus
+  return verdict === 'confirmed' ? { verdict, answer } : { verdict, answer, error: errorOf(answer, verdict) }
+}
+
+function verdictOf(status: number, kind: Intent['kind']): Verdict | 'gone' {
+  if (status >= 200 && status < 300) return 'confirmed'
+  if (status === 401) return 'auth'
+  if (status === 409) return 'business-conflict'
+  if (status === 412) return 'version-conflict'
+  if (status === 410 && (kind === 'list' || kind === 'changes')) return 'cursor-expired'
+  if ((status === 404 || status === 410) && ['update', 'delete', 'get'].includes(kind)) return 'gone'
+  if ([408, 425, 429, 501, 503].includes(status)) return 'retry'
+  return status >= 500 ? 'unknown' : 'rejected'
+}
+
+function errorOf({ status, body }: Answer, verdict: Failure['verdict']): AttemptError {
+  const category = categoryOf(status, verdict)
+  const fallback = `The server answered ${status}.`
+  // A refusal of credentials may quote them.
+  if (category === 'auth') return { category, message: fallback, httpStatus: status }
+  const kept = (JSON.stringify(body)?.length ?? 0) <= MAX_ERROR_CHARACTERS ? body : undefined
+  // RFC 9457's fields first, then what other APIs use.
+  const reasons = isPlainObject(kept) ? [kept.detail, kept.title, kept.message, kept.reason, kept.error] : []
+  const message = reasons.find((reason): reason is string => typeof reason === 'string' && reason !== '') ?? fallback
+  return { category, message, httpStatus: status, body: kept }
+}
+
+function categoryOf(status: number, verdict: Failure['verdict']): ErrorCategory {
+  if (verdict === 'auth') return 'auth'
+  if (verdict === 'version-conflict' || verdict === 'business-conflict') return 'conflict'
+  if (verdict !== 'retry' && verdict !== 'unknown') return 'rejected'
+  return status === 429 ? 'rate-limited' : status === 408 ? 'timeout' : 'server'
+}
+
+/** The API itself did not answer, so other requests would fare no better. */
+export function isUnreachable(reply: Reply): boolean {
+  if (reply.verdict === 'confirmed' || reply.verdict === 'aborted') return false
+  const { category } = reply.error
+  return category === 'intercepted' || (!reply.answer && (category === 'network' || category === 'timeout'))
+}
+
+export function requestFailed(
+  subject: string,
+  { message, httpStatus, body }: AttemptError,
+  operationId?: string,
+): HoldfastError {
+  return new HoldfastError('request-failed', `${subject}: ${message}`, { httpStatus, body, operationId })
+}

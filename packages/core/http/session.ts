@@ -1,0 +1,91 @@
+import type { Emit } from '../events.js'
+import type { Connection } from '../ports/store.js'
+import type { Journal } from '../storage/journal.js'
+
+/** How requests are signed. Nothing that these functions return is stored or logged. */
+export interface AuthOptions {
+  /** Called at send time; never stored. undefined: this account is not signed in. */
+  headers?(account: string): Record<string, string> | undefined | Promise<Record<string, string> | undefined>
+  /** true: try again. false: wait for resumeAuth(). A throw is a transient failure. */
+  refresh?(account: string): Promise<boolean>
+  /** For cookie sessions: who is signed in now. Asked before each drain; another answer means waiting-auth. */
+  whoami?(): Promise<string | undefined>
+}
+
+interface SessionOptions {
+  account: string
+  auth: AuthOptions
+  journal: Journal
+  connection: Connection
+  emit: Emit
+}
+
+/** The account's credentials, and their one refresh for all requests and tabs. */
+export class Session {
+  readonly #options: SessionOptions
+  #generation = 0
+  #refused = false
+  #refreshing: Promise<boolean> | undefined
+
+  constructor(options: SessionOptions) {
+    this.#options = options
+    options.journal.signals$('auth-refreshed').subscribe(({ ok }) => this.#renew(ok))
+    options.journal.signals$('auth-resumed').subscribe(() => this.#renew(true))
+  }
+
+  /** Grows whenever the credentials may have changed. */
+  get generation(): number {
+    return this.#generation
+  }
+
+  get needsIdentity(): boolean {
+    return !!this.#options.auth.whoami
+  }
+
+  async headers(): Promise<Record<string, string> | undefined> {
+    const { auth, account } = this.#options
+    const headers = auth.headers ? await auth.headers(account) : {}
+    return headers && Object.fromEntries(new Headers(headers))
+  }
+
+  /** Whether the session's cookies are this account's. An expired session gets its one refresh. */
+  async isOurs(): Promise<boolean> {
+    const { auth, account } = this.#options
+    if (!auth.whoami) return true
+    const generation = this.#generation
+    const answer = await auth.whoami()
+    return (
+      answer === account ||
+      (answer === undefined && (await this.refresh(generation)) && (await auth.whoami()) === account)
+    )
+  }
+
+  /** After a 401 for credentials of that generation: whether there are newer ones to try. */
+  async refresh(generation: number): Promise<boolean> {
+    const { auth, connection } = this.#options
+    if (generation !== this.#generation) return !this.#refused
+    if (this.#refused || !auth.refresh) return false
+    this.#refreshing ??= connection
+      .lock('refresh', () => this.#refreshOnce(generation))
+      .finally(() => {
+        this.#refreshing = undefined
+      })
+    return this.#refreshing
+  }
+
+  async #refreshOnce(generation: number): Promise<boolean> {
+    const { auth, account, journal, emit } = this.#options
+    // A refresh token may be single-use, and another tab may have spent it while we waited for the lock.
+    await journal.catchUp()
+    if (generation !== this.#generation) return !this.#refused
+    const ok = !!(await auth.refresh?.(account))
+    emit({ type: 'auth-refreshed', ok })
+    await journal.signal({ type: 'auth-refreshed', ok }).catch(() => this.#renew(ok))
+    return ok
+  }
+
+  #renew(ok: boolean): void {
+    this.#generation++
+    this.#refused = !ok
+  }
+}

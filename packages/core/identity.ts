@@ -1,0 +1,21 @@
+import { v7 } from 'uuid'
+
+/** A row's local identity. It never changes, not even when the server assigns an id. */
+export type Key = string
+
+/** A row's identity on the server. `7` and `'7'` are the same id. */
+export type ServerId = string | number
+
+/** Ids that grow with time land on one page of an index, so a commit writes fewer pages. */
+export function newId(): string {
+  return v7()
+}
+
+/** A larger integer has been rounded by parsing. A URL would resolve `.` and `..` to another resource. */
+export function isServerId(value: unknown): value is ServerId {
+  return typeof value === 'string' ? !['', '.', '..'].includes(value) : Number.isSafeInteger(value)
+}
+
+export function isSameId(one: ServerId | undefined, other: ServerId | undefined): boolean {
+  return one !== undefined && other !== undefined && String(one) === String(other)
+}

@@ -1,0 +1,78 @@
+import { isRepeatable, type OutboxItem, type OutboxItemEvent, outboxItemMachine } from 'holdfast/machines'
+import { type StateValue, transition } from 'xstate'
+import type { Model } from '../collections/model.js'
+import type { OperationState, Progress, StoredOperation } from '../storage/records.js'
+
+export const STATE_VALUES: Record<OperationState, StateValue> = {
+  ready: { pending: 'ready' },
+  blocked: { pending: 'blocked' },
+  checking: { pending: 'checking' },
+  preparing: { pending: 'preparing' },
+  sending: { pending: 'sending' },
+  'handed-over': { pending: 'handedOver' },
+  'backing-off': { pending: 'backingOff' },
+  'waiting-auth': 'waitingAuth',
+  'version-conflict': { conflict: 'version' },
+  'deleted-conflict': { conflict: 'deleted' },
+  'business-conflict': { conflict: 'business' },
+  'outcome-unknown': { conflict: 'outcomeUnknown' },
+  failed: 'permanentFailure',
+  confirmed: 'confirmed',
+  discarded: 'discarded',
+}
+
+const STATES = new Map(Object.entries(STATE_VALUES).map(([state, value]) => [JSON.stringify(value), state]))
+
+/** A wait is no news to the user, so it does not outdate a decision. */
+const UNREMARKABLE: OperationState[] = ['ready', 'blocked']
+
+/** The only way in which an operation's state changes. It comes back as it is if the machine ignores the event. */
+export function advance(model: Model, operation: StoredOperation, event: OutboxItemEvent): StoredOperation {
+  const before = outboxItemMachine.resolveState({
+    value: STATE_VALUES[operation.state],
+    context: itemOf(model, operation),
+  })
+  const [after] = transition(outboxItemMachine, before, event)
+  if (after === before && !before.can(event)) return operation
+
+  const { repeat, canLookUp, maxAttempts, ...progress } = after.context
+  const state = STATES.get(JSON.stringify(after.value)) as OperationState
+  const onlyWaits = state !== operation.state && UNREMARKABLE.includes(state) && UNREMARKABLE.includes(operation.state)
+  return { ...operation, state, progress: progress as Progress, revision: operation.revision + Number(!onlyWaits) }
+}
+
+/** As `advance`, but `undefined` if the event is not possible now. */
+export function tryAdvance(
+  model: Model,
+  operation: StoredOperation,
+  event: OutboxItemEvent,
+): StoredOperation | undefined {
+  const next = advance(model, operation, event)
+  return next === operation ? undefined : next
+}
+
+/** Whether losing the answer to the next attempt would be harmless. */
+export function canRepeat(model: Model, operation: StoredOperation, now: number): boolean {
+  const request = operation.progress.request ?? { keyKeptForMs: keyLifetime(model, operation.kind) }
+  return isRepeatable({ ...itemOf(model, operation), request }, now)
+}
+
+export function keyLifetime({ remote: { idempotency } }: Model, kind: string): number | undefined {
+  return idempotency?.createsOnly && kind !== 'create' ? undefined : idempotency?.keptForMs
+}
+
+export function isAction(kind: string): boolean {
+  return !['create', 'update', 'delete'].includes(kind)
+}
+
+/** The server may have applied it, and the client will find out by itself. */
+export function isInDoubt({ state, progress }: StoredOperation): boolean {
+  const goesOn = ['ready', 'blocked', 'checking', 'backing-off', 'waiting-auth'].includes(state)
+  return state === 'sending' || state === 'handed-over' || (goesOn && !!progress.maybeApplied)
+}
+
+function itemOf({ remote, maxAttempts }: Model, { kind, progress }: StoredOperation): OutboxItem {
+  const ofCreate = remote.ids === 'client' ? 'detectable' : 'harmful'
+  const repeat = kind === 'create' ? ofCreate : isAction(kind) ? 'harmful' : 'harmless'
+  return { ...progress, repeat, maxAttempts, canLookUp: kind === 'create' && !!remote.findCreated }
+}

@@ -1,0 +1,52 @@
+import type { Model } from '../collections/model.js'
+import { NOT_AN_ID, withKeys } from '../collections/refs.js'
+import { HoldfastError, messageOf } from '../errors.js'
+import type { Answer } from '../http/transport.js'
+import { isServerId, type ServerId } from '../identity.js'
+import type { Intent, RemoteItem, RemotePage } from '../ports/remote.js'
+import type { Draft } from '../storage/draft.js'
+import type { ServerCopy } from '../storage/records.js'
+
+/** A row from the server whose id is sound. Its fields are checked when it is stored. */
+export interface Item extends RemoteItem {
+  id: ServerId
+  raw: unknown
+}
+
+export function invalidResponse({ name }: Model, cause: unknown): HoldfastError {
+  if (cause instanceof HoldfastError && cause.code !== 'invalid-data') return cause
+  const message = messageOf(cause)
+  return new HoldfastError('invalid-response', message.startsWith(`${name}:`) ? message : `${name}: ${message}`, {
+    cause,
+  })
+}
+
+export function pageOf(model: Model, answer: Answer, intent: Intent): RemotePage {
+  if (answer.fault) throw answer.fault
+  try {
+    return model.remote.read(answer, intent)
+  } catch (cause) {
+    throw invalidResponse(model, cause)
+  }
+}
+
+/** `knownId` stands in if the item does not repeat the id that it was asked for by. */
+export function itemOf(model: Model, raw: unknown, answer?: Answer, knownId?: ServerId): Item {
+  try {
+    const { id = knownId, ...item } = model.remote.item(raw, answer)
+    if (!isServerId(id))
+      throw new Error(id === undefined ? 'an item has no id. Check idField and unwrap.' : `an item's id ${NOT_AN_ID}`)
+    return { ...item, id, raw }
+  } catch (cause) {
+    throw invalidResponse(model, cause)
+  }
+}
+
+/** Call `loadRefTargets` first. */
+export async function copyOf(draft: Draft, model: Model, { raw, version, fields }: Item): Promise<ServerCopy> {
+  try {
+    return { raw, version, data: await model.shape.fromJson(withKeys(draft, model, fields)) }
+  } catch (cause) {
+    throw invalidResponse(model, cause)
+  }
+}

@@ -1,0 +1,52 @@
+import type { Engine } from '../client/engine.js'
+import type { Model } from '../collections/model.js'
+import { HoldfastError } from '../errors.js'
+import { type Reply, requestFailed } from '../http/failure-table.js'
+import type { ServerId } from '../identity.js'
+import type { Intent, RemoteRequest } from '../ports/remote.js'
+import { type Item, invalidResponse, itemOf, pageOf } from './items.js'
+
+/** How a read of one row ended. With neither `found` nor `fault`, the reply says why. */
+export interface RowReading {
+  stamp: number
+  reply?: Reply
+  found?: Item | 'gone'
+  /** The server answered, but not with a row that we can use. */
+  fault?: HoldfastError
+}
+
+export function requestFor(model: Model, intent: Intent): RemoteRequest {
+  try {
+    return model.remote.request(intent)
+  } catch (cause) {
+    throw new HoldfastError('invalid-config', invalidResponse(model, cause).message, { cause })
+  }
+}
+
+export async function readRow(
+  { gateway, journal }: Engine,
+  model: Model,
+  id: ServerId,
+  signal: AbortSignal,
+): Promise<RowReading> {
+  const intent: Intent = { kind: 'get', id }
+  const reading: RowReading = { stamp: journal.clock }
+  try {
+    const reply = await gateway.send(
+      { request: requestFor(model, intent), intent, purpose: 'read', remote: model.remote },
+      signal,
+    )
+    reading.reply = reply
+    if (reply.verdict !== 'confirmed') return { ...reading, found: reply.verdict === 'gone' ? 'gone' : undefined }
+    const [raw] = pageOf(model, reply.answer, intent).items
+    // The server may spell the id differently, but this is the row that we know by ours.
+    return { ...reading, found: { ...itemOf(model, raw, reply.answer, id), id } }
+  } catch (cause) {
+    return { ...reading, fault: invalidResponse(model, cause) }
+  }
+}
+
+/** Why a reading has no result. */
+export function failureOf({ name }: Model, { reply, fault }: RowReading): HoldfastError | undefined {
+  return fault ?? (reply && 'error' in reply ? requestFailed(name, reply.error) : undefined)
+}

@@ -1,0 +1,154 @@
+import { from, lastValueFrom, mergeMap } from 'rxjs'
+import { abortable } from '../abortable.js'
+import type { Engine } from '../client/engine.js'
+import type { Model } from '../collections/model.js'
+import { NOT_AN_ID, NotOnServer, withServerIds } from '../collections/refs.js'
+import { HoldfastError } from '../errors.js'
+import { requestFailed } from '../http/failure-table.js'
+import { isServerId, type ServerId } from '../identity.js'
+import type { Intent, Params, RemotePage } from '../ports/remote.js'
+import type { Draft } from '../storage/draft.js'
+import { selectStaleIds } from '../storage/rows-table.js'
+import { type Item, invalidResponse, itemOf, pageOf } from './items.js'
+import { failureOf, readRow, requestFor } from './read-row.js'
+import { type Delivery, receive } from './receive.js'
+
+/** A commit of this many rows keeps the main thread's tasks short, and lets the user's writes in between. */
+const ROWS_PER_COMMIT = 1_000
+
+export type Page = Delivery & Omit<RemotePage, 'items' | 'deleted'>
+
+/** The server no longer knows a cursor. */
+export class CursorExpired extends HoldfastError {}
+
+/** The requests and commits of one pull, or of one load of a pager. */
+export class Reader {
+  /** Why items were skipped. */
+  readonly skipped: HoldfastError[] = []
+  readonly #engine: Engine
+  readonly #model: Model
+  readonly #signal: AbortSignal
+  #identified: Promise<void> | undefined
+
+  constructor(engine: Engine, model: Model, signal: AbortSignal) {
+    this.#engine = engine
+    this.#model = model
+    this.#signal = signal
+  }
+
+  /** A list whose parameter names a row that the server does not have yet is empty. */
+  async fetch(asked: Intent): Promise<Page> {
+    const { gateway, journal, emit } = this.#engine
+    const model = this.#model
+    const params = await this.#serverParams(asked.params)
+    if (!params) return { items: [], deleted: [], stamp: journal.clock }
+    await this.#identify()
+
+    const [intent, stamp] = [{ ...asked, params }, journal.clock]
+    const reply = await gateway.send(
+      { request: requestFor(model, intent), intent, purpose: 'read', remote: model.remote },
+      this.#signal,
+    )
+    this.#signal.throwIfAborted()
+    if (reply.verdict === 'cursor-expired' && intent.cursor !== undefined) {
+      emit({ type: 'cursor-fault', collection: model.name, fault: 'expired' })
+      throw new CursorExpired('request-failed', `${model.name}: the cursor has expired.`, {
+        httpStatus: reply.error.httpStatus,
+      })
+    }
+    if (reply.verdict !== 'confirmed') throw requestFailed(model.name, reply.error)
+
+    const { items, deleted = [], ...cursors } = pageOf(model, reply.answer, intent)
+    const sound = items.flatMap((raw) => this.#orSkip(() => itemOf(model, raw)))
+    // An item that comes twice stands in its first place, with its last content.
+    const distinct = new Map<string, Item>(sound.map((item) => [String(item.id), item]))
+    return {
+      ...cursors,
+      stamp,
+      items: [...distinct.values()],
+      deleted: deleted.flatMap((id) => this.#orSkip(() => deletedId(id))),
+    }
+  }
+
+  /** Stores a page in bounded commits. `finish` joins the last one, so that a cursor never runs ahead of its data. */
+  async store({ items, deleted, stamp }: Delivery, finish?: (draft: Draft) => Promise<void>): Promise<void> {
+    const size = Math.max(items.length, deleted.length, 1)
+    for (let start = 0; start < size; start += ROWS_PER_COMMIT) {
+      const end = start + ROWS_PER_COMMIT
+      const part = { items: items.slice(start, end), deleted: deleted.slice(start, end), stamp }
+      const skipped = await this.#engine.journal.write(async (draft) => {
+        this.#signal.throwIfAborted()
+        const skipped = await receive(draft, this.#model, part, this.#engine.now())
+        if (end >= size) await finish?.(draft)
+        return skipped
+      })
+      this.skipped.push(...skipped)
+    }
+  }
+
+  /** Reads these rows one by one. A row that the server refuses to show stays as it is. */
+  async reread(ids: ServerId[]): Promise<void> {
+    const one = async (id: ServerId): Promise<void> => {
+      await this.#identify()
+      const reading = await readRow(this.#engine, this.#model, id, this.#signal)
+      const { found, stamp, fault, reply } = reading
+      this.#signal.throwIfAborted()
+      if (found)
+        return this.store(
+          found === 'gone' ? { items: [], deleted: [id], stamp } : { items: [found], deleted: [], stamp },
+        )
+      const failure = failureOf(this.#model, reading) as HoldfastError
+      if (!fault && reply?.verdict !== 'rejected') throw failure
+      this.skipped.push(failure)
+    }
+    await lastValueFrom(from(ids).pipe(mergeMap(one, this.#engine.concurrency)), { defaultValue: undefined })
+  }
+
+  /** Reads the rows whose answers crossed with other news. */
+  async rereadStale(): Promise<void> {
+    const [rows = []] = await this.#engine.journal.read(selectStaleIds(this.#model.name))
+    await this.reread(rows.map(({ id }) => id as ServerId))
+  }
+
+  stuck(): HoldfastError {
+    const { name } = this.#model
+    this.#engine.emit({ type: 'cursor-fault', collection: name, fault: 'stuck' })
+    return new HoldfastError(
+      'invalid-response',
+      `${name}: the server's cursor does not advance. Check the paging options.`,
+    )
+  }
+
+  async #serverParams(params: Params = {}): Promise<Params | undefined> {
+    try {
+      return await this.#engine.journal.inspect((draft) => withServerIds(draft, this.#model, params))
+    } catch (error) {
+      if (error instanceof NotOnServer) return undefined
+      throw error
+    }
+  }
+
+  #identify(): Promise<void> {
+    const refuse = (message: string): Promise<never> =>
+      Promise.reject(requestFailed(this.#model.name, { category: 'auth', message }))
+    this.#identified ??= abortable(this.#engine.session.isOurs(), this.#signal).then(
+      (isOurs) => (isOurs ? undefined : refuse('This account is not signed in.')),
+      () => (this.#signal.aborted ? Promise.reject(this.#signal.reason) : refuse('The session could not be checked.')),
+    )
+    return this.#identified
+  }
+
+  #orSkip<T>(read: () => T): T[] {
+    try {
+      return [read()]
+    } catch (error) {
+      this.skipped.push(invalidResponse(this.#model, error))
+      return []
+    }
+  }
+}
+
+function deletedId(id: unknown): ServerId {
+  if (isServerId(id)) return id
+  throw new Error(`a deleted item's id ${NOT_AN_ID}`)
+}

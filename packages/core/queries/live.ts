@@ -1,0 +1,53 @@
+import { Observable } from 'rxjs'
+
+/**
+ * Reads now, and again after each change that `matters`. Changes during a read cause one more, whatever they are,
+ * since `matters` may depend on the result that is not in yet.
+ */
+export function live<Change, T>(
+  changes$: Observable<Change>,
+  read: () => Promise<T>,
+  matters: (change: Change) => boolean = () => true,
+): Observable<T> {
+  return new Observable((subscriber) => {
+    let isReading = false
+    let isOutdated = false
+
+    async function refresh(): Promise<void> {
+      isReading = true
+      do {
+        isOutdated = false
+        subscriber.next(await read())
+      } while (isOutdated && !subscriber.closed)
+      isReading = false
+    }
+    const start = (): void => void refresh().catch((error) => subscriber.error(error))
+
+    const subscription = changes$.subscribe((change) => {
+      if (isReading) isOutdated = true
+      else if (matters(change)) start()
+    })
+    start()
+    return subscription
+  })
+}
+
+/** Decodes results that come as texts, and hands back the same object for the same text as last time. */
+export class Decoder<T> {
+  readonly #decode: (text: string) => T
+  #known = new Map<string, T>()
+  #last: T[] | undefined
+
+  constructor(decode: (text: string) => T) {
+    this.#decode = decode
+  }
+
+  /** The very same array, if nothing in it has changed. */
+  decodeAll(texts: string[]): T[] {
+    this.#known = new Map(texts.map((text) => [text, this.#known.get(text) ?? this.#decode(text)]))
+    const items = texts.map((text) => this.#known.get(text) as T)
+    const last = this.#last
+    this.#last = last?.length === items.length && items.every((item, index) => item === last[index]) ? last : items
+    return this.#last
+  }
+}

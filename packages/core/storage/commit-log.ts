@@ -1,0 +1,108 @@
+import { type Observable, Subject } from 'rxjs'
+import { newId } from '../identity.js'
+import type { Connection, SqlRow } from '../ports/store.js'
+import type { Batch } from './batch.js'
+import { CLOCK, commitsAfter, decodeEntry, logCommit, TRIM_COMMITS } from './commits-table.js'
+import { documentText, FENCE, type Fence, parseDocument, selectDocument, textOf } from './documents.js'
+import type { Commit } from './notice.js'
+import { type Sql, sql } from './sql.js'
+
+const TRIM_EVERY = 500
+
+/** Appends to the log of commits, and tells this tab of every commit, its own and others', once and in order. */
+export class CommitLog {
+  readonly #connection: Connection
+  readonly #checkFence: (fence: Fence) => void
+  readonly #commits = new Subject<Commit>()
+  readonly #writer = newId()
+  #serial = 0
+  #clock = 0
+  #trimmedAt = 0
+  #fence: string | null = null
+  #onApplied: (() => void) | undefined
+
+  /** `checkFence` throws if this tab may no longer use the database. */
+  constructor(connection: Connection, checkFence: (fence: Fence) => void) {
+    this.#connection = connection
+    this.#checkFence = checkFence
+  }
+
+  get commits$(): Observable<Commit> {
+    return this.#commits
+  }
+
+  /** The latest commit that this tab knows of: the stamp for a request that starts now. */
+  get clock(): number {
+    return this.#clock
+  }
+
+  /** Starts at the end of the log. */
+  async open(): Promise<void> {
+    const [fence, [{ clock = 0 } = {}] = []] = await this.#connection.read([
+      selectDocument(FENCE),
+      sql`SELECT ${CLOCK} AS clock`,
+    ])
+    this.#clock = Number(clock)
+    this.#trimmedAt = this.#clock - (this.#clock % TRIM_EVERY)
+    this.#adoptFence(fence)
+  }
+
+  async catchUp(): Promise<void> {
+    const [fence, entries] = await this.#connection.read([selectDocument(FENCE), commitsAfter(this.#clock)])
+    try {
+      this.#adoptFence(fence)
+    } catch (error) {
+      // Our last batch may have been applied before the fence went up, and its writers must hear so.
+      this.#absorb(entries?.filter((row) => decodeEntry(row).writer === this.#writer))
+      throw error
+    }
+    this.#absorb(entries)
+  }
+
+  /** One at a time. `outdated`: a guard may have failed, so build it again. `refused`: it cannot ever be applied. */
+  async append(
+    batch: Batch,
+    guards: Sql[],
+    builtAt: number,
+    hooks: (() => void)[],
+  ): Promise<'applied' | 'outdated' | 'refused'> {
+    const fence = this.#fence
+    const trim = this.#clock - this.#trimmedAt >= TRIM_EVERY
+    let applied = false
+    this.#onApplied = () => {
+      applied = true
+      if (trim) this.#trimmedAt = this.#clock
+      for (const hook of hooks) hook()
+      this.#commits.next(batch.commit)
+    }
+    const entry = { writer: this.#writer, serial: ++this.#serial, notice: batch.notice }
+    const results = await this.#connection.commit([
+      logCommit(entry, this.#clock, sql`${documentText(FENCE)} IS ${fence}`),
+      ...guards,
+      ...batch.statements,
+      commitsAfter(this.#clock),
+      ...(trim ? [TRIM_COMMITS] : []),
+    ])
+    if (results !== 'refused') this.#absorb(results.at(trim ? -2 : -1))
+    // The store may have run the batch twice, and refused the second run.
+    else await this.catchUp().catch((error) => (applied ? undefined : Promise.reject(error)))
+    if (applied) return 'applied'
+    return this.#clock > builtAt || this.#fence !== fence ? 'outdated' : 'refused'
+  }
+
+  #adoptFence(rows: SqlRow[] | undefined): void {
+    this.#checkFence(parseDocument(FENCE, textOf(rows)) ?? {})
+    this.#fence = textOf(rows)
+  }
+
+  #absorb(rows: SqlRow[] = []): void {
+    for (const { number, writer, serial, notice } of rows.map(decodeEntry)) {
+      if (number <= this.#clock) continue
+      const missed = number > this.#clock + 1
+      this.#clock = number
+      if (writer === this.#writer && serial === this.#serial) this.#onApplied?.()
+      else this.#commits.next(notice)
+      if (missed) this.#commits.next({ topics: ['everything'], missed })
+    }
+  }
+}

@@ -1,0 +1,57 @@
+import type { SqlRow } from '../ports/store.js'
+import type { Notice } from './notice.js'
+import { raw, type Sql, sql } from './sql.js'
+
+/** The log of recent commits. It is the clock, it tells other tabs what changed, and it refuses a repeated batch. */
+export const COMMITS_TABLE = `CREATE TABLE IF NOT EXISTS commits (
+  number INTEGER PRIMARY KEY,
+  writer TEXT NOT NULL,
+  serial INTEGER,
+  notice TEXT
+)`
+
+const KEPT_COMMITS = 1_000
+const KEPT_WRITERS = 200
+const KEPT_FOR_DISCARDS = 100_000
+
+export interface LogEntry {
+  number: number
+  writer: string
+  /** Counts the batches of one writer. */
+  serial: number
+  notice: Notice
+}
+
+/** The number of the latest commit: within a batch, that batch's own. */
+export const CLOCK = raw('(SELECT ifnull(max(number), 0) FROM commits)')
+
+/** Makes the store refuse the batch unless the condition holds. */
+export function assertion(condition: Sql): Sql {
+  return sql`INSERT INTO commits (writer) SELECT NULL WHERE NOT (${condition})`
+}
+
+/** Logs a batch, and refuses it if it has been logged already or the condition fails. */
+export function logCommit({ writer, serial, notice }: Omit<LogEntry, 'number'>, seen: number, condition: Sql): Sql {
+  const isNew = sql`NOT EXISTS (SELECT 1 FROM commits WHERE number > ${seen} AND writer = ${writer} AND serial = ${serial})`
+  return sql`INSERT INTO commits (writer, serial, notice)
+    VALUES (CASE WHEN ${isNew} AND ${condition} THEN ${writer} END, ${serial}, ${JSON.stringify(notice)})`
+}
+
+export function commitsAfter(seen: number): Sql {
+  return sql`SELECT json_array(number, writer, serial, json(notice)) AS entry FROM commits WHERE number > ${seen} ORDER BY number`
+}
+
+export function decodeEntry({ entry }: SqlRow): LogEntry {
+  const [number, writer, serial, notice] = JSON.parse(String(entry))
+  return { number, writer, serial, notice }
+}
+
+/**
+ * A tab that slept through the trimmed commits still needs two things: whether its own last batch was applied,
+ * and which operations were discarded, since it takes any other that is gone as confirmed.
+ */
+export const TRIM_COMMITS = sql`DELETE FROM commits
+  WHERE number < ${CLOCK} - ${KEPT_COMMITS}
+    AND number NOT IN (SELECT max(number) FROM commits GROUP BY writer ORDER BY 1 DESC LIMIT ${KEPT_WRITERS})
+    AND (number < ${CLOCK} - ${KEPT_FOR_DISCARDS}
+      OR NOT EXISTS (SELECT 1 FROM json_each(notice, '$.outcomes') WHERE value ->> 'outcome' = 'discarded'))`

@@ -1,0 +1,60 @@
+import type { SqlRow } from '../ports/store.js'
+import type { Hold } from './notice.js'
+import { raw, type Sql, sql } from './sql.js'
+
+const TABLES = ['settings', 'sync_state', 'lists'] as const
+
+/** Small JSON values by name. */
+export const DOCUMENT_TABLES = TABLES.map(
+  (table) => `CREATE TABLE ${table} (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID`,
+)
+
+/** The address of a stored value of type `T`. */
+export interface Document<T> {
+  table: (typeof TABLES)[number]
+  name: string
+  /** Never set: it carries the type. */
+  type?: T
+}
+
+/** Every commit is guarded by this, so that old code and signed-out tabs cannot write. */
+export interface Fence {
+  logouts?: number
+  /** The data version of each collection. One that is not named is at 0. */
+  versions?: Record<string, number>
+}
+
+export const FENCE: Document<Fence> = { table: 'settings', name: 'fence' }
+/** Raised by each new leader, whose commits it guards. */
+export const EPOCH: Document<number> = { table: 'settings', name: 'epoch' }
+export const HOLD: Document<Hold> = { table: 'settings', name: 'hold' }
+/** The last request met a network failure, so a probe goes first. */
+export const UNREACHABLE: Document<true> = { table: 'settings', name: 'unreachable' }
+
+export function documentText({ table, name }: Document<unknown>): Sql {
+  return sql`(SELECT value FROM ${raw(table)} WHERE name = ${name})`
+}
+
+export function selectDocument(document: Document<unknown>): Sql {
+  return sql`SELECT ${documentText(document)} AS value`
+}
+
+export function selectDocuments(table: Document<unknown>['table']): Sql {
+  return sql`SELECT name, value FROM ${raw(table)}`
+}
+
+export function textOf(rows: SqlRow[] | undefined): string | null {
+  return (rows?.[0]?.value ?? null) as string | null
+}
+
+export function parseDocument<T>(_: Document<T>, text: string | null): T | undefined {
+  return text === null ? undefined : JSON.parse(text)
+}
+
+export function writeDocument({ table, name }: Document<unknown>, value: unknown): Sql {
+  return value === undefined
+    ? sql`DELETE FROM ${raw(table)} WHERE name = ${name}`
+    : sql`INSERT OR REPLACE INTO ${raw(table)} VALUES (${name}, ${JSON.stringify(value)})`
+}
+
+export const CLEAR_READ_STATE = [raw('DELETE FROM sync_state'), raw('DELETE FROM lists')]

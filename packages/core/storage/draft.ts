@@ -1,0 +1,141 @@
+import { isSameId, type Key, type ServerId } from '../identity.js'
+import type { Connection, SqlRow } from '../ports/store.js'
+import { assertion } from './commits-table.js'
+import { type Document, parseDocument } from './documents.js'
+import type { Signal, Topic } from './notice.js'
+import { type PlacedOperation, UNSAVED } from './outbox-table.js'
+import { documentName, idName, Readings } from './readings.js'
+import type { StoredRow } from './records.js'
+import type { Sql } from './sql.js'
+
+/**
+ * One commit in the making. It reads through to the database and keeps its changes in memory, so no transaction is
+ * open while it is built. Each change sees the ones before it, and can be undone alone.
+ */
+export class Draft {
+  readonly readings: Readings
+  /** `undefined`: removed. */
+  readonly rows = new Map<Key, StoredRow | undefined>()
+  readonly documents = new Map<string, { document: Document<unknown>; value: unknown }>()
+  readonly ended: PlacedOperation[] = []
+  readonly statements: Sql[] = []
+  readonly topics: Topic[] = []
+  readonly signals: Signal[] = []
+  readonly hooks: (() => void)[] = []
+  readonly #keysById = new Map<string, Key>()
+  #undo: (() => void)[] = []
+  #seq = UNSAVED
+
+  constructor(connection: Connection) {
+    this.readings = new Readings(connection)
+  }
+
+  /** Runs one change. If it throws, the draft is as it was before. */
+  async attempt<T>(change: (draft: Draft) => T | Promise<T>): Promise<T> {
+    this.#undo = []
+    try {
+      return await change(this)
+    } catch (error) {
+      for (const undo of this.#undo.reverse()) undo()
+      throw error
+    }
+  }
+
+  /** Reads without a guard, and without this draft's changes: good for finding what to load. */
+  peek(...statements: Sql[]): Promise<SqlRow[][]> {
+    return this.readings.peek(statements)
+  }
+
+  loadKeys(keys: Key[]): Promise<void> {
+    return this.readings.loadKeys(keys.filter((key) => !this.rows.has(key)))
+  }
+
+  loadIds(collection: string, ids: ServerId[]): Promise<void> {
+    return this.readings.loadIds(collection, ids)
+  }
+
+  /** The row that a key or an alias names. */
+  async row(key: Key): Promise<StoredRow | undefined> {
+    if (!this.rows.has(key) && !this.readings.rows.has(key)) await this.loadKeys([key])
+    const row = this.#current(key)
+    return row?.aliasOf ? this.row(row.aliasOf) : row
+  }
+
+  /** The row with an id that `loadIds` has been given. */
+  withId(collection: string, id: ServerId): StoredRow | undefined {
+    const name = idName(collection, id)
+    const key = this.#keysById.get(name) ?? this.readings.keysById.get(name)
+    const row = key === undefined ? undefined : this.#current(key)
+    return isSameId(row?.id, id) ? row : undefined
+  }
+
+  /** The rows that pass `test`. `where` must find all stored ones; the test also sees this draft's changes. */
+  async select(where: Sql, test: (row: StoredRow) => boolean): Promise<StoredRow[]> {
+    await this.readings.loadWhere(where)
+    return [...new Map([...this.readings.rows, ...this.rows]).values()].filter(
+      (row): row is StoredRow => !!row && test(row),
+    )
+  }
+
+  async document<T>(document: Document<T>): Promise<T | undefined> {
+    const changed = this.documents.get(documentName(document))
+    return changed ? (changed.value as T) : parseDocument(document, await this.readings.documentText(document))
+  }
+
+  put(row: StoredRow): void {
+    this.#set(this.rows, row.key, row)
+    if (row.id !== undefined) this.#set(this.#keysById, idName(row.collection, row.id), row.key)
+  }
+
+  remove(key: Key): void {
+    this.#set(this.rows, key, undefined)
+  }
+
+  putDocument<T>(document: Document<T>, value: T | undefined): void {
+    this.#set(this.documents, documentName(document), { document, value })
+  }
+
+  nextSeq(): number {
+    return this.#seq++
+  }
+
+  /** Notes how an operation left the outbox. */
+  end(operation: PlacedOperation): void {
+    this.#push(this.ended, operation)
+  }
+
+  /** Refuses the commit unless this holds when it begins. */
+  guard(condition: Sql): void {
+    this.#push(this.readings.guards, assertion(condition))
+  }
+
+  /** Adds statements to run after the rows and documents are written. */
+  run(topic: Topic, ...statements: Sql[]): void {
+    this.#push(this.topics, topic)
+    for (const statement of statements) this.#push(this.statements, statement)
+  }
+
+  signal(signal: Signal): void {
+    this.#push(this.signals, signal)
+  }
+
+  /** Runs once the commit is on disk, before anyone is told of it. */
+  afterCommit(hook: () => void): void {
+    this.#push(this.hooks, hook)
+  }
+
+  #current(key: Key): StoredRow | undefined {
+    return this.rows.has(key) ? this.rows.get(key) : this.readings.rows.get(key)
+  }
+
+  #set<V>(map: Map<string, V>, key: string, value: V): void {
+    const old = map.get(key) as V
+    this.#undo.push(map.has(key) ? () => map.set(key, old) : () => map.delete(key))
+    map.set(key, value)
+  }
+
+  #push<V>(array: V[], value: V): void {
+    const index = array.push(value) - 1
+    this.#undo.push(() => array.splice(index, 1))
+  }
+}

@@ -1,0 +1,33 @@
+import { HoldfastError } from '../errors.js'
+import type { Connection } from '../ports/store.js'
+import { assertion, COMMITS_TABLE } from './commits-table.js'
+import { DOCUMENT_TABLES } from './documents.js'
+import { LIST_MEMBERS_TABLE } from './list-members-table.js'
+import { OUTBOX_TABLE } from './outbox-table.js'
+import { ROWS_TABLE } from './rows-table.js'
+import { raw, sql } from './sql.js'
+
+/** Step n takes a database from format n to n + 1. A released step never changes: add another. */
+const STEPS: string[][] = [[COMMITS_TABLE, ...ROWS_TABLE, ...OUTBOX_TABLE, ...DOCUMENT_TABLES, ...LIST_MEMBERS_TABLE]]
+
+/** Brings the database to the current format, in one commit. */
+export async function upgradeFormat(connection: Connection): Promise<void> {
+  for (let refusedAt: number | undefined; ; ) {
+    const [rows] = await connection.read([raw('PRAGMA user_version')])
+    const format = Number(rows?.[0]?.user_version)
+    if (format === STEPS.length) return
+    if (format > STEPS.length) {
+      throw new HoldfastError('storage-newer', 'A newer release of holdfast wrote this database. Update the app.')
+    }
+    if (format === refusedAt) throw new HoldfastError('storage-corrupt', `Format ${format} could not be upgraded.`)
+    // Another tab may be doing the same. The commits table comes first, since it carries the guard.
+    const result = await connection.commit([
+      raw(COMMITS_TABLE),
+      assertion(sql`(SELECT user_version FROM pragma_user_version) = ${format}`),
+      ...STEPS.slice(format).flat().map(raw),
+      raw(`PRAGMA user_version = ${STEPS.length}`),
+    ])
+    if (result !== 'refused') return
+    refusedAt = format
+  }
+}

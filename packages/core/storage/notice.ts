@@ -1,0 +1,46 @@
+import type { Key } from '../identity.js'
+import type { Outcome, StoredOperation, StoredRow } from './records.js'
+
+/** A Retry-After. `from` shows when the clock has gone back. */
+export interface Hold {
+  from: number
+  until: number
+}
+
+/** What the tabs of one account tell each other. */
+export type Signal =
+  | { type: 'took-lead' | 'auth-resumed' }
+  | { type: 'sync-asked' | 'sync-done'; id: string }
+  | { type: 'auth-refreshed'; ok: boolean }
+  | { type: 'held'; hold: Hold }
+
+export interface OutcomeNotice {
+  operationId: string
+  collection: string
+  key: Key
+  kind: string
+  outcome: Outcome
+}
+
+/** What a commit changed. It is stored, so it holds no payloads. */
+export interface Notice {
+  topics: Topic[]
+  outcomes?: OutcomeNotice[]
+  signals?: Signal[]
+}
+
+export type Topic = 'everything' | 'outbox' | 'settings' | 'sync_state' | 'lists' | `rows:${string}`
+
+/** A commit as this tab learns of it. */
+export interface Commit extends Notice {
+  /** For a commit of our own: the rows whose visible state it changed. */
+  rows?: StoredRow[]
+  /** For a commit of our own: the operations whose state it changed. */
+  moved?: { row: StoredRow; operation: StoredOperation }[]
+  /** Stands for commits that have left the log. */
+  missed?: boolean
+}
+
+export function touches({ topics }: Notice, ...wanted: Topic[]): boolean {
+  return topics.some((topic) => topic === 'everything' || wanted.includes(topic))
+}

@@ -1,0 +1,72 @@
+import type { Key, ServerId } from '../identity.js'
+import type { Connection, SqlRow } from '../ports/store.js'
+import { assertion } from './commits-table.js'
+import { type Document, documentText, selectDocument, textOf } from './documents.js'
+import type { StoredRow } from './records.js'
+import { decodeRecords, recordsUnchanged, selectRecords, withIds, withKeys } from './rows-table.js'
+import { type Sql, sql } from './sql.js'
+
+export const idName = (collection: string, id: ServerId): string => `${collection}\n${id}`
+export const documentName = ({ table, name }: Document<unknown>): string => `${table}\n${name}`
+
+/** What a draft has read, each thing once, with the guards that refuse its commit if any of it has changed. */
+export class Readings {
+  /** `undefined`: read, and not there. */
+  readonly rows = new Map<Key, StoredRow | undefined>()
+  readonly keysById = new Map<string, Key | undefined>()
+  readonly guards: Sql[] = []
+  readonly #documents = new Map<string, string | null>()
+  readonly #selections = new Set<string>()
+  readonly #connection: Connection
+
+  constructor(connection: Connection) {
+    this.#connection = connection
+  }
+
+  peek(statements: Sql[]): Promise<SqlRow[][]> {
+    return this.#connection.read(statements)
+  }
+
+  async loadKeys(keys: Key[]): Promise<void> {
+    const unread = [...new Set(keys)].filter((key) => !this.rows.has(key))
+    if (unread.length === 0) return
+    await this.#load(withKeys(unread))
+    for (const key of unread) if (!this.rows.has(key)) this.rows.set(key, undefined)
+  }
+
+  async loadIds(collection: string, ids: ServerId[]): Promise<void> {
+    const isUnread = (id: ServerId): boolean => !this.keysById.has(idName(collection, id))
+    const unread = ids.filter(isUnread)
+    if (unread.length === 0) return
+    await this.#load(withIds(collection, unread))
+    for (const id of unread.filter(isUnread)) this.keysById.set(idName(collection, id), undefined)
+  }
+
+  async loadWhere(where: Sql): Promise<void> {
+    const name = JSON.stringify(where)
+    if (this.#selections.has(name)) return
+    await this.#load(where)
+    this.#selections.add(name)
+  }
+
+  async documentText(document: Document<unknown>): Promise<string | null> {
+    const known = this.#documents.get(documentName(document))
+    if (known !== undefined) return known
+    const [rows] = await this.peek([selectDocument(document)])
+    const text = textOf(rows)
+    this.#documents.set(documentName(document), text)
+    this.guards.push(assertion(sql`${documentText(document)} IS ${text}`))
+    return text
+  }
+
+  async #load(where: Sql): Promise<void> {
+    const [[result = {}] = []] = await this.peek([selectRecords(where)])
+    this.guards.push(assertion(recordsUnchanged(where, result)))
+    for (const row of decodeRecords(result)) {
+      // If a second reading differs from the first, the first one's guard fails.
+      if (this.rows.has(row.key)) continue
+      this.rows.set(row.key, row)
+      if (row.id !== undefined) this.keysById.set(idName(row.collection, row.id), row.key)
+    }
+  }
+}

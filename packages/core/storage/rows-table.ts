@@ -1,0 +1,137 @@
+import type { Key, ServerId } from '../identity.js'
+import type { SqlRow } from '../ports/store.js'
+import { CLOCK } from './commits-table.js'
+import { decodeOperation, OPERATIONS_OF_ROW } from './outbox-table.js'
+import { mostUrgent, STATUS_OF_STATE, type StoredRow } from './records.js'
+import { list, present, raw, type Sql, sql } from './sql.js'
+
+/** Each index that a create enters costs its commit one more page, so most are partial. */
+export const ROWS_TABLE = [
+  `CREATE TABLE rows (
+    seq INTEGER PRIMARY KEY,
+    key TEXT NOT NULL UNIQUE,
+    collection TEXT NOT NULL,
+    revision INTEGER NOT NULL,
+    id,
+    status TEXT,
+    operation_id TEXT,
+    stamp INTEGER NOT NULL,
+    created_stamp INTEGER,
+    deleted_at INTEGER,
+    stale INTEGER,
+    withheld INTEGER,
+    alias_of TEXT,
+    data TEXT,
+    copy TEXT
+  )`,
+  'CREATE INDEX rows_in_order ON rows (collection)',
+  'CREATE UNIQUE INDEX rows_by_id ON rows (collection, CAST(id AS TEXT)) WHERE id IS NOT NULL',
+  'CREATE INDEX rows_created_here ON rows (collection, created_stamp) WHERE created_stamp IS NOT NULL',
+  'CREATE INDEX rows_deleted ON rows (deleted_at) WHERE deleted_at IS NOT NULL',
+  'CREATE INDEX rows_stale ON rows (collection, stale) WHERE stale IS NOT NULL',
+  'CREATE INDEX rows_withheld ON rows (withheld) WHERE withheld IS NOT NULL',
+]
+
+export const withKeys = (keys: Key[]): Sql => sql`key IN ${list(keys)}`
+export const withIds = (collection: string, ids: ServerId[]): Sql =>
+  sql`collection = ${collection} AND id IS NOT NULL AND CAST(id AS TEXT) IN ${list(ids.map(String))}`
+export const inCollection = (collection: string): Sql => sql`collection = ${collection}`
+export const WITHHELD = raw('withheld = 1')
+
+/** One JSON text for the whole result, because each column costs the browser's SQLite a call across wasm. */
+export function selectRecords(where: Sql): Sql {
+  return sql`SELECT count(*) AS count, max(revision) AS revision, json_group_array(json_array(
+      key, collection, id, stamp, created_stamp, deleted_at, stale, withheld, alias_of, json(data), json(copy),
+      json(CASE WHEN status IS NULL THEN '[]' ELSE ${OPERATIONS_OF_ROW} END)
+    )) AS records FROM rows WHERE ${where}`
+}
+
+/** A change to a row or to one of its operations raises its revision above all others. */
+export function recordsUnchanged(where: Sql, { count = 0, revision = null }: SqlRow): Sql {
+  return sql`SELECT count(*) = ${count} AND max(revision) IS ${revision} FROM rows WHERE ${where}`
+}
+
+export function decodeRecords({ records }: SqlRow): StoredRow[] {
+  return JSON.parse(String(records)).map(decodeRecord)
+}
+
+// biome-ignore lint/suspicious/noExplicitAny: the array is the one that selectRecords builds.
+function decodeRecord(columns: any[]): StoredRow {
+  const [key, collection, id, stamp, createdStamp, deletedAt, stale, withheld, aliasOf, data, copy, operations] =
+    columns
+  return {
+    key,
+    collection,
+    id: present(id),
+    stamp,
+    createdStamp: present(createdStamp),
+    deletedAt: present(deletedAt),
+    stale: stale === 1,
+    withheld: withheld === 1,
+    aliasOf: present(aliasOf),
+    data: present(data),
+    copy: copy ? { data, ...copy } : undefined,
+    operations: operations
+      .map(decodeOperation)
+      .sort((one: { seq: number }, other: { seq: number }) => one.seq - other.seq),
+  }
+}
+
+function encodeRecord(row: StoredRow): unknown[] {
+  const urgent = mostUrgent(row.operations)
+  // Most rows show the server's copy as it is, which is then stored once.
+  const copy = row.copy && row.copy.data === row.data ? { ...row.copy, data: undefined } : row.copy
+  const marks = [row.createdStamp, row.deletedAt, row.stale || null, row.withheld || null, row.aliasOf]
+  return [
+    row.key,
+    row.collection,
+    row.id,
+    urgent && STATUS_OF_STATE[urgent.state],
+    urgent?.id,
+    row.stamp,
+    ...marks,
+    row.data,
+    copy,
+  ]
+}
+
+export function upsertRecords(rows: StoredRow[]): Sql {
+  return sql`INSERT INTO rows (revision, key, collection, id, status, operation_id, stamp, created_stamp, deleted_at,
+      stale, withheld, alias_of, data, copy)
+    SELECT ${CLOCK}, value ->> 0, value ->> 1, value ->> 2, value ->> 3, value ->> 4, min(value ->> 5, ${CLOCK}),
+      min(value ->> 6, ${CLOCK}), value ->> 7, value ->> 8, value ->> 9, value ->> 10, value ->> 11, value ->> 12
+    FROM json_each(${JSON.stringify(rows.map(encodeRecord))}) WHERE TRUE
+    ON CONFLICT (key) DO UPDATE SET revision = excluded.revision, id = excluded.id, status = excluded.status,
+      operation_id = excluded.operation_id, stamp = excluded.stamp, created_stamp = excluded.created_stamp,
+      deleted_at = excluded.deleted_at, stale = excluded.stale, withheld = excluded.withheld,
+      alias_of = excluded.alias_of, data = excluded.data, copy = excluded.copy`
+}
+
+export function deleteRecords(where: Sql): Sql {
+  return sql`DELETE FROM rows WHERE ${where}`
+}
+
+/** Forgets rows that have no unsent change. A row that others may refer to keeps its key and id. */
+export function forgetRecords(where: Sql, referable: string[]): Sql[] {
+  const idle = sql`status IS NULL AND ${where}`
+  return [
+    deleteRecords(sql`${idle} AND collection NOT IN ${list(referable)}`),
+    sql`UPDATE rows SET revision = ${CLOCK}, data = NULL, copy = NULL, deleted_at = NULL, stale = NULL WHERE ${idle}`,
+  ]
+}
+
+export const deletedBefore = (time: number): Sql => sql`deleted_at < ${time}`
+
+/** The ids of rows whose copy is to be read again. */
+export function selectStaleIds(collection: string): Sql {
+  return sql`SELECT id FROM rows WHERE collection = ${collection} AND stale = 1 AND id IS NOT NULL`
+}
+
+/** The ids of rows that the server has not mentioned since the stamp. */
+export function selectUnheardIds(collection: string, stamp: number): Sql {
+  return sql`SELECT id FROM rows WHERE collection = ${collection} AND copy IS NOT NULL AND stamp <= ${stamp}`
+}
+
+export function selectAliases(keys: Key[]): Sql {
+  return sql`SELECT key, alias_of FROM rows WHERE ${withKeys(keys)} AND alias_of IS NOT NULL`
+}

@@ -1,0 +1,91 @@
+import { HoldfastError, type Params, type RemoteRequest, type ServerId, type Verdict } from 'holdfast'
+import type { Paging } from './paging.js'
+import type { Versioning } from './versioning.js'
+
+/** JSON of a shape that only the app knows. */
+// biome-ignore lint/suspicious/noExplicitAny: `unknown` would force a cast into every one-line mapping.
+export type ApiJson = any
+
+/** What a request is for. `data` and `params` already hold server ids in place of keys. */
+export interface RequestContext {
+  kind: 'create' | 'update' | 'delete' | 'action' | 'get' | 'list' | 'changes'
+  id?: ServerId
+  version?: string | number
+  data?: ApiJson
+  params?: Params
+}
+
+/** How an API differs from plain REST. */
+export interface RestOptions {
+  /** The response field that identifies a row in URLs. Default 'id'. */
+  idField?: string
+  /** Who assigns ids. Default 'server'. */
+  ids?: 'server' | 'client'
+  /**
+   * Declares that the server deduplicates by key. Default: header 'Idempotency-Key', unquoted, kept 24 hours.
+   * With `field`, a create carries the key in its body instead, and a pulled row with it is known as ours.
+   */
+  idempotency?: boolean | { header?: string; field?: string; quoted?: boolean; keptForMs?: number }
+  /** Without it, writes are unconditional. */
+  version?: Versioning
+  /** Default 'PATCH', with the changed fields only. 'PUT' sends the server's raw copy with the changes applied. */
+  update?: 'PATCH' | 'PUT'
+  /** Finds the item, or a list's array of items, in a response. Paging and `changes.read` get the raw body. */
+  unwrap?(body: ApiJson, context: RequestContext): unknown
+  /** Runs after the id and version have been read from the item. */
+  fromServer?(item: ApiJson): unknown
+  /** Gets a whole row for a create, and the changed fields for an update. */
+  toServer?(fields: ApiJson): unknown
+  paging?: Paging
+  changes?: {
+    request(cursor: string | undefined, params?: Params): RemoteRequest
+    read(
+      body: ApiJson,
+      context: { headers: Headers; cursor: string | undefined },
+    ): { items: unknown[]; deleted?: ServerId[]; cursor: string | undefined; more?: boolean }
+  }
+  /** For a server with a bulk endpoint: many writes in one request, and one result for each, in order. */
+  batch?: {
+    maxSize: number
+    request(requests: RemoteRequest[]): RemoteRequest
+    read(body: ApiJson): { status: number; headers?: Record<string, string>; body?: unknown }[]
+  }
+  /** Changes the request that would be sent, for an API with other routes. */
+  request?(request: RemoteRequest, context: RequestContext): RemoteRequest
+  /** Overrides the failure table; undefined keeps its verdict. */
+  classify?(response: { status: number; headers: Headers; body: unknown }, context: RequestContext): Verdict | undefined
+  /** After a create with an unknown outcome: the id of the row that it made, or undefined to ask the user. */
+  findCreated?(data: ApiJson, get: (path: string, query?: Params) => Promise<ApiJson>): Promise<ServerId | undefined>
+}
+
+export function checkOptions(
+  path: string,
+  { ids, update, idempotency, version, paging, changes, batch }: RestOptions,
+): void {
+  const demand = (isSo: unknown, problem: string): void => {
+    if (!isSo) throw new HoldfastError('invalid-config', `rest(${JSON.stringify(path)}): ${problem}.`)
+  }
+  demand(
+    typeof path === 'string' && !/^https?:|[?#]/i.test(path),
+    'path is appended to baseUrl, and has no origin or query. Add a query in `request`',
+  )
+  demand([undefined, 'server', 'client'].includes(ids), "ids must be 'server' or 'client'")
+  demand([undefined, 'PATCH', 'PUT'].includes(update), "update must be 'PATCH' or 'PUT'")
+  demand(
+    typeof idempotency !== 'object' || (idempotency.keptForMs ?? 1) > 0,
+    'idempotency.keptForMs must be more than 0',
+  )
+  demand(
+    !version || (typeof version.apply === 'function' && typeof version === 'object'),
+    'version must be etag(), versionField(name) or readBeforeWrite()',
+  )
+  demand(!paging || typeof paging.cursors === 'function', 'paging must be the result of a call, such as linkPaging()')
+  demand(
+    !changes || (typeof changes.request === 'function' && typeof changes.read === 'function'),
+    'changes needs request and read',
+  )
+  demand(
+    !batch || (Number.isSafeInteger(batch.maxSize) && batch.maxSize > 0),
+    'batch.maxSize must be a whole number, 1 or more',
+  )
+}

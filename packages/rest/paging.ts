@@ -1,0 +1,115 @@
+import type { Intent, Params, RemotePage, RemoteRequest, RemoteResponse } from 'holdfast'
+import LinkHeader from 'http-link-header'
+import type { ApiJson } from './options.js'
+
+type Position = Pick<Intent, 'cursor' | 'backwards' | 'pageSize'>
+
+/** How a list is split into pages. */
+export interface Paging {
+  /** Points the list's request at one page. Without a cursor, that is the first. */
+  request(request: RemoteRequest, position: Position): RemoteRequest
+  /** Where the neighbouring pages are. `length` is the number of items on this one. */
+  cursors(response: RemoteResponse, position: Position, length: number): Pick<RemotePage, 'next' | 'previous'>
+}
+
+/** The app's own parameters may set the size, but never the position. */
+function withQuery(
+  request: RemoteRequest,
+  sizeParam: string | undefined,
+  pageSize: number | undefined,
+  position: Params,
+): RemoteRequest {
+  return { ...request, query: { ...(sizeParam && { [sizeParam]: pageSize }), ...request.query, ...position } }
+}
+
+/** Follows links as given, and sends credentials only to `baseUrl`'s origin. `first` is added to the first request. */
+export function linkPaging({ sizeParam, first = {} }: { sizeParam?: string; first?: Params } = {}): Paging {
+  return {
+    request: (request, { cursor, pageSize }) =>
+      cursor === undefined
+        ? withQuery({ ...request, query: { ...first, ...request.query } }, sizeParam, pageSize, {})
+        : { ...request, query: undefined, url: cursor },
+    cursors({ headers, url }) {
+      const links = LinkHeader.parse(headers.get('link') ?? '')
+      const target = (...relations: string[]): string | undefined => {
+        const link = links.refs.find(({ rel }) => relations.includes(rel?.toLowerCase()))
+        return link && new URL(link.uri, url).href
+      }
+      return { next: target('next'), previous: target('prev', 'previous') }
+    },
+  }
+}
+
+/** `?page=1`, `?page=2`, and so on. */
+export function numberedPaging({
+  param = 'page',
+  sizeParam,
+  first = 1,
+}: {
+  param?: string
+  sizeParam?: string
+  first?: number
+} = {}): Paging {
+  return countingPaging(param, sizeParam, first, () => 1)
+}
+
+/** `?offset=0`, and from there by the number of items that came. */
+export function offsetPaging({ param = 'offset', sizeParam }: { param?: string; sizeParam?: string } = {}): Paging {
+  return countingPaging(param, sizeParam, 0, (length) => length)
+}
+
+/**
+ * A server may cap the size without saying so, so a page that is shorter than asked is not yet the end: one that is
+ * empty, or shorter than the page before, is. The cursor keeps the size, as page numbers mean nothing without it.
+ */
+function countingPaging(
+  param: string,
+  sizeParam: string | undefined,
+  first: number,
+  step: (length: number) => number,
+): Paging {
+  const parse = ({ cursor, pageSize }: Position): { at: number; size?: number; full: number } =>
+    cursor === undefined ? { at: first, size: pageSize, full: 1 } : JSON.parse(cursor)
+  return {
+    request(request, position) {
+      const { at, size } = parse(position)
+      return withQuery(request, sizeParam, size, { [param]: at })
+    },
+    cursors(_, position, length) {
+      const { at, size, full } = parse(position)
+      return { next: length < full ? undefined : JSON.stringify({ at: at + step(length), size, full: length }) }
+    },
+  }
+}
+
+/** Opaque cursors from the body. With `previous`, a list can grow at its start, as a chat does. */
+export function cursorPaging(options: {
+  param: string
+  sizeParam?: string
+  next(body: ApiJson): string | null | undefined
+  previous?(body: ApiJson): string | null | undefined
+  previousParam?: string
+}): Paging {
+  const { param, sizeParam, previousParam = param } = options
+  return {
+    request: (request, { cursor, backwards, pageSize }) =>
+      withQuery(
+        request,
+        sizeParam,
+        pageSize,
+        cursor === undefined ? {} : { [backwards ? previousParam : param]: cursor },
+      ),
+    cursors({ body }, { cursor }, length) {
+      // Some servers hand back the cursor that they were given, with no items, to say that the list has ended.
+      const onward = (given: unknown): string | undefined =>
+        length === 0 && cursorOf(given) === cursor ? undefined : cursorOf(given)
+      return { next: onward(options.next(body)), previous: onward(options.previous?.(body)) }
+    },
+  }
+}
+
+export function cursorOf(value: unknown): string | undefined {
+  if (typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER)
+    throw new Error('the cursor is an integer beyond 2^53.')
+  return value === undefined || value === null || value === '' ? undefined : String(value)
+}

@@ -1,0 +1,74 @@
+import type { Intent, Remote, RemotePage, RemoteResponse } from 'holdfast'
+import { checkOptions, type RestOptions } from './options.js'
+import { cursorOf } from './paging.js'
+import { contextOf, requestFor } from './requests.js'
+
+const DAY_MS = 24 * 60 * 60 * 1000
+
+/** A collection at `path`: GET lists and POST creates there, and `path/id` takes GET, PATCH and DELETE. */
+export function rest(path: string, options: RestOptions = {}): Remote {
+  checkOptions(path, options)
+  const { idField = 'id', ids = 'server', version, changes, batch, findCreated, fromServer = (item) => item } = options
+  const keys = options.idempotency === true ? {} : options.idempotency || undefined
+
+  return {
+    ids,
+    versions: version?.kind,
+    idempotency: keys && {
+      keptForMs: keys.keptForMs ?? DAY_MS,
+      createsOnly: keys.field !== undefined && keys.header === undefined,
+    },
+    hasFeed: !!changes,
+    batch,
+    findCreated,
+
+    request: (intent) => requestFor(path, options, intent),
+
+    classify(response, intent) {
+      const { status, headers, body } = response
+      const couldBeStale = intent.conditional || (intent.kind === 'create' && ids === 'client')
+      const declared = couldBeStale && status === version?.conflictStatus ? 'version-conflict' : undefined
+      return options.classify?.({ status, headers, body }, contextOf(intent)) ?? declared
+    },
+
+    read: (response, intent) =>
+      intent.kind === 'changes' ? readChanges(options, response, intent) : readItems(options, response, intent),
+
+    item(raw, response) {
+      const item = (typeof raw === 'object' && raw !== null ? raw : {}) as Record<string, unknown>
+      return {
+        id: item[idField] ?? idInLocation(response),
+        version: version?.read(item, response?.headers),
+        idempotencyKey: keys?.field === undefined ? undefined : item[keys.field],
+        get fields() {
+          // The raw item is stored for a PUT, and the app's function may change what it is given.
+          return options.fromServer ? fromServer(structuredClone(raw)) : raw
+        },
+      }
+    },
+  }
+}
+
+function readItems({ unwrap, paging }: RestOptions, response: RemoteResponse, intent: Intent): RemotePage {
+  const { body } = response
+  const content = unwrap && body !== undefined ? unwrap(body, contextOf(intent)) : body
+  if (intent.kind !== 'list') return { items: content === undefined ? [] : [content] }
+  const items = response.status === 204 || content === null ? [] : content
+  if (!Array.isArray(items)) throw new Error('the list is not an array. If the items are inside an object, set unwrap.')
+  return { items, ...(body !== undefined && paging?.cursors(response, intent, items.length)) }
+}
+
+function readChanges({ changes }: RestOptions, { body, headers }: RemoteResponse, { cursor }: Intent): RemotePage {
+  const { items, deleted = [], cursor: next, more } = changes?.read(body, { headers, cursor }) ?? {}
+  if (!Array.isArray(items) || !Array.isArray(deleted))
+    throw new Error('changes.read must return arrays as items and deleted.')
+  return { items, deleted, next: cursorOf(next), more }
+}
+
+/** A 201 may name the new row in this header alone. A 202's names a job, not a row. */
+function idInLocation(response: RemoteResponse | undefined): string | number | undefined {
+  const location = response?.status === 201 && response.headers.get('location')
+  const last = location ? new URL(location, response.url).pathname.split('/').findLast(Boolean) : undefined
+  if (last === undefined) return undefined
+  return Number.isSafeInteger(Number(last)) && String(Number(last)) === last ? Number(last) : decodeURIComponent(last)
+}

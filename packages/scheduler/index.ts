@@ -1,0 +1,2 @@
+export { timerScheduler } from 'holdfast'
+export { manualScheduler } from './manual.js'
