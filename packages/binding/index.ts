@@ -1,0 +1,5 @@
+// What the React, Vue and Svelte adapters share. It is not an entry of the package.
+export { type Bindable, type DataOf, type NameOf, providedClient } from './client.js'
+export { type LivePager, pagerSource } from './pager-source.js'
+export { type Live, reuse, type Source } from './source.js'
+export { outboxSource, type RowAddress, rowSource, rowsSource, statusSource } from './sources.js'

@@ -1,0 +1,81 @@
+import type { ClientStatus, Operation, PagerOptions, Query, Row } from 'holdfast'
+import {
+  type App,
+  type ComputedRef,
+  computed,
+  type InjectionKey,
+  inject,
+  type MaybeRefOrGetter,
+  provide,
+  toRaw,
+  toValue,
+} from 'vue'
+import {
+  type Bindable,
+  type DataOf,
+  type Live,
+  type LivePager,
+  type NameOf,
+  outboxSource,
+  pagerSource,
+  providedClient,
+  type RowAddress,
+  rowSource,
+  rowsSource,
+  type Source,
+  statusSource,
+} from '../binding/index.js'
+import { useSource } from './use-source.js'
+
+/** Composables that take values, refs or getters, and end with their scope. */
+export interface Bindings<C extends Bindable> {
+  /** Hands `client` to this component's descendants, or to the whole of `app`. It does not close it. */
+  provideClient(client: MaybeRefOrGetter<C>, app?: App): void
+  /** The provided client, for writing. */
+  useClient(): ComputedRef<C>
+  /** Rows that have not changed keep their identity, so a component for each renders only when its row does. */
+  useRows<N extends NameOf<C>>(
+    name: N,
+    query?: MaybeRefOrGetter<Query<DataOf<C, N>> | undefined>,
+  ): ComputedRef<Live<Row<DataOf<C, N>>[]>>
+  /** One row. Its `data` is `undefined` if there is no such row. */
+  useRow<N extends NameOf<C>>(
+    name: N,
+    row: MaybeRefOrGetter<RowAddress>,
+  ): ComputedRef<Live<Row<DataOf<C, N>> | undefined>>
+  /** A list that loads page by page. */
+  usePager<N extends NameOf<C>>(
+    name: N,
+    options?: MaybeRefOrGetter<PagerOptions<DataOf<C, N>> | undefined>,
+  ): ComputedRef<LivePager<DataOf<C, N>>>
+  /** The unconfirmed operations, oldest first. */
+  useOutbox(): ComputedRef<Live<Operation[]>>
+  /** How the outbox and the pulls stand. */
+  useSyncStatus(): ComputedRef<Live<ClientStatus>>
+}
+
+/** Makes the composables for one type of client: `createBindings<typeof client>()`. Call it once, in a module. */
+export function createBindings<C extends Bindable>(): Bindings<C> {
+  const key: InjectionKey<ComputedRef<C>> = Symbol('holdfast client')
+  const useClient = (): ComputedRef<C> =>
+    providedClient(inject(key, undefined), 'Call provideClient in a parent component, or pass it the app.')
+  function use<State>(make: (client: C) => Source<State>): ComputedRef<State> {
+    const client = useClient()
+    return useSource(() => make(client.value))
+  }
+
+  return {
+    provideClient(client, app) {
+      // A plain ref() wraps the client in a deep proxy, which its streams have no use for.
+      const provided = computed(() => toRaw(toValue(client)))
+      if (app) app.provide(key, provided)
+      else provide(key, provided)
+    },
+    useClient,
+    useRows: (name, query) => use((client) => rowsSource(client, name, toValue(query))),
+    useRow: (name, row) => use((client) => rowSource(client, name, toValue(row))),
+    usePager: (name, options) => use((client) => pagerSource(client, name, toValue(options))),
+    useOutbox: () => use(outboxSource),
+    useSyncStatus: () => use(statusSource),
+  }
+}
