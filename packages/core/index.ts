@@ -21,6 +21,7 @@ export type { Json } from './json.js'
 export type { Operation } from './outbox/operations.js'
 export type { LoadState, Pager, PagerOptions, PagerState } from './paging/pager.js'
 export { doorbell } from './plugins/doorbell.js'
+export { type Metrics, type MetricsPlugin, metrics } from './plugins/metrics.js'
 export type { Plugin } from './ports/plugin.js'
 export type {
   Intent,

@@ -1,6 +1,7 @@
 import { Subject } from 'rxjs'
 import type { AnyCollectionOptions } from '../collections/definition.js'
 import { modelsOf } from '../collections/model.js'
+import { withCourier } from '../drain/courier.js'
 import { closedError, HoldfastError } from '../errors.js'
 import type { Emit, SyncEvent } from '../events.js'
 import type { Fetch } from '../http/transport.js'
@@ -12,7 +13,7 @@ import { signOut } from './logout.js'
 import { open, SignedOut } from './open.js'
 import { type ClientOptions, checkOptions } from './options.js'
 import { bindOutbox } from './outbox.js'
-import { startPlugins, wrapFetch } from './plugins.js'
+import { feedPlugins, startPlugins, wrapFetch } from './plugins.js'
 import { readStatus, watchStatus } from './status.js'
 
 /** Opens an account's database and starts sending. Synchronous, and safe to import during server rendering. */
@@ -32,6 +33,7 @@ export function createClient<Collections extends Record<string, AnyCollectionOpt
 
   const events = new Subject<SyncEvent>()
   const emit: Emit = (happening) => events.observed && events.next({ ...happening, at: now() })
+  feedPlugins(events, plugins, emit)
   const startedAt = performance.now()
   let hasRead = false
   const onRead = (): void => {
@@ -60,6 +62,7 @@ export function createClient<Collections extends Record<string, AnyCollectionOpt
       await parts.sender.stopped()
       await parts.engine.journal.close(reason)
       parts.outcomes.close()
+
       await parts.stopPlugins(reason instanceof SignedOut ? 'logout' : 'close')
       await parts.connection.close().catch((error) => emit({ type: 'storage-failed', code: error?.code }))
       events.complete()
@@ -100,7 +103,11 @@ export function createClient<Collections extends Record<string, AnyCollectionOpt
           unsent === 'discard' && error?.code !== 'closed' ? { isKept: false } : Promise.reject(error),
         )
       await end(signedOut)
-      if (!isKept) await store.erase(account)
+      // A service worker must not go on sending for this account. What it has learnt is kept with the database.
+      const dismissed = withCourier(options.scheduler, account, (courier) =>
+        isKept ? courier.recall() : courier.hold([]),
+      )
+      await Promise.all([dismissed, isKept || store.erase(account)])
     },
     close: () => end(closedError()),
   }

@@ -2,6 +2,7 @@ import { defer, distinctUntilChanged, filter, type Observable } from 'rxjs'
 import { modelNamed } from '../collections/model.js'
 import { NOT_AN_ID } from '../collections/refs.js'
 import { seenIn } from '../drain/accept.js'
+import { withCourier } from '../drain/courier.js'
 import { HoldfastError } from '../errors.js'
 import { isServerId, type ServerId } from '../identity.js'
 import { confirm } from '../outbox/confirm.js'
@@ -52,7 +53,13 @@ export function bindOutbox(access: Access): Outbox {
           change ? amend(draft, subject, subject.model.shape.snapshot(change)) : retry(draft, subject),
         ),
       ),
-    discard: (shown) => access.call((parts) => decide(parts, shown, dropping(parts))),
+    discard: (shown) =>
+      access.call(async (parts) => {
+        const { scheduler, account } = parts.engine
+        // A service worker may hold it. The leader hands it the others again after this commit.
+        if (shown?.status === 'pending') await withCourier(scheduler, account, (courier) => courier.recall())
+        await decide(parts, shown, dropping(parts))
+      }),
     resolve: (shown, choice) =>
       access.call(async (parts) => {
         const settle = await (choice === 'theirs' ? dropping(parts) : choosing(parts.engine, shown, choice))

@@ -1,5 +1,6 @@
+import { type Observable, tap } from 'rxjs'
 import { HoldfastError, messageOf } from '../errors.js'
-import type { Emit } from '../events.js'
+import type { Emit, SyncEvent } from '../events.js'
 import type { Fetch } from '../http/transport.js'
 import type { Plugin, PluginCleanUp } from '../ports/plugin.js'
 import type { AnyClient } from './client.js'
@@ -13,6 +14,15 @@ export function wrapFetch(fetch: Fetch, plugins: Plugin[], account: string): Fet
       throw new HoldfastError('invalid-config', `The plugin ${plugin.name} failed: ${messageOf(cause)}`, { cause })
     }
   }, fetch)
+}
+
+/** A plugin that throws here is reported once, and hears no more. */
+export function feedPlugins(events$: Observable<SyncEvent>, plugins: Plugin[], emit: Emit): void {
+  for (const plugin of plugins.filter(({ observe }) => observe)) {
+    events$
+      .pipe(tap((event) => plugin.observe?.(event)))
+      .subscribe({ error: () => emit({ type: 'plugin-failed', plugin: plugin.name }) })
+  }
 }
 
 /** Starts the plugins, and returns the function that stops them, last first. */

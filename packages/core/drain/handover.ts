@@ -36,6 +36,7 @@ export class Handover {
     this.#isDue = true
     this.#inTurn(async () => {
       this.#isDue = false
+      if ((await courier.canSend?.()) === false) return
       const parcels = await this.#lead.write((draft) => this.#pack(draft))
       this.isOut ||= parcels.length > 0
       await courier.hold(parcels)

@@ -69,7 +69,11 @@ export class Term {
     links.add(journal.signals$('auth-resumed').subscribe(() => this.send({ type: 'authResumed' })))
     let lastState = ''
     this.#actor.subscribe(({ value }) => {
-      if (lastState !== JSON.stringify(value)) emit({ type: 'drain-changed', state: value })
+      const rest =
+        typeof value === 'object' && typeof value.running === 'object' && 'resting' in value.running
+          ? value.running.resting
+          : undefined
+      if (lastState !== JSON.stringify(value)) emit({ type: 'drain-changed', state: value, rest })
       lastState = JSON.stringify(value)
     })
     for (const signal of [stop, lifetime]) {

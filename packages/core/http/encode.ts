@@ -38,6 +38,8 @@ export function below(baseUrl: URL, path: string): URL {
 /** Copies a request for storing. One that fetch would refuse is refused now, or it would pass for a network failure. */
 export function checkRequest(request: RemoteRequest, subject: string): RemoteRequest {
   const copy = plainJson(request, `${subject}: the request`, UNLIMITED) as unknown as RemoteRequest
+  // Whoever sends a stored request signs it, and credentials go to the API's own origin only.
+  if (copy.url !== undefined) throw new HoldfastError('invalid-config', `${subject}: a write takes a path, not a url.`)
   try {
     const { url, method, headers, body } = encodeRequest(new URL('http://localhost'), copy)
     // Building a Request is slow, and for these methods there is nothing more to check.

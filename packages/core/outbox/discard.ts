@@ -39,8 +39,8 @@ function dropOwn(draft: Draft, model: Model, row: StoredRow, operation: StoredOp
   const isLost = operation.kind === 'create' && !row.copy
   const dropped = isLost ? row.operations.filter(({ seq }) => seq >= operation.seq) : [operation]
   const without = dropped.map((each) => discarded(model, each)).reduce(withOperation, row)
-  // A conflicted write may also have been applied, or have met a newer copy.
-  const stale = row.stale || (!!operation.progress.maybeApplied && row.id !== undefined)
+  const mayBeApplied = !!operation.progress.maybeApplied || operation.state === 'handed-over'
+  const stale = row.stale || (mayBeApplied && row.id !== undefined)
   save(draft, model, { ...rebased(model, without, operation, operation.change.base), stale })
   return isLost
 }

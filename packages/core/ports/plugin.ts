@@ -1,4 +1,5 @@
 import type { AnyClient } from '../client/client.js'
+import type { SyncEvent } from '../events.js'
 import type { Fetch } from '../http/transport.js'
 
 /** A plugin's own clean-up. After `logout`, nothing of the account may be left. */
@@ -9,6 +10,8 @@ export interface Plugin {
   name: string
   /** Wraps the transport. The first plugin in the list is outermost. */
   fetch?(next: Fetch, context: { account: string }): Fetch
+  /** Gets every event, also those from before the store is open, such as a failed migration. */
+  observe?(event: SyncEvent): void
   /** Runs once the store is open, and returns its own clean-up. */
   // biome-ignore lint/suspicious/noConfusingVoidType: a function without a return statement must fit.
   start?(client: AnyClient): void | PluginCleanUp

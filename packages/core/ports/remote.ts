@@ -8,7 +8,7 @@ export type Params = Record<string, Json | undefined>
 export interface RemoteRequest {
   method: string
   path: string
-  /** A link from the server, to follow as given in place of `path`. */
+  /** For a read: a link from the server, to follow as given in place of `path`. */
   url?: string
   query?: Params
   headers?: Record<string, string>

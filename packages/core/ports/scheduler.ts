@@ -20,6 +20,8 @@ export interface Alarm {
 
 /** Holds requests that are safe to repeat, and sends them when the client cannot. */
 export interface Courier {
+  /** Whether anything would send what it holds. If not, it is handed nothing. */
+  canSend?(): Promise<boolean>
   /** From now on it holds exactly these. Of one that it holds already, it keeps what it knows. */
   hold(parcels: Parcel[]): Promise<void>
   /** Waits for a request that is under way, sends nothing more, and tells what became of each parcel. */
