@@ -1,9 +1,14 @@
+import { svelte } from '@sveltejs/vite-plugin-svelte'
+import vue from '@vitejs/plugin-vue'
 import { playwright } from '@vitest/browser-playwright'
 import { defineConfig } from 'vitest/config'
 import { chromiumOptions } from './test/support/chromium.js'
 import { sourceAliases } from './test/support/source-aliases.js'
 
+const frameworks = () => [vue(), svelte({ configFile: false })]
+
 const inNode = (name: string, include: string[], timeout: number, exclude: string[] = []) => ({
+  plugins: frameworks(),
   resolve: { alias: sourceAliases('node') },
   test: { name, include, exclude: ['**/node_modules/**', ...exclude], testTimeout: timeout, hookTimeout: timeout },
 })
@@ -11,10 +16,15 @@ const inNode = (name: string, include: string[], timeout: number, exclude: strin
 export default defineConfig({
   test: {
     projects: [
-      inNode('node', ['{packages,test}/**/*.test.ts'], 30_000, ['**/*.browser.test.ts', 'test/{e2e,backends}/**']),
+      inNode('node', ['{packages,test}/**/*.test.ts'], 30_000, [
+        '**/*.browser.test.ts',
+        'test/{e2e,backends,release}/**',
+      ]),
       inNode('e2e', ['test/e2e/**/*.test.ts'], 240_000),
       inNode('backends', ['test/backends/**/*.test.ts'], 240_000),
+      inNode('release', ['test/release/**/*.test.ts'], 240_000),
       {
+        plugins: frameworks(),
         resolve: { alias: sourceAliases('browser') },
         // Found late, a dependency makes Vite reload the page in the middle of a test.
         optimizeDeps: { entries: ['{packages,test}/**/*.browser.test.ts', 'packages/sqlite/browser/worker.ts'] },

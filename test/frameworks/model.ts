@@ -1,0 +1,28 @@
+import { type Client, collection, type Query, type Row } from 'holdfast'
+import type { FakeServer } from 'holdfast/testing'
+import { z } from 'zod'
+
+const Task = z.object({ title: z.string(), done: z.boolean() })
+export type Task = z.infer<typeof Task>
+
+export const collectionsOn = (server: FakeServer) => ({
+  tasks: collection({ schema: Task, remote: server.remote('tasks') }),
+})
+export type TaskClient = Client<ReturnType<typeof collectionsOn>>
+
+/** What the same app takes in each framework. */
+export interface Props {
+  client?: TaskClient
+  where: Query<Task>['where']
+  selected?: string
+  /** The pager is mounted only while this is set. */
+  pageSize?: number
+  /** Called each time a row of the live list renders. */
+  label(row: Row<Task>): string
+}
+
+export interface Mounted {
+  /** Resolves once the framework has rendered the change, and before any read can have answered. */
+  update(props: Props): void | Promise<void>
+  unmount(): void
+}

@@ -1,0 +1,6 @@
+import { createBindings } from 'holdfast/react'
+import type { TaskClient } from '../model.js'
+
+export const { ClientProvider, useClient, useRows, useRow, usePager, useOutbox, useSyncStatus } = createBindings<
+  TaskClient | undefined
+>()

@@ -1,0 +1,6 @@
+import { createBindings } from 'holdfast/vue'
+import type { TaskClient } from '../model.js'
+
+export const { provideClient, useClient, useRows, useRow, usePager, useOutbox, useSyncStatus } = createBindings<
+  TaskClient | undefined
+>()
