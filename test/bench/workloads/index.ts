@@ -1,0 +1,22 @@
+import type { Workload } from '../workload.js'
+import { burst } from './burst.js'
+import { batchDrain, drain } from './drain.js'
+import { live } from './live.js'
+import { open } from './open.js'
+import { paging } from './paging.js'
+import { pull } from './pull.js'
+import { queued } from './queued.js'
+import { write } from './write.js'
+
+/** By the name that the command line takes, in the order of the table. */
+export const workloads: Record<string, Workload> = {
+  write,
+  burst,
+  drain,
+  'batch-drain': batchDrain,
+  pull,
+  live,
+  open,
+  queued,
+  paging,
+}

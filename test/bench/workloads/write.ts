@@ -1,0 +1,39 @@
+import { check, timeEach } from '../page/measure.js'
+import * as peers from '../peers/index.js'
+import type { OutboxPeer } from '../peers/peer.js'
+import { mean, typical } from '../statistics.js'
+import { tasksFrom } from '../tasks.js'
+import type { Case, Workload } from '../workload.js'
+
+const WARM_UP = 100
+const WRITES = 200
+
+function awaitedWrites(peer: OutboxPeer): Case['run'] {
+  return async (trial) => {
+    const { openOutbox } = await peer()
+    trial.api.setOnline(false)
+    const outbox = await openOutbox(trial)
+    for (const task of tasksFrom(0, WARM_UP)) await outbox.write(task)
+    const times = await timeEach(trial, tasksFrom(WARM_UP, WRITES), outbox.write)
+    check('the number of stored writes', await outbox.queued(), WARM_UP + WRITES)
+    return { ms: typical(times), meanMs: mean(times) }
+  }
+}
+
+const work = 'One awaited write'
+
+/** Offline, each write is awaited before the next is made. */
+export const write: Workload = {
+  rounds: 7,
+  cases: [
+    { name: 'holdfast', run: awaitedWrites(peers.holdfast) },
+    { name: 'Dexie strict', run: awaitedWrites(peers.dexie) },
+    { name: 'bare SQL', run: awaitedWrites(peers.bareSql) },
+  ],
+  comparisons: [
+    { work, against: 'Dexie strict', target: { within: 1 } },
+    { work, against: 'Dexie strict', target: { within: 1.25 } },
+    { work: `${work}, mean with outliers`, against: 'Dexie strict', metric: 'meanMs' },
+    { work, against: 'bare SQL' },
+  ],
+}
