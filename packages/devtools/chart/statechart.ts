@@ -1,0 +1,76 @@
+import { html, nothing, type TemplateResult } from 'lit-html'
+import type { AnyStateMachine, StateValue } from 'xstate'
+import { createSurface } from '../surface.js'
+import { chartOf, pathsOf, statesOf } from './chart.js'
+import { diagram } from './diagram.js'
+import { layOut, type PlacedNode } from './layout.js'
+import { rulesIn, rulesTable } from './rules-table.js'
+import { CHART_STYLES } from './styles.js'
+
+/** A diagram on the page. */
+export interface Statechart {
+  /** Lights this state, or none. */
+  show(state: StateValue | undefined): void
+  unmount(): void
+}
+
+/** Draws an XState machine at the end of `target`. Selecting a state lists its transitions. */
+export function mountStatechart(target: Element, machine: AnyStateMachine): Statechart {
+  const surface = createSurface(target, 'holdfast-statechart', CHART_STYLES)
+  const chart = chartOf(machine)
+  let placed: PlacedNode | undefined
+  let notice = html`<p class="faint">Drawing…</p>`
+  let live: string[] = []
+  let selected: string | undefined
+
+  function select(path: string): void {
+    selected = path === selected ? undefined : path
+    surface.draw(view())
+  }
+
+  function view(): TemplateResult {
+    if (!placed) return notice
+    const state = statesOf(chart).find(({ path }) => path === (selected ?? live[0]))
+    const rules = state && !state.isFinal ? rulesIn(chart, state.path) : []
+    return html`
+      <div class="stack">
+        <p ?hidden=${live.length === 0}>Now in <strong><code>${live.join(', ')}</code></strong></p>
+        <div class="scroller" role="group" aria-label="States of ${chart.name}">
+          ${diagram(placed, { live, selected, rules, select })}
+        </div>
+        <p class="faint">A dashed arrow stands for transitions of the states inside. Select a state to list its own.</p>
+        ${selected && state ? rulesTable(state, rules) : nothing}
+      </div>`
+  }
+
+  // Not scrollIntoView, which would move the app's page too.
+  function drawAndFollow(): void {
+    surface.draw(view())
+    const scroller = surface.root.querySelector('.scroller')
+    const lit = surface.root.querySelector('.live text')?.getBoundingClientRect()
+    if (!scroller || !lit) return
+    const frame = scroller.getBoundingClientRect()
+    if (lit.left < frame.left || lit.right > frame.right)
+      scroller.scrollLeft += (lit.left + lit.right - frame.left - frame.right) / 2
+  }
+
+  surface.draw(view())
+  void layOut(chart)
+    .then((result) => {
+      placed = result
+    })
+    .catch((error) => {
+      notice = html`<p class="problem" role="alert">The diagram could not be drawn. ${String(error)}</p>`
+    })
+    .finally(drawAndFollow)
+
+  return {
+    show(state) {
+      const paths = pathsOf(state)
+      if (paths.join() === live.join()) return
+      live = paths
+      drawAndFollow()
+    },
+    unmount: surface.remove,
+  }
+}

@@ -1,0 +1,32 @@
+/** The statechart's CSS. The font sizes are the ones that the layout reckons with. */
+export const CHART_STYLES = `
+.scroller { overflow-x: auto; }
+svg { display: block; width: 100%; margin: auto; font-family: var(--mono); }
+text { fill: var(--ink); dominant-baseline: central; }
+caption p { font-weight: 400; }
+
+.state { font-size: 13px; cursor: pointer; outline: none; }
+.face { fill: var(--shade); stroke: var(--line); }
+.final, .ring { fill: none; }
+.final { stroke: var(--line); }
+.outer .face { fill: var(--paper); }
+.outer text, .live text { font-weight: 700; }
+.state:hover:not(.outer, .live) .face, .next:not(.outer) .face { fill: var(--wash); stroke: var(--accent); }
+.entered .face { stroke: var(--accent); stroke-width: 2; }
+.live:not(.outer) { --ink: var(--paper); --line: var(--paper); }
+.live:not(.outer) .face { fill: var(--accent); }
+.pointer, .initial { fill: var(--ink); }
+[aria-pressed="true"] .ring { stroke: var(--accent); stroke-width: 1.5; stroke-dasharray: 3 2; }
+.state:focus-visible .ring { stroke: var(--warning); stroke-width: 3; }
+
+.anywhere rect { fill: none; stroke: var(--line); stroke-dasharray: 2 2; }
+.anywhere text, .arrow text { fill: var(--faint); font-size: 11px; text-anchor: middle; }
+.arrow { pointer-events: none; }
+.arrow polyline { fill: none; stroke: var(--line); stroke-linejoin: round; }
+.arrow rect { fill: var(--paper); }
+.summary polyline { stroke-dasharray: 5 3; }
+.heavy polyline { stroke: var(--accent); stroke-width: 2; }
+.heavy text { fill: var(--accent); font-weight: 700; }
+#head { fill: var(--line); }
+#heavy-head { fill: var(--accent); }
+`

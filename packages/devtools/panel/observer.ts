@@ -1,0 +1,91 @@
+import type { ClientStatus, Operation, SyncEvent } from 'holdfast'
+import { merge, type Subscription, tap } from 'rxjs'
+import type { StateValue } from 'xstate'
+import { pathsOf } from '../chart/chart.js'
+import type { WatchedClient } from './options.js'
+
+const MAX_EVENTS = 200
+
+type Change = Pick<Extract<SyncEvent, { type: 'operation-changed' }>, 'operationId' | 'collection' | 'kind' | 'state'>
+
+/** All that the panel knows of a client. It learns it from the public streams, as an app could. */
+export class Observer {
+  status?: ClientStatus
+  /** Absent until the outbox has been read. */
+  operations?: Operation[]
+  /** Newest first. */
+  events: SyncEvent[] = []
+  drain?: StateValue
+  pager?: { collection: string; state: StateValue }
+  /** The last change of any operation. */
+  latest?: Change
+  /** Why nothing more will be seen. */
+  ended?: string
+
+  readonly #states = new Map<string, StateValue>()
+  readonly #subscription: Subscription
+
+  constructor(client: WatchedClient, onChange: () => void) {
+    const end = (reason: string): void => {
+      this.ended = reason
+      onChange()
+    }
+    this.#subscription = merge(
+      client.events$.pipe(tap((event) => this.#note(event))),
+      client.outbox.watch().pipe(tap((operations) => this.#list(operations))),
+      client.status$.pipe(tap((status) => Object.assign(this, { status }))),
+    ).subscribe({
+      next: onChange,
+      error: (error) => end(String(error)),
+      complete: () => end('The client is closed.'),
+    })
+  }
+
+  /** Only the tab that moves an operation hears its exact state, so the stored facts overrule what was heard. */
+  stateOf(operation: Operation): StateValue {
+    const heard = this.#states.get(operation.id)
+    const stored = storedState(operation)
+    const [path = ''] = pathsOf(heard)
+    return heard && stored === 'pending' && /^pending\.(?!blocked|backingOff)/.test(path) ? heard : stored
+  }
+
+  stop(): void {
+    this.#subscription.unsubscribe()
+  }
+
+  #note(event: SyncEvent): void {
+    if (event.type === 'drain-changed') this.drain = event.state
+    if (event.type === 'lead-changed' && !event.leading) this.drain = undefined
+    if (event.type === 'pager-changed') this.pager = event
+    if (event.type === 'operation-changed') this.#move(event)
+    if (event.type === 'operation-confirmed') this.#move({ ...event, state: 'confirmed' })
+    // Every other event comes with a commit, so these would fill half of the timeline.
+    if (event.type !== 'committed') this.events = [event, ...this.events.slice(0, MAX_EVENTS - 1)]
+  }
+
+  #move(change: Change): void {
+    this.latest = change
+    if (isOver(change.state)) this.#states.delete(change.operationId)
+    else this.#states.set(change.operationId, change.state)
+  }
+
+  #list(operations: Operation[]): void {
+    const remaining = new Set(operations.map(({ id }) => id))
+    for (const { id } of this.operations ?? []) {
+      if (remaining.has(id)) continue
+      this.#states.delete(id)
+      if (this.latest?.operationId === id && !isOver(this.latest.state)) this.latest = undefined
+    }
+    this.operations = operations
+  }
+}
+
+const isOver = (state: StateValue): boolean => state === 'confirmed' || state === 'discarded'
+
+function storedState({ status, conflict, blockedBy, nextAttemptAt }: Operation): StateValue {
+  if (conflict) return { conflict: conflict.reason === 'outcome-unknown' ? 'outcomeUnknown' : conflict.reason }
+  if (status === 'waiting-auth') return 'waitingAuth'
+  if (status === 'permanent-failure') return 'permanentFailure'
+  if (nextAttemptAt !== undefined) return { pending: 'backingOff' }
+  return blockedBy ? { pending: 'blocked' } : 'pending'
+}
