@@ -81,6 +81,10 @@ export const outboxItemRules = setup({
       request: attempts > 1 || maybeApplied ? request : undefined,
     })),
     keepReason: assign({ error: ({ event, context }) => ('error' in event ? event.error : context.error) }),
+    forgetReason: assign({ error: undefined }),
+    forgetOtherReason: assign({
+      error: ({ context: { error } }) => (error?.category === 'conflict' ? error : undefined),
+    }),
     doubt: assign({ maybeApplied: true, insisted: undefined }),
     dispelDoubt: assign({ maybeApplied: undefined }),
     dispelDoubtIfJudged: assign(({ context }) =>

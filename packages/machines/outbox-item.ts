@@ -20,6 +20,7 @@ const lostTrack = [
 ] as const
 
 const unauthorized = { target: '#waitingAuth', actions: 'keepReason' } as const
+const signedIn = { target: '#ready', actions: 'forgetReason' } as const
 const rejected = { target: '#permanentFailure', actions: 'keepReason' } as const
 const retried = { target: '#ready', actions: ['thawUnlessInDoubt', 'startOver'] } as const
 const amended = { guard: 'mayChange', target: '#ready', actions: ['thaw', 'startOver'] } as const
@@ -79,9 +80,9 @@ export const outboxItemMachine = outboxItemRules.createMachine({
           on: {
             frozen: { target: 'sending', actions: 'beginAttempt' },
             diverged: [
-              { guard: 'wasDeleted', target: '#deleted', actions: ['thaw', 'dispelDoubt'] },
+              { guard: 'wasDeleted', target: '#deleted', actions: ['thaw', 'dispelDoubt', 'forgetOtherReason'] },
               { guard: 'wasNotStale', target: '#business' },
-              { target: '#version', actions: ['thaw', 'dispelDoubt'] },
+              { target: '#version', actions: ['thaw', 'dispelDoubt', 'forgetOtherReason'] },
             ],
             rejected,
             discarded,
@@ -135,7 +136,7 @@ export const outboxItemMachine = outboxItemRules.createMachine({
     waitingAuth: {
       id: 'waitingAuth',
       always: onlineOnlyNeverWaits,
-      on: { authResumed: '#ready', retried: '#ready', folded, discarded },
+      on: { authResumed: signedIn, retried: signedIn, folded, discarded },
     },
     conflict: {
       initial: 'version',

@@ -3,10 +3,10 @@ import { findSubject } from '../outbox/decisions.js'
 import { collectLists } from '../paging/lists.js'
 import { EPOCH, UNREACHABLE } from '../storage/documents.js'
 import type { Draft } from '../storage/draft.js'
-import { havingOperation, inState, ONLINE_ONLY } from '../storage/outbox-scans.js'
+import { CLAIMED_OR_ATTENDED, havingOperation } from '../storage/outbox-scans.js'
 import type { StoredOperation } from '../storage/records.js'
 import { deletedBefore, forgetRecords } from '../storage/rows-table.js'
-import { sql } from '../storage/sql.js'
+
 import { apply } from './lead.js'
 import { abandoned } from './settle.js'
 
@@ -24,7 +24,7 @@ export async function takeOver(draft: Draft, engine: Engine): Promise<{ epoch: n
     draft.document(EPOCH),
     draft.document(UNREACHABLE),
     draft.select(
-      havingOperation(sql`${inState('sending')} OR ${inState('checking')} OR ${ONLINE_ONLY}`),
+      havingOperation(CLAIMED_OR_ATTENDED),
       ({ collection, operations }) => models.has(collection) && operations.some(isOrphaned),
     ),
   ])

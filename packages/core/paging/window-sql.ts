@@ -1,5 +1,6 @@
 import type { Condition } from '../queries/query.js'
 import { fieldOf, orderSql, VISIBLE_ROW, visibleIn } from '../queries/query-sql.js'
+import { inCollection } from '../storage/rows-table.js'
 import { all, raw, type Sql, sql } from '../storage/sql.js'
 import type { List, ListState } from './lists.js'
 
@@ -41,7 +42,7 @@ export function selectWindow(query: WindowQuery): Sql[] {
 
   const unplaced = sql`SELECT ${VISIBLE_ROW}
     FROM (SELECT key AS own FROM outbox WHERE kind = 'create'
-      UNION SELECT key FROM rows WHERE collection = ${list.model.name} AND stale = 1) CROSS JOIN rows ON key = own
+      UNION SELECT key FROM rows WHERE ${inCollection(list.model.name)} AND stale = 1) CROSS JOIN rows ON key = own
     WHERE ${belongs} AND ${UNPLACED} AND NOT EXISTS (SELECT 1 FROM list_members WHERE member = key AND list = ${name})
     ORDER BY seq ${raw(atStart ? 'DESC' : 'ASC')}`
   return atStart ? [unplaced, placed] : [placed, unplaced]

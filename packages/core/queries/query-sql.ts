@@ -1,6 +1,6 @@
 import type { Key, ServerId } from '../identity.js'
-import { withIds } from '../storage/rows-table.js'
-import { all, join, list, literal, raw, type Sql, sql } from '../storage/sql.js'
+import { inCollection, withIds } from '../storage/rows-table.js'
+import { all, join, limitTo, list, literal, raw, type Sql, sql } from '../storage/sql.js'
 import type { Condition, Selection } from './query.js'
 
 const COMPARISONS = { in: 'IS', ne: 'IS NOT', gt: '>', gte: '>=', lt: '<', lte: '<=' }
@@ -14,7 +14,7 @@ export function fieldOf(field: string): Sql {
 }
 
 export function visibleIn(collection: string, conditions: Condition[]): Sql {
-  return all([sql`collection = ${literal(collection)}`, raw('data IS NOT NULL'), ...conditions.map(conditionSql)])
+  return all([inCollection(collection), raw('data IS NOT NULL'), ...conditions.map(conditionSql)])
 }
 
 /** Ties fall the same way as the last field, so that an index can give the whole order. */
@@ -23,7 +23,7 @@ export function orderSql(order: Selection['order'], ties: Sql = raw(`seq ${order
 }
 
 export function selectRows(collection: string, { conditions, order, limit = -1 }: Selection): Sql {
-  return sql`SELECT ${VISIBLE_ROW} FROM rows WHERE ${visibleIn(collection, conditions)} ORDER BY ${orderSql(order)} LIMIT ${limit}`
+  return sql`SELECT ${VISIBLE_ROW} FROM rows WHERE ${visibleIn(collection, conditions)} ORDER BY ${orderSql(order)} ${limitTo(limit)}`
 }
 
 export function selectRow(collection: string, which: Key | { id: ServerId }): Sql {
@@ -50,7 +50,7 @@ export function indexName(collection: string, fields: string[]): string {
 
 export function createIndex(collection: string, fields: string[]): Sql {
   return sql`CREATE INDEX IF NOT EXISTS ${quoted(indexName(collection, fields))}
-    ON rows (collection, ${join(fields.map(fieldOf), ', ')}) WHERE collection = ${literal(collection)}`
+    ON rows (collection, ${join(fields.map(fieldOf), ', ')}) WHERE ${inCollection(collection)}`
 }
 
 export function dropIndex(name: string): Sql {

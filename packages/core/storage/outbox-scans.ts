@@ -2,7 +2,7 @@ import { MAX_BACKOFF_MS } from 'holdfast/machines'
 import type { Key } from '../identity.js'
 import { OPERATION } from './outbox-table.js'
 import { type OperationState, STATUS_OF_STATE } from './records.js'
-import { list, raw, type Sql, sql } from './sql.js'
+import { limitTo, list, raw, type Sql, sql } from './sql.js'
 
 /**
  * What an operation waits for: the one before it on its row; the create of a row that it refers to; the one before it
@@ -14,11 +14,15 @@ const BLOCKER = raw(`coalesce(
     WHERE ref.seq = outbox.seq AND other.kind = 'create' AND other.key != outbox.key
       AND (other.seq < outbox.seq OR other.seq = (SELECT min(seq) FROM outbox AS first WHERE first.key = other.key))),
   (SELECT max(seq) FROM outbox AS other WHERE other.lane = outbox.lane AND other.seq < outbox.seq),
-  CASE kind WHEN 'delete' THEN (SELECT max(seq) FROM outbox_refs AS ref WHERE ref.key = outbox.key AND ref.seq < outbox.seq) END
+  CASE outbox.kind WHEN 'delete' THEN (SELECT max(seq) FROM outbox_refs AS ref WHERE ref.key = outbox.key AND ref.seq < outbox.seq) END
 )`)
 
 export const inState = (state: OperationState): Sql => sql`blocked_by IS NULL AND state = ${state}`
-export const ONLINE_ONLY = raw('attended_until IS NOT NULL')
+const ONLINE_ONLY = raw('attended_until IS NOT NULL')
+/** What a sender or a caller may have left behind. SQLite would answer an OR of the two by a scan. */
+export const CLAIMED_OR_ATTENDED = sql`seq IN (
+  SELECT seq FROM outbox WHERE blocked_by IS NULL AND state IN ('sending', 'checking')
+  UNION ALL SELECT seq FROM outbox WHERE ${ONLINE_ONLY})`
 export const FROZEN_CREATES = raw(`stamp IS NOT NULL AND kind = 'create'`)
 export const referringTo = (key: Key): Sql => sql`seq IN (SELECT seq FROM outbox_refs WHERE key = ${key})`
 
@@ -45,7 +49,7 @@ export function selectCandidates(where: Sql, collections: string[], limit: numbe
   return sql`SELECT json_group_array(json_object(
       'seq', seq, 'key', key, 'collection', collection, 'revision', revision, 'blocker', blocker)) AS candidates
     FROM (SELECT seq, key, collection, revision, ${BLOCKER} AS blocker FROM outbox
-      WHERE ${where} AND seq > ${afterSeq} AND collection IN ${list(collections)} ORDER BY seq LIMIT ${limit})`
+      WHERE ${where} AND seq > ${afterSeq} AND collection IN ${list(collections)} ORDER BY seq ${limitTo(limit)})`
 }
 
 /** Online-only writes that can be claimed. Their callers are waiting, so they go first. */

@@ -1,6 +1,6 @@
 import { CLOCK } from './commits-table.js'
 import type { StoredOperation, StoredRow } from './records.js'
-import { list, present, raw, type Sql, sql } from './sql.js'
+import { at, items, list, present, raw, type Sql, sql } from './sql.js'
 
 const count = (state: string, by: number): string =>
   `INSERT INTO outbox_counts VALUES (${state}, ${by}) ON CONFLICT (state) DO UPDATE SET count = count + ${by};`
@@ -98,13 +98,12 @@ function encodeOperation({ row, operation }: PlacedOperation): unknown[] {
   ]
 }
 
+const OPERATION_VALUES = sql`${at(0, 10)}, min(${at(11)}, ${CLOCK}), ${at(12, 15)}`
+
 export function upsertOperations(operations: PlacedOperation[]): Sql {
   const inOrder = operations.toSorted((one, other) => one.operation.seq - other.operation.seq)
   return sql`INSERT INTO outbox
-    SELECT value ->> 0, value ->> 1, value ->> 2, value ->> 3, value ->> 4, value ->> 5, value ->> 6, value ->> 7,
-      value ->> 8, value ->> 9, value ->> 10, min(value ->> 11, ${CLOCK}), value ->> 12, value ->> 13, value ->> 14,
-      value ->> 15
-    FROM json_each(${JSON.stringify(inOrder.map(encodeOperation))}) WHERE TRUE
+    SELECT ${OPERATION_VALUES} FROM ${items(inOrder.map(encodeOperation))} WHERE TRUE
     ON CONFLICT (seq) DO UPDATE SET key = excluded.key, kind = excluded.kind, revision = excluded.revision,
       state = excluded.state, blocked_by = excluded.blocked_by, next_attempt_at = excluded.next_attempt_at,
       attended_until = excluded.attended_until, stamp = excluded.stamp, refs = excluded.refs,

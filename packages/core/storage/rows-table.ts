@@ -2,8 +2,9 @@ import type { Key, ServerId } from '../identity.js'
 import type { SqlRow } from '../ports/store.js'
 import { CLOCK } from './commits-table.js'
 import { decodeOperation, OPERATIONS_OF_ROW } from './outbox-table.js'
+import { packCopy, unpackCopy } from './packed-copy.js'
 import { mostUrgent, STATUS_OF_STATE, type StoredRow } from './records.js'
-import { list, present, raw, type Sql, sql } from './sql.js'
+import { at, items, list, literal, present, raw, type Sql, sql } from './sql.js'
 
 /** Each index that a create enters costs its commit one more page, so most are partial. */
 export const ROWS_TABLE = [
@@ -34,8 +35,9 @@ export const ROWS_TABLE = [
 
 export const withKeys = (keys: Key[]): Sql => sql`key IN ${list(keys)}`
 export const withIds = (collection: string, ids: ServerId[]): Sql =>
-  sql`collection = ${collection} AND id IS NOT NULL AND CAST(id AS TEXT) IN ${list(ids.map(String))}`
-export const inCollection = (collection: string): Sql => sql`collection = ${collection}`
+  sql`${inCollection(collection)} AND id IS NOT NULL AND CAST(id AS TEXT) IN ${list(ids.map(String))}`
+/** As a parameter, the name would be checked against the partial indexes by preparing the statement on each run. */
+export const inCollection = (collection: string): Sql => sql`collection = ${literal(collection)}`
 export const WITHHELD = raw('withheld = 1')
 
 /** One JSON text for the whole result, because each column costs the browser's SQLite a call across wasm. */
@@ -70,7 +72,7 @@ function decodeRecord(columns: any[]): StoredRow {
     withheld: withheld === 1,
     aliasOf: present(aliasOf),
     data: present(data),
-    copy: copy ? { data, ...copy } : undefined,
+    copy: copy ? unpackCopy(copy, data) : undefined,
     operations: operations
       .map(decodeOperation)
       .sort((one: { seq: number }, other: { seq: number }) => one.seq - other.seq),
@@ -79,8 +81,7 @@ function decodeRecord(columns: any[]): StoredRow {
 
 function encodeRecord(row: StoredRow): unknown[] {
   const urgent = mostUrgent(row.operations)
-  // Most rows show the server's copy as it is, which is then stored once.
-  const copy = row.copy && row.copy.data === row.data ? { ...row.copy, data: undefined } : row.copy
+  const copy = row.copy && packCopy(row.copy, row.data)
   const marks = [row.createdStamp, row.deletedAt, row.stale || null, row.withheld || null, row.aliasOf]
   return [
     row.key,
@@ -95,12 +96,12 @@ function encodeRecord(row: StoredRow): unknown[] {
   ]
 }
 
+const RECORD_VALUES = sql`${CLOCK}, ${at(0, 4)}, min(${at(5)}, ${CLOCK}), min(${at(6)}, ${CLOCK}), ${at(7, 12)}`
+
 export function upsertRecords(rows: StoredRow[]): Sql {
   return sql`INSERT INTO rows (revision, key, collection, id, status, operation_id, stamp, created_stamp, deleted_at,
       stale, withheld, alias_of, data, copy)
-    SELECT ${CLOCK}, value ->> 0, value ->> 1, value ->> 2, value ->> 3, value ->> 4, min(value ->> 5, ${CLOCK}),
-      min(value ->> 6, ${CLOCK}), value ->> 7, value ->> 8, value ->> 9, value ->> 10, value ->> 11, value ->> 12
-    FROM json_each(${JSON.stringify(rows.map(encodeRecord))}) WHERE TRUE
+    SELECT ${RECORD_VALUES} FROM ${items(rows.map(encodeRecord))} WHERE TRUE
     ON CONFLICT (key) DO UPDATE SET revision = excluded.revision, id = excluded.id, status = excluded.status,
       operation_id = excluded.operation_id, stamp = excluded.stamp, created_stamp = excluded.created_stamp,
       deleted_at = excluded.deleted_at, stale = excluded.stale, withheld = excluded.withheld,
@@ -124,12 +125,12 @@ export const deletedBefore = (time: number): Sql => sql`deleted_at < ${time}`
 
 /** The ids of rows whose copy is to be read again. */
 export function selectStaleIds(collection: string): Sql {
-  return sql`SELECT id FROM rows WHERE collection = ${collection} AND stale = 1 AND id IS NOT NULL`
+  return sql`SELECT id FROM rows WHERE ${inCollection(collection)} AND stale = 1 AND id IS NOT NULL`
 }
 
 /** The ids of rows that the server has not mentioned since the stamp. */
 export function selectUnheardIds(collection: string, stamp: number): Sql {
-  return sql`SELECT id FROM rows WHERE collection = ${collection} AND copy IS NOT NULL AND stamp <= ${stamp}`
+  return sql`SELECT id FROM rows WHERE ${inCollection(collection)} AND copy IS NOT NULL AND stamp <= ${stamp}`
 }
 
 export function selectAliases(keys: Key[]): Sql {

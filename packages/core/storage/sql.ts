@@ -37,6 +37,24 @@ export function list(values: readonly unknown[]): Sql {
   return sql`(SELECT value FROM json_each(${JSON.stringify(values)}))`
 }
 
+/**
+ * Arrays as a table with the one column `item`, for `at` to read. The OFFSET keeps SQLite from merging this into the
+ * outer query, where it would parse each array again for every column: that is three times slower.
+ */
+export function items(arrays: unknown[][]): Sql {
+  return sql`(SELECT jsonb(value) AS item FROM json_each(${JSON.stringify(arrays)}) LIMIT -1 OFFSET 0)`
+}
+
+/** The elements of `item` from one index to another, as columns. */
+export function at(first: number, last: number = first): Sql {
+  return raw(Array.from({ length: last - first + 1 }, (_, offset) => `item ->> '$[${first + offset}]'`).join(', '))
+}
+
+/** SQLite prepares a statement again whenever a bare parameter in its LIMIT is bound. */
+export function limitTo(count: number): Sql {
+  return sql`LIMIT 0 + ${count}`
+}
+
 /** JSON has only null for what is absent. */
 export function present<T>(value: T | null): T | undefined {
   return value ?? undefined

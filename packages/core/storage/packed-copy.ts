@@ -1,0 +1,35 @@
+import { dequal } from 'dequal/lite'
+import { isPlainObject, type JsonObject } from '../json.js'
+import type { ServerCopy } from './records.js'
+
+/** The raw copy, the schema's reading of it and the visible row are mostly the same, so only the differences are stored. */
+interface PackedCopy {
+  version?: string | number
+  /** Absent if it is the visible row. */
+  data?: JsonObject
+  /** The raw fields that `data` lacks or has otherwise. */
+  own?: Record<string, unknown>
+  /** The fields of `data` that the raw copy lacks. */
+  lacks?: string[]
+  /** A raw copy that is not an object. */
+  raw?: unknown
+}
+
+export function packCopy({ raw, data, version }: ServerCopy, visible: JsonObject | undefined): PackedCopy {
+  const packed = { version, data: data === visible ? undefined : data }
+  if (!isPlainObject(raw)) return { ...packed, raw }
+  const own = Object.entries(raw).filter(([field, value]) => !Object.hasOwn(data, field) || !dequal(value, data[field]))
+  const lacks = Object.keys(data).filter((field) => !Object.hasOwn(raw, field))
+  return { ...packed, own: Object.fromEntries(own), lacks: lacks.length > 0 ? lacks : undefined }
+}
+
+export function unpackCopy(
+  { version, data: stored, own, lacks = [], raw }: PackedCopy,
+  visible: JsonObject,
+): ServerCopy {
+  const data = stored ?? visible
+  if (!own) return { raw, data, version }
+  const whole = { ...data, ...own }
+  for (const field of lacks) delete whole[field]
+  return { raw: whole, data, version }
+}
