@@ -1,4 +1,4 @@
-import { randomUUID } from 'node:crypto'
+import { createHmac, randomUUID } from 'node:crypto'
 import { condaPackage } from './conda.js'
 import { serveNginx } from './nginx.js'
 import { freePort, inSandbox } from './sandbox.js'
@@ -16,6 +16,11 @@ state_dir = ${directory}/data
 [chttpd]
 bind_address = 127.0.0.1
 port = ${port}
+authentication_handlers = {chttpd_auth, jwt_authentication_handler}, {chttpd_auth, default_authentication_handler}
+[jwt_auth]
+required_claims = exp
+[jwt_keys]
+hmac:_default = ${btoa(password)}
 [admins]
 ${username} = ${password}
 [log]
@@ -43,6 +48,14 @@ export async function startCouchDb() {
       stopSignal: 'SIGKILL',
     })
 
-    return { url: await serveNginx(sandbox, directUrl), directUrl, username, password, headers }
+    /** A JWT for this user, to send as `Authorization: Bearer <token>`. With a negative lifetime, it has expired. */
+    function token(sub: string, lifetimeSeconds: number): string {
+      const claims = { sub, exp: Math.floor(Date.now() / 1000) + lifetimeSeconds }
+      const parts = [{ alg: 'HS256', typ: 'JWT' }, claims].map((part) => Buffer.from(JSON.stringify(part)))
+      const signed = parts.map((part) => part.toString('base64url')).join('.')
+      return `${signed}.${createHmac('sha256', password).update(signed).digest('base64url')}`
+    }
+
+    return { url: await serveNginx(sandbox, directUrl), directUrl, headers, token }
   })
 }

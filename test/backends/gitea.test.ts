@@ -1,0 +1,83 @@
+import { beforeAll, expect, it } from 'vitest'
+import { connect, describePaging, titlesById } from './story/reading.suite.js'
+import { survivesTheStory } from './story/story.suite.js'
+import { jsonApi, type Workspace } from './story/workspace.js'
+import { startGitea } from './support/gitea.js'
+
+let gitea: Awaited<ReturnType<typeof startGitea>>
+
+beforeAll(async () => {
+  gitea = await startGitea()
+  return gitea.stop
+})
+
+async function createRepository() {
+  const headers = { Authorization: `Bearer ${(await gitea.createToken()).value}` }
+  const name = crypto.randomUUID()
+  await jsonApi(gitea.url, headers)('POST', '/api/v1/user/repos', { name, private: true })
+  const baseUrl = `${gitea.url}/api/v1/repos/${gitea.username}/${name}`
+  const api = jsonApi(baseUrl, headers)
+
+  async function list(path: string, page = 1): Promise<any[]> {
+    const items = await api('GET', `${path}?state=all&limit=50&page=${page}`)
+    return items.length < 50 ? items : [...items, ...(await list(path, page + 1))]
+  }
+
+  const workspace: Workspace = {
+    recipe: 'gitea',
+    baseUrl,
+    tokens: {
+      live: async () => (await gitea.createToken()).value,
+      async dead() {
+        const token = await gitea.createToken()
+        await gitea.revokeToken(token)
+        return token.value
+      },
+    },
+    projects: () => list('/milestones'),
+    tasks: async () =>
+      (await list('/issues')).map(({ number, title, body, milestone }) => ({
+        id: number,
+        title,
+        body,
+        projectId: milestone?.id,
+      })),
+    addTask: async (title) => (await api('POST', '/issues', { title })).number,
+    editTask: (id, change) => api('PATCH', `/issues/${id}`, change),
+    deleteTask: (id) => api('DELETE', `/issues/${id}`),
+  }
+  return { ...workspace, api }
+}
+
+it('survives a day offline, a kill and a bad return', async () => {
+  await survivesTheStory(await createRepository(), {
+    refusal: { httpStatus: 422, message: '[Title]: Required' },
+    asksAboutLostTask: true,
+  })
+})
+
+describePaging(createRepository, 53)
+
+it('pulls numbered pages although Gitea caps their size, closed rows included', async () => {
+  const server = await createRepository()
+  for (let count = 0; count < 53; count++) {
+    await server.api('POST', '/milestones', { title: `Project ${count}`, state: count % 2 ? 'closed' : 'open' })
+  }
+  const { projects } = await connect(server)
+  await projects.pull()
+  expect(await projects.find()).toHaveLength(53)
+  expect(titlesById(await projects.find())).toEqual(titlesById(await server.projects()))
+})
+
+it('takes a task out of its project', async () => {
+  const server = await createRepository()
+  const { client, projects, tasks } = await connect(server)
+  const project = await projects.create({ title: 'Launch' })
+  const task = await tasks.create({ title: 'Venue', body: '', projectId: project.key })
+  await client.sync()
+  expect(await server.tasks()).toMatchObject([{ projectId: expect.any(Number) }])
+
+  await tasks.update(task.key, { projectId: undefined })
+  await client.sync()
+  expect(await server.tasks()).toMatchObject([{ projectId: undefined }])
+})

@@ -1,0 +1,155 @@
+import { mkdtempSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { expect, onTestFinished } from 'vitest'
+import type { Match } from '../../support/fault-proxy.js'
+import { type Screen, startDevice } from './device.js'
+import { proxyTo, type Workspace } from './workspace.js'
+
+interface Expectations {
+  /** How the server refuses a task without a title. If it refuses nothing, the proxy does so in its place. */
+  refusal: { httpStatus: number; message: string; byProxy?: boolean }
+  /** The server makes the ids, and nothing tells which task a lost response was about. */
+  asksAboutLostTask?: boolean
+}
+
+const eventually = <T>(read: () => Promise<T>) => expect.poll(read, { timeout: 60_000, interval: 50 })
+const byTitle = <T extends { title: string }>(rows: T[]): T[] => rows.toSorted((a, b) => (a.title < b.title ? -1 : 1))
+
+/** A day's work offline, a killed process, and a return on which everything goes wrong. */
+export async function survivesTheStory(server: Workspace, { refusal, asksAboutLostTask }: Expectations): Promise<void> {
+  const directory = mkdtempSync(join(tmpdir(), 'holdfast-device-'))
+  onTestFinished(() => rmSync(directory, { recursive: true }))
+  const proxy = await proxyTo(server)
+  const screens: Screen[] = []
+  const start = (token?: string) =>
+    startDevice({ recipe: server.recipe, directory, baseUrl: proxy.baseUrl, token }, screens)
+
+  const ids = {
+    venue: await server.addTask('Venue'),
+    badges: await server.addTask('Badges'),
+    cake: await server.addTask('Cake'),
+  }
+  let device = await start(await server.tokens?.live())
+  await device.call('pull')
+  const keys = Object.fromEntries((await device.call('find', 'tasks')).map(({ key, data }) => [data.title, key]))
+
+  // Offline.
+  await proxy.goOffline()
+  const projectId = await device.call('create', 'projects', { title: 'Launch' })
+  for (const title of ['Invitations', 'Music', 'Photographer', 'Fireworks', '']) {
+    keys[title] = await device.call('create', 'tasks', { title, body: '', projectId })
+  }
+  await device.call('update', keys.Music!, { body: 'A string quartet' })
+  await device.call('update', keys.Venue!, { title: 'Venue by the river' })
+  await device.call('update', keys.Badges!, { title: 'Badges in colour', projectId })
+  await device.call('delete', keys.Fireworks!)
+  await device.call('delete', keys.Cake!)
+  await device.call('sync')
+  await device.kill()
+
+  await server.editTask(ids.venue, { title: 'Venue in town' })
+  await server.editTask(ids.badges, { body: 'Two hundred' })
+
+  // The return. The faults wait for a live token, so that they strike requests that the server carries out.
+  let isSignedIn = !server.tokens
+  const struck: string[] = []
+  const creating =
+    (title: string): Match =>
+    ({ method, body }) =>
+      isSignedIn && method === 'POST' && body.includes(`"title":"${title}"`) && struck.push(title) > 0
+  proxy.loseResponse(creating('Launch'))
+  proxy.loseResponse(creating('Photographer'))
+  const invitations = proxy.holdResponse(creating('Invitations'))
+  if (refusal.byProxy) {
+    const [headers, body] = [{ 'Content-Type': 'application/json' }, JSON.stringify({ message: refusal.message })]
+    proxy.answer({ status: refusal.httpStatus, headers, body }, creating(''))
+  }
+  await proxy.goOnline()
+  device = await start(await server.tokens?.dead())
+  await device.call('keepPulling')
+
+  if (server.tokens) {
+    await eventually(() => device.call('outbox')).toContainEqual(
+      expect.objectContaining({ key: projectId, status: 'waiting-auth' }),
+    )
+    expect(await server.projects()).toEqual([])
+    isSignedIn = true
+    await device.call('signIn', await server.tokens.live())
+  }
+
+  // A whole pull passes while the server has this task and the device has not heard its id.
+  await eventually(async () => struck).toContain('Invitations')
+  await invitations.reached
+  await eventually(() => device.call('pull').then(() => 'pulled')).toBe('pulled')
+  invitations.release()
+
+  const outbox = async () => Object.fromEntries((await device.call('outbox')).map((item) => [item.key, item]))
+  await eventually(outbox).toEqual({
+    [keys.Venue!]: expect.objectContaining({
+      status: 'conflict',
+      conflict: {
+        reason: 'version',
+        base: { title: 'Venue', body: '' },
+        mine: { title: 'Venue by the river', body: '' },
+        theirs: { title: 'Venue in town', body: '' },
+      },
+    }),
+    [keys['']!]: expect.objectContaining({
+      status: 'permanent-failure',
+      error: expect.objectContaining({
+        category: 'rejected',
+        httpStatus: refusal.httpStatus,
+        message: refusal.message,
+      }),
+    }),
+    ...(asksAboutLostTask && {
+      [keys.Photographer!]: expect.objectContaining({
+        status: 'conflict',
+        conflict: expect.objectContaining({ reason: 'outcome-unknown' }),
+      }),
+    }),
+  })
+
+  expect(struck).toEqual(expect.arrayContaining(['Launch', 'Photographer']))
+  expect(Object.values(await outbox()).filter(({ error }) => error?.category === 'auth')).toEqual([])
+
+  const projects = await server.projects()
+  expect(projects).toMatchObject([{ title: 'Launch' }])
+  const withoutQuestion = (projectId: unknown) => [
+    { title: 'Badges in colour', body: 'Two hundred', projectId },
+    { title: 'Invitations', body: '', projectId },
+    { title: 'Music', body: 'A string quartet', projectId },
+    { title: 'Photographer', body: '', projectId },
+  ]
+  const onServer = async () => byTitle((await server.tasks()).map(({ id, ...fields }) => fields))
+  expect(await onServer()).toEqual([...withoutQuestion(projects[0]!.id), { title: 'Venue in town', body: '' }])
+
+  // The user decides.
+  const open = await outbox()
+  await device.call('resolve', open[keys.Venue!]!, 'mine')
+  await device.call('retry', open[keys['']!]!, { title: 'Speeches' })
+  if (asksAboutLostTask) {
+    const made = (await server.tasks()).find(({ title }) => title === 'Photographer')!
+    await device.call('resolve', open[keys.Photographer!]!, { adopt: made.id })
+  }
+  await eventually(outbox).toEqual({})
+  await device.call('pull')
+
+  const inTheEnd = (projectId: unknown) => [
+    ...withoutQuestion(projectId),
+    { title: 'Speeches', body: '', projectId },
+    { title: 'Venue by the river', body: '' },
+  ]
+  expect(await onServer()).toEqual(inTheEnd(projects[0]!.id))
+  expect(byTitle((await device.call('find', 'tasks')).map(({ data }) => data))).toEqual(inTheEnd(projectId))
+  expect(await device.call('find', 'projects')).toMatchObject([{ key: projectId, id: projects[0]!.id }])
+  expectOneRowEach(screens, { ...keys, Speeches: keys['']!, Launch: projectId })
+}
+
+/** A title's first word never changes, so a row shown twice would be that word under a second key, or a key twice. */
+function expectOneRowEach(screens: Screen[], keys: Record<string, string>): void {
+  const shown = screens.flatMap(({ rows }) => rows.map(({ key, data }) => `${data.title.split(' ')[0]} ${key}`))
+  expect(new Set(shown)).toEqual(new Set(Object.entries(keys).map((entry) => entry.join(' '))))
+  for (const { rows } of screens) expect(new Set(rows.map(({ key }) => key)).size).toBe(rows.length)
+}
