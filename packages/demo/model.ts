@@ -32,6 +32,9 @@ export const AccountName = Schema.String.pipe(
   Schema.pattern(/^[\w-]{1,40}$/, { message: () => 'Expected 1 to 40 letters, digits, hyphens or underscores' }),
 )
 
+/** The accounts that the app offers. */
+export const ACCOUNTS = ['field', 'office'] as const
+
 /** What signing in and refreshing return. */
 export interface Session {
   account: string

@@ -4,7 +4,7 @@ import { Switches } from '../../model.js'
 import type { Env, Services } from '../context.js'
 import { AccountParam, ID, readBody, readUrl, refuse } from '../input.js'
 import { expireAccessTokens } from '../tables/sessions.js'
-import { lockTasks } from '../tables/tasks.js'
+import { findTask, lockTasks } from '../tables/tasks.js'
 import { noSuchTask, TaskChange, taskResponse } from './tasks.js'
 
 const SwitchChange = Schema.partialWith(Switches, { exact: true })
@@ -27,6 +27,13 @@ export function switchRoutes({ store, doorbell, switchboard }: Services): Hono<E
     const { account } = await readUrl(c, AccountParam)
     await store.transaction((tx) => expireAccessTokens(tx, account))
     return c.body(null, 204)
+  })
+
+  // A colleague looks at the task.
+  app.get(`/:account/tasks/${ID}`, async (c) => {
+    const { account } = await readUrl(c, AccountParam)
+    const task = await store.transaction((tx) => findTask(tx, account, c.req.param('id')))
+    return task ? taskResponse(task) : noSuchTask()
   })
 
   // A colleague edits the task.

@@ -19,8 +19,13 @@ export async function createMessagesTable(tx: Transaction): Promise<void> {
   )`)
 }
 
-export async function addMessage(tx: Transaction, author: string, text: string): Promise<StoredMessage> {
-  const [id, sequence, sentAt] = [randomUUID(), await nextNumber(tx, COUNTER), new Date().toISOString()]
+export async function addMessage(
+  tx: Transaction,
+  author: string,
+  text: string,
+  at = new Date(),
+): Promise<StoredMessage> {
+  const [id, sequence, sentAt] = [randomUUID(), await nextNumber(tx, COUNTER), at.toISOString()]
   const sql = 'INSERT INTO messages (id, sequence, author, text, sent_at) VALUES ($1, $2, $3, $4, $5)'
   await tx.query(sql, [id, sequence, author, text, sentAt])
   return { id, sequence, author, text, sentAt }

@@ -1,0 +1,28 @@
+import type { Operation, Row } from 'holdfast'
+import { memo, type ReactNode } from 'react'
+import type { Message } from '../../model.js'
+import { useClient } from '../data/hooks.js'
+import { Rejection } from '../sync/rejection.js'
+import { StatusBadge } from '../sync/status-badge.js'
+
+const clock = new Intl.DateTimeFormat(undefined, { timeStyle: 'short' })
+
+/** One message. It keeps its key when the server places it, so the same element moves. */
+export const Bubble = memo(function Bubble({ row, stopped }: { row: Row<Message>; stopped?: Operation }): ReactNode {
+  const { account } = useClient()
+  const { text, author = account, sequence, sentAt } = row.data
+  return (
+    <li className={`bubble ${author === account ? 'own' : ''} ${sentAt ? '' : 'unsent'}`}>
+      <p>{text}</p>
+      {sentAt ? (
+        <small>
+          <span className="author">{author}</span> · <time dateTime={sentAt.toISOString()}>{clock.format(sentAt)}</time>{' '}
+          · #{sequence}
+        </small>
+      ) : (
+        <StatusBadge status={row.sync.status} />
+      )}
+      {stopped && <Rejection operation={stopped} />}
+    </li>
+  )
+})

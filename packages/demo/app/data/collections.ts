@@ -1,0 +1,42 @@
+import { collection } from 'holdfast'
+import { cursorPaging, etag, linkPaging, type RestOptions, rest } from 'holdfast/rest'
+import { codec } from 'holdfast/schema'
+import { Message, Task } from '../../model.js'
+
+/** The API's feeds already answer in the shape that holdfast reads. */
+const feedAt = (path: string): RestOptions['changes'] => ({
+  request: (cursor) => ({ method: 'GET', path, query: { cursor } }),
+  read: (body) => body,
+})
+
+/** All that holdfast is told about the API. */
+export const collections = {
+  tasks: collection({
+    schema: codec(Task),
+    remote: rest('/tasks', {
+      idempotency: true,
+      version: etag({ field: 'etag' }),
+      paging: linkPaging({ sizeParam: 'limit' }),
+      changes: feedAt('/tasks/changes'),
+    }),
+    conflict: 'merge-fields',
+  }),
+
+  messages: collection({
+    schema: codec(Message),
+    serverFields: ['author', 'sequence', 'sentAt'],
+    indexes: [['sequence']],
+    sendInOrder: true,
+    remote: rest('/messages', {
+      idempotency: true,
+      unwrap: (body, { kind }) => (kind === 'list' ? body.items : body),
+      paging: cursorPaging({
+        param: 'before',
+        sizeParam: 'limit',
+        next: () => null,
+        previous: (body) => body.previous,
+      }),
+      changes: feedAt('/messages/changes'),
+    }),
+  }),
+}

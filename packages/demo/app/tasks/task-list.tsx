@@ -1,0 +1,50 @@
+import { Plus } from 'lucide-react'
+import type { ReactNode } from 'react'
+import { useClient, useRows, useSyncStatus } from '../data/hooks.js'
+import { Composer } from '../shell/composer.js'
+import { useStopped } from '../sync/use-stopped.js'
+import { TaskItem } from './task-item.js'
+
+/** The account's tasks, read from SQLite alone. */
+export function TaskList(): ReactNode {
+  const { tasks } = useClient().collections
+  const { data: rows, error } = useRows('tasks')
+  const stopped = useStopped()
+
+  return (
+    <section className="card tasks" aria-labelledby="tasks-title">
+      <header>
+        <h2 id="tasks-title">Tasks</h2>
+        {!!rows?.length && (
+          <p className="muted">
+            {rows.filter(({ data }) => data.done).length} of {rows.length} done
+          </p>
+        )}
+      </header>
+      <div className="scroller">
+        {error && (
+          <p className="blank" role="alert">
+            {error.message}
+          </p>
+        )}
+        {rows?.length === 0 && <NoTasks />}
+        <ul>
+          {rows?.map((row) => (
+            <TaskItem key={row.key} row={row} stopped={stopped.get(row.key)} />
+          ))}
+        </ul>
+      </div>
+      <Composer label="Add a task" maxLength={200} onSave={(title) => tasks.create({ title, notes: '', done: false })}>
+        <Plus />
+        Add
+      </Composer>
+    </section>
+  )
+}
+
+/** An empty table means "no tasks" only once the server has been heard from. */
+function NoTasks(): ReactNode {
+  const { lastSyncedAt, error } = useSyncStatus().data?.collections.tasks ?? {}
+  if (lastSyncedAt !== undefined) return <p className="blank">No tasks yet.</p>
+  return <p className="blank">{error ? 'Your tasks could not be loaded. You can still add new ones.' : 'Loading…'}</p>
+}
