@@ -1,0 +1,142 @@
+import { describe, expect, test } from 'vitest'
+import { counterexample, explore, type Situation, untaken } from './explore.suite.js'
+import { isRepeatable, type OutboxItemEvent, outboxItemMachine } from './index.js'
+import { frozen, KEY_LIFE_MS, KINDS, type Kind, results } from './outbox-item.suite.js'
+
+interface World {
+  now: number
+  /** When the server may first have applied the write, unknown to the client. */
+  landedAt?: number
+  /** The user has been told of the doubt, and has asked for one more delivery. */
+  asked?: boolean
+}
+type Here = Situation<typeof outboxItemMachine, World>
+
+const plain = (...types: string[]) => types.map((type) => ({ type }) as OutboxItemEvent)
+const FROM_ANYONE = plain('accepted', 'retried', 'amended', 'folded', 'discarded', 'withdrawn')
+const FROM_THE_DRAIN = plain('released', 'unblocked', 'due', 'authResumed', 'notFound')
+
+function eventsOf(kind: Kind, { snapshot, world: { now } }: Here): OutboxItemEvent[] {
+  const item = snapshot.context
+  // Once fixed, a request that could happen twice is not compared with the server's copy again.
+  const mayCompare = item.repeat !== 'harmful' || !(item.request || item.canLookUp)
+  const { ok, loginPage, ...failures } = results(now)
+  const events: (OutboxItemEvent | false)[] = [
+    ...FROM_ANYONE,
+    ...FROM_THE_DRAIN,
+    ...Object.values(failures),
+    { type: 'claimed', now },
+    { type: 'claimed', now, blockedBy: 1 },
+    { type: 'claimed', now: KEY_LIFE_MS },
+    mayCompare && { type: 'claimed', now, needsCopy: true },
+    mayCompare && { type: 'checked' },
+    ...(['version', 'deleted', 'business'] as const).map(
+      (reason) => mayCompare && { type: 'diverged' as const, reason },
+    ),
+    frozen(kind, item, now),
+    isRepeatable(item, now) && item.attendedUntil === undefined && { type: 'handedOver' },
+    { type: 'recalled', repeated: true },
+    { type: 'recalled', repeated: false },
+  ]
+  return events.filter((event) => event !== false).filter((event) => snapshot.can(event))
+}
+
+function evolve(kind: Kind, { state, world }: Here, event: OutboxItemEvent | undefined): World {
+  if (!event) return world
+  const now = 'now' in event ? event.now : world.now
+  const isSending = state === 'pending.sending'
+  const isLost = isSending && (event.type === 'unanswered' || event.type === 'abandoned')
+  if (kind.repeat !== 'harmful') return { now }
+  if (isLost || (event.type === 'recalled' && event.repeated)) return { now, landedAt: world.landedAt ?? now }
+  // Under a key, a server that had applied the request would have replayed its answer.
+  if (isSending && kind.keyed && event.type === 'rejected' && event.error.httpStatus === 422) return { now }
+  if (state === 'conflict.outcomeUnknown' && event.type === 'retried') return { ...world, asked: true }
+  return { ...world, now }
+}
+
+const explorations = Object.values<Kind>({
+  ...KINDS,
+  limitedUpdate: { ...KINDS.update, maxAttempts: 1 },
+  limitedKeyedPost: { ...KINDS.keyedPost, maxAttempts: 1 },
+  onlineOnlyUpdate: { ...KINDS.update, attendedUntil: 30_000 },
+}).map((kind) =>
+  explore(outboxItemMachine, {
+    input: { ...kind, attempts: 0 },
+    world: { now: 0 } as World,
+    events: (here) => eventsOf(kind, here),
+    evolve: (here, event) => evolve(kind, here, event),
+    essence: ({ attempts, rebuffs = 0, request, maybeApplied, insisted, firstAttemptAt, attendedUntil }) => [
+      [Math.min(attempts, 2), rebuffs, !!request],
+      [maybeApplied, insisted, maybeApplied && firstAttemptAt, attendedUntil],
+    ],
+  }),
+)
+const situations = explorations.flatMap(({ situations }) => situations)
+const steps = explorations.flatMap(({ steps }) => steps)
+const inState = (...states: string[]) => situations.filter(({ state }) => states.includes(state))
+
+test('every transition can be taken', () => {
+  expect(untaken(outboxItemMachine, ...explorations)).toEqual([])
+})
+
+describe('whatever happens, in whatever order', () => {
+  test('a write that may have been applied goes out again only under its live key, or because the user asks', () => {
+    const repeats = steps.filter(({ event, before }) => event.type === 'frozen' && before.world.landedAt !== undefined)
+    const isSafe = ({ before: { world, snapshot } }: (typeof steps)[number]) =>
+      world.asked || world.now - world.landedAt! < (snapshot.context.request?.keyKeptForMs ?? 0)
+    expect(counterexample(repeats, isSafe)).toBeUndefined()
+  })
+
+  test('the doubt and the request are kept for as long as the write may have been applied', () => {
+    const doubtful = situations.filter(({ world }) => world.landedAt !== undefined)
+    expect(
+      counterexample(doubtful, ({ snapshot: { context } }) => context.maybeApplied && context.request),
+    ).toBeUndefined()
+  })
+
+  test('an online-only write never waits to be sent later', () => {
+    const onlineOnly = situations.filter(({ snapshot }) => snapshot.context.attendedUntil !== undefined)
+    const waits = /backingOff|waitingAuth|version|deleted|business/
+    expect(counterexample(onlineOnly, ({ state }) => !waits.test(state))).toBeUndefined()
+  })
+
+  test('an online-only write is never taken up once its caller has stopped waiting', () => {
+    const late = steps.filter(
+      ({ event, before }) =>
+        event.type === 'claimed' && event.now > (before.snapshot.context.attendedUntil ?? Infinity),
+    )
+    expect(counterexample(late, ({ after }) => !after.state.startsWith('pending'))).toBeUndefined()
+  })
+
+  test('an online-only write fails for sure only if it cannot have been applied', () => {
+    const failed = inState('permanentFailure').filter(({ snapshot }) => snapshot.context.attendedUntil !== undefined)
+    expect(counterexample(failed, ({ world }) => world.landedAt === undefined)).toBeUndefined()
+  })
+
+  test("a write leaves the outbox only by the server's confirmation or by a decision", () => {
+    const exits = steps.filter(({ after }) => after.snapshot.status === 'done')
+    const cause = { confirmed: 'accepted', discarded: 'discarded' } as Record<string, string>
+    expect(counterexample(exits, ({ event, after }) => event.type === cause[after.state])).toBeUndefined()
+  })
+
+  test('a request in flight can be neither changed nor dropped', () => {
+    const isFixed = ({ snapshot }: Here) =>
+      !plain('amended', 'folded', 'discarded').some((event) => snapshot.can(event))
+    expect(counterexample(inState('pending.sending'), isFixed)).toBeUndefined()
+  })
+
+  test('being offline never fails a write that can wait', () => {
+    const offline = steps.filter(
+      ({ event, before }) =>
+        'error' in event && event.error.category === 'network' && before.snapshot.context.attendedUntil === undefined,
+    )
+    expect(counterexample(offline, ({ after }) => after.state !== 'permanentFailure')).toBeUndefined()
+  })
+
+  test('a write has a retry time exactly while it backs off, and a blocker exactly while it is blocked', () => {
+    const isTidy = ({ state, snapshot: { context } }: Here) =>
+      (context.nextAttemptAt !== undefined) === (state === 'pending.backingOff') &&
+      (context.blockedBy !== undefined) === (state === 'pending.blocked')
+    expect(counterexample(situations, isTidy)).toBeUndefined()
+  })
+})
