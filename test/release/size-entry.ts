@@ -1,0 +1,2 @@
+export { collection, createClient } from 'holdfast'
+export { rest } from 'holdfast/rest'

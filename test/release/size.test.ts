@@ -1,0 +1,40 @@
+import { relative } from 'node:path'
+import { gzipSync } from 'node:zlib'
+import { build, type Rolldown } from 'vite'
+import { expect, it } from 'vitest'
+import { sourceAliases } from '../support/source-aliases.js'
+import { root } from './checkout.js'
+
+const BUDGET_BYTES = 50_000
+
+/** Each dependency's and each source folder's share of the code before minification, largest first. */
+function contributors(chunks: Rolldown.OutputChunk[]): string {
+  const lengths = new Map<string, number>()
+  for (const [id, { renderedLength }] of chunks.flatMap(({ modules }) => Object.entries(modules))) {
+    const owner = /.*node_modules\/((@[^/]+\/)?[^/]+)/.exec(id)?.[1] ?? relative(root, id).replace(/\/[^/]*$/, '')
+    lengths.set(owner, (lengths.get(owner) ?? 0) + renderedLength)
+  }
+  const total = [...lengths.values()].reduce((sum, length) => sum + length)
+  const largest = [...lengths].sort(([, a], [, b]) => b - a).slice(0, 15)
+  return largest.map(([owner, length]) => `${owner} ${Math.round((100 * length) / total)}%`).join(', ')
+}
+
+it('bundles createClient, collection and rest into at most 50 kB, minified and gzipped', async ({ annotate }) => {
+  const { output } = (await build({
+    root,
+    configFile: false,
+    logLevel: 'error',
+    resolve: { alias: sourceAliases('browser') },
+    define: { 'process.env.NODE_ENV': '"production"' },
+    build: {
+      write: false,
+      rolldownOptions: { input: `${import.meta.dirname}/size-entry.ts`, preserveEntrySignatures: 'strict' },
+    },
+  })) as Rolldown.RolldownOutput
+  const chunks = output.filter((file) => file.type === 'chunk')
+  const bytes = chunks.reduce((sum, { code }) => sum + gzipSync(code, { level: 9 }).length, 0)
+
+  await annotate(`${bytes} bytes: ${contributors(chunks)}`)
+  expect(chunks.flatMap(({ exports }) => exports)).toEqual(['collection', 'createClient', 'rest'])
+  expect(bytes).toBeLessThanOrEqual(BUDGET_BYTES)
+})

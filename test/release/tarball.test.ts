@@ -1,0 +1,57 @@
+import { mkdtemp, readFile, realpath, rm, symlink } from 'node:fs/promises'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { checkPackage, createPackageFromTarballData } from '@arethetypeswrong/core'
+import { filterProblems } from '@arethetypeswrong/core/problems'
+import { publint } from 'publint'
+import { formatMessage } from 'publint/utils'
+import { beforeAll, expect, it } from 'vitest'
+import { pack, root, run } from './checkout.js'
+import { type ApiName, formatApi, readPublicApi } from './public-api.js'
+
+let bytes: Uint8Array<ArrayBuffer>
+let files: string[]
+let api: ApiName[]
+
+beforeAll(async () => {
+  const folder = await realpath(await mkdtemp(join(tmpdir(), 'holdfast-tarball-')))
+  try {
+    const tarball = await pack(folder)
+    bytes = new Uint8Array(await readFile(tarball))
+    files = (await run(folder, 'tar', '-tzf', tarball)).trim().replaceAll('package/', '').split('\n')
+    await run(folder, 'tar', '-xzf', tarball)
+    await symlink(join(root, 'node_modules'), join(folder, 'node_modules'), 'junction')
+    api = readPublicApi(join(folder, 'package'))
+  } finally {
+    await rm(folder, { recursive: true })
+  }
+})
+
+it('holds the compiled library, and no test, suite, story or demo', () => {
+  expect(files).toEqual(expect.arrayContaining(['LICENSE', 'dist/core/index.js', 'dist/sqlite/browser/worker.js']))
+  expect(files.filter((file) => !/^(dist\/.+\.(js|d\.ts)|LICENSE|README\.md|package\.json)$/.test(file))).toEqual([])
+  expect(files.filter((file) => /\.(test|suite|stories|bench)\.|\/(demo|test|fixtures?)\//.test(file))).toEqual([])
+})
+
+it('satisfies publint', async () => {
+  const { messages, pkg } = await publint({ pack: { tarball: bytes.buffer }, level: 'warning' })
+  expect(messages.map((message) => formatMessage(message, pkg, { color: false }))).toEqual([])
+})
+
+it('has the right types for every entry, in Node and in a bundler', async () => {
+  const analysis = await checkPackage(createPackageFromTarballData(bytes))
+  if (!analysis.types) throw new Error('The tarball has no types.')
+  // The package is ESM only, so `require` and the resolution of Node 10 are not offered.
+  for (const resolutionKind of ['node16-esm', 'bundler'] as const) {
+    expect(filterProblems(analysis, { resolutionKind })).toEqual([])
+  }
+})
+
+it('has a doc comment on every export of every entry', () => {
+  const bare = api.filter(({ isExported, isDocumented }) => isExported && !isDocumented)
+  expect(bare.map(({ entry, name }) => `${entry}: ${name}`)).toEqual([])
+})
+
+it('has the committed public API (npm run api:update accepts a change)', async () => {
+  await expect(formatApi(api)).toMatchFileSnapshot('public-api.txt')
+})
