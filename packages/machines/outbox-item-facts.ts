@@ -11,7 +11,7 @@ export interface AttemptError {
 }
 
 /** What the machine knows of a frozen request. It keeps whatever else the object holds. */
-interface FrozenRequest {
+export interface FrozenRequest {
   /** How long the server remembers the request's idempotency key. Absent if it carries none. */
   keyKeptForMs?: number
 }

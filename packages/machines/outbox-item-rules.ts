@@ -22,10 +22,11 @@ function setbackOf(event: OutboxItemEvent): Setback {
   return event
 }
 
-/** Being offline, or behind a login page, is never the operation's fault. */
+/** Being offline, behind a login page or in a race with another writer is never the operation's fault. */
 function strikesAfter({ context, event }: Step): number {
   const { httpStatus, category } = setbackOf(event).error
-  return (context.strikes ?? 0) + Number(httpStatus !== undefined && category !== 'intercepted')
+  const counts = event.type !== 'rebuffed' && httpStatus !== undefined && category !== 'intercepted'
+  return (context.strikes ?? 0) + Number(counts)
 }
 
 const isKeyed = ({ request }: OutboxItem): boolean => request?.keyKeptForMs !== undefined

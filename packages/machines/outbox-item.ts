@@ -1,10 +1,10 @@
 import { outboxItemRules } from './outbox-item-rules.js'
 
+const askIfOnlineOnlyInDoubt = { guard: 'isOnlineOnlyInDoubt', target: '#outcomeUnknown' } as const
+const failIfOnlineOnly = { guard: 'isOnlineOnly', target: '#permanentFailure' } as const
+
 /** The caller of an online-only write is waiting, so the write fails where another would wait. */
-const onlineOnlyNeverWaits = [
-  { guard: 'isOnlineOnlyInDoubt', target: '#outcomeUnknown' },
-  { guard: 'isOnlineOnly', target: '#permanentFailure' },
-] as const
+const onlineOnlyNeverWaits = [askIfOnlineOnlyInDoubt, failIfOnlineOnly] as const
 
 /** Backing off is where an online-only write learns whether it failed for sure. */
 const failIfWithdrawn = { guard: 'isWithdrawn', target: 'backingOff' } as const
@@ -144,10 +144,10 @@ export const outboxItemMachine = outboxItemRules.createMachine({
       states: {
         version: {
           id: 'version',
-          always: onlineOnlyNeverWaits,
+ always: failIfOnlineOnly,
           on: { amended, diverged: { guard: 'wasDeleted', target: 'deleted' } },
         },
-        deleted: { id: 'deleted', always: onlineOnlyNeverWaits, on: { amended } },
+        deleted: { id: 'deleted', always: failIfOnlineOnly, on: { amended } },
         business: { id: 'business', always: onlineOnlyNeverWaits, on: { retried, amended } },
         outcomeUnknown: {
           id: 'outcomeUnknown',
@@ -157,7 +157,7 @@ export const outboxItemMachine = outboxItemRules.createMachine({
     },
     permanentFailure: {
       id: 'permanentFailure',
-      always: onlineOnlyNeverWaits[0],
+      always: askIfOnlineOnlyInDoubt,
       on: { retried, amended, discarded },
     },
     confirmed: { type: 'final' },

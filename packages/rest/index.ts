@@ -1,4 +1,5 @@
+export { linkPaging } from './link-paging.js'
 export type { RequestContext, RestOptions } from './options.js'
-export { cursorPaging, linkPaging, numberedPaging, offsetPaging, type Paging } from './paging.js'
+export { cursorPaging, numberedPaging, offsetPaging, type Paging } from './paging.js'
 export { rest } from './rest.js'
 export { etag, readBeforeWrite, type Versioning, versionField } from './versioning.js'

@@ -1,5 +1,4 @@
 import type { Intent, Params, RemotePage, RemoteRequest, RemoteResponse } from 'holdfast'
-import LinkHeader from 'http-link-header'
 import type { ApiJson } from './options.js'
 
 type Position = Pick<Intent, 'cursor' | 'backwards' | 'pageSize'>
@@ -13,31 +12,13 @@ export interface Paging {
 }
 
 /** The app's own parameters may set the size, but never the position. */
-function withQuery(
+export function withQuery(
   request: RemoteRequest,
   sizeParam: string | undefined,
   pageSize: number | undefined,
   position: Params,
 ): RemoteRequest {
   return { ...request, query: { ...(sizeParam && { [sizeParam]: pageSize }), ...request.query, ...position } }
-}
-
-/** Follows links as given, and sends credentials only to `baseUrl`'s origin. `first` is added to the first request. */
-export function linkPaging({ sizeParam, first = {} }: { sizeParam?: string; first?: Params } = {}): Paging {
-  return {
-    request: (request, { cursor, pageSize }) =>
-      cursor === undefined
-        ? withQuery({ ...request, query: { ...first, ...request.query } }, sizeParam, pageSize, {})
-        : { ...request, query: undefined, url: cursor },
-    cursors({ headers, url }) {
-      const links = LinkHeader.parse(headers.get('link') ?? '')
-      const target = (...relations: string[]): string | undefined => {
-        const link = links.refs.find(({ rel }) => relations.includes(rel?.toLowerCase()))
-        return link && new URL(link.uri, url).href
-      }
-      return { next: target('next'), previous: target('prev', 'previous') }
-    },
-  }
 }
 
 /** `?page=1`, `?page=2`, and so on. */

@@ -1,15 +1,15 @@
 import { defer, distinctUntilChanged, filter, type Observable } from 'rxjs'
 import { modelNamed } from '../collections/model.js'
 import { NOT_AN_ID } from '../collections/refs.js'
-import { seenIn } from '../drain/accept.js'
 import { withCourier } from '../drain/courier.js'
 import { HoldfastError } from '../errors.js'
 import { isServerId, type ServerId } from '../identity.js'
-import { confirm } from '../outbox/confirm.js'
-import { amend, findSubject, insist, retry, type Subject } from '../outbox/decisions.js'
+import { confirm, seenIn } from '../outbox/confirm.js'
+import { amend, insist, retry } from '../outbox/decisions.js'
 import { discard } from '../outbox/discard.js'
 import { type Operation, operationOf } from '../outbox/operations.js'
-import { releaseEchoes } from '../pull/echoes.js'
+import { findSubject, type Subject } from '../outbox/subject.js'
+import { reviewEchoes } from '../pull/echoes.js'
 import { failureOf, readRow } from '../pull/read-row.js'
 import { Decoder, live } from '../queries/live.js'
 import type { Draft } from '../storage/draft.js'
@@ -94,7 +94,7 @@ async function decide(parts: Parts, shown: Operation, decision: Decision): Promi
     const isOnlineOnly = operation.change.mode === 'online-only'
     const progress = { ...operation.progress, attendedUntil: now() + timeoutMs }
     await decision(draft, isOnlineOnly ? { ...subject, operation: { ...operation, progress } } : subject)
-    await releaseEchoes(draft, models)
+    reviewEchoes(draft, models)
 
     const after = isOnlineOnly && (await findSubject(draft, models, shown.key, shown.id))
     if (!after) return
@@ -132,8 +132,7 @@ async function choosing(
     if (!reading.found && !draft.withId(model.name, id)?.copy) throw failureOf(model, reading)
     await confirm(
       draft,
-      model,
-      [row, operation],
+      { model, row, operation },
       { id, adopted: true, seen: await seenIn(draft, model, reading) },
       engine.now(),
     )

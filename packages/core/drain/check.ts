@@ -4,16 +4,15 @@ import type { HoldfastError } from '../errors.js'
 import { type Failure, type Reply, requestFailed } from '../http/failure-table.js'
 import { isServerId } from '../identity.js'
 import { advance } from '../outbox/advance.js'
-import { confirm } from '../outbox/confirm.js'
-import { findSubject } from '../outbox/decisions.js'
+import { confirm, seenIn } from '../outbox/confirm.js'
 import { prepare } from '../outbox/prepare.js'
+import { apply, findSubject } from '../outbox/subject.js'
 import type { Params } from '../ports/remote.js'
 import { copyOf } from '../pull/items.js'
 import { readRow } from '../pull/read-row.js'
 import { store } from '../pull/receive.js'
-import { seenIn } from './accept.js'
 import { frozenOf } from './exchange.js'
-import { apply, type Job, type Lead, withClaimed } from './lead.js'
+import { type Job, type Lead, withClaimed } from './lead.js'
 import { eventOf } from './settle.js'
 
 export interface CheckTools {
@@ -87,7 +86,7 @@ async function lookUp(lead: Lead, job: Job, { signal, note }: CheckTools): Promi
   await withClaimed(lead, job, async (draft, subject) => {
     if (reading.found === 'gone') return apply(draft, subject, { type: 'notFound' })
     const evidence = { id, adopted: true, seen: await seenIn(draft, model, reading) }
-    await confirm(draft, model, [subject.row, subject.operation], evidence, lead.now())
+    await confirm(draft, subject, evidence, lead.now())
   })
 }
 

@@ -1,9 +1,9 @@
 import { type ClaimOrder, type ClaimReport, MAX_BACKOFF_MS } from 'holdfast/machines'
 import type { Model } from '../collections/model.js'
 import { advance, canRepeat } from '../outbox/advance.js'
-import type { Subject } from '../outbox/decisions.js'
 import { needsCopy, prepare } from '../outbox/prepare.js'
 import { save, withOperation } from '../outbox/replay.js'
+import type { Subject } from '../outbox/subject.js'
 import type { Draft } from '../storage/draft.js'
 import { type Candidate, inState, selectNextAttempt, URGENT } from '../storage/outbox-scans.js'
 import type { StoredOperation } from '../storage/records.js'
@@ -34,6 +34,8 @@ export async function claim(draft: Draft, lead: Lead, order: ClaimOrder, mayBeOf
   // Most of a scan is only looked at. These are the ones that are likely to change.
   const likely = candidates.filter(({ blocker }) => blocker === null).slice(0, order.limit * largestBatch)
   await draft.loadKeys([...likely, ...candidates.filter(({ blocker }) => blocker !== null)].map(({ key }) => key))
+
+  await draft.loadKeys([...draft.readings.rows.values()].flatMap((row) => row?.operations[0]?.refs ?? []))
 
   const sinceHeard = now - (order.heardAt ?? Number.NEGATIVE_INFINITY)
   const loads = new Loads()

@@ -2,11 +2,12 @@ import type { DrainEvent } from 'holdfast/machines'
 import pLimit, { type LimitFunction } from 'p-limit'
 import type { Reply } from '../http/failure-table.js'
 import { canRepeat } from '../outbox/advance.js'
+import { apply } from '../outbox/subject.js'
 import { readRow } from '../pull/read-row.js'
 import { check } from './check.js'
 import type { Contact } from './contact.js'
 import { exchange } from './exchange.js'
-import { apply, type Job, type Lead, type RowReader, withClaimed } from './lead.js'
+import { type Job, type Lead, type RowReader, withClaimed } from './lead.js'
 import { settle } from './settle.js'
 
 /** Stores the result of one operation's request. It may be run again if its commit fails. */

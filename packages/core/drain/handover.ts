@@ -1,6 +1,6 @@
 import { advance, canRepeat } from '../outbox/advance.js'
-import type { Subject } from '../outbox/decisions.js'
 import { prepare } from '../outbox/prepare.js'
+import { apply, type Subject } from '../outbox/subject.js'
 import type { Courier, Parcel, Receipt } from '../ports/scheduler.js'
 import type { Draft } from '../storage/draft.js'
 import { type Candidate, havingOperation, inState } from '../storage/outbox-scans.js'
@@ -8,7 +8,7 @@ import type { FrozenRequest, StoredOperation, StoredRow } from '../storage/recor
 import { sql } from '../storage/sql.js'
 import { claimed } from './claim.js'
 import { frozenOf } from './exchange.js'
-import { apply, type Job, type Lead, peekCandidates, type RowReader, subjectOf } from './lead.js'
+import { type Job, type Lead, peekCandidates, type RowReader, subjectOf } from './lead.js'
 import { abandoned, settle } from './settle.js'
 import { sweep } from './sweep.js'
 

@@ -1,12 +1,9 @@
-import type { OutboxItemEvent } from 'holdfast/machines'
 import type { Engine } from '../client/engine.js'
 import type { Model } from '../collections/model.js'
 import type { Key, ServerId } from '../identity.js'
-import { advance } from '../outbox/advance.js'
-import { findSubject, type Subject } from '../outbox/decisions.js'
-import { save, withOperation } from '../outbox/replay.js'
+import { findSubject, type Subject } from '../outbox/subject.js'
 import type { RowReading } from '../pull/read-row.js'
-import type { Draft } from '../storage/draft.js'
+import type { Address, Draft } from '../storage/draft.js'
 import type { DraftChange } from '../storage/journal.js'
 import { type Candidate, selectCandidates } from '../storage/outbox-scans.js'
 import type { StoredOperation } from '../storage/records.js'
@@ -15,7 +12,7 @@ import type { Sql } from '../storage/sql.js'
 /** The engine, as the tab that sends sees it. */
 export interface Lead extends Engine {
   /** As `journal.write`, but refused once another tab has taken the lead. */
-  write<T>(change: DraftChange<T>, keys?: Key[]): Promise<T>
+  write<T>(change: DraftChange<T>, reads?: Address[]): Promise<T>
 }
 
 /** Reads one row, within the drain's limit on requests. */
@@ -33,20 +30,15 @@ export function withClaimed<T>(
   lead: Lead,
   job: Job,
   change: (draft: Draft, subject: Subject) => T | Promise<T>,
+  reads: Address[] = [],
 ): Promise<T | undefined> {
   return lead.write(
     async (draft) => {
       const subject = await findSubject(draft, lead.models, job.key, job.operation.id)
       return subject?.operation.state === job.operation.state ? change(draft, subject) : undefined
     },
-    [job.key],
+    [job.key, ...reads],
   )
-}
-
-/** Sends events to an operation, and saves it. */
-export function apply(draft: Draft, { model, row, operation }: Subject, ...events: OutboxItemEvent[]): void {
-  const next = events.reduce((current, event) => advance(model, current, event), operation)
-  if (next !== operation) save(draft, model, withOperation(row, next))
 }
 
 export async function peekCandidates(

@@ -2,7 +2,8 @@ import { abortable } from '../abortable.js'
 import type { Engine } from '../client/engine.js'
 import { newId } from '../identity.js'
 import type { Connection } from '../ports/store.js'
-import { resumeWaiting, Term } from './term.js'
+import { resumeWaiting } from './sweep.js'
+import { Term } from './term.js'
 
 /** While a follower waits for the leader, it also looks for itself, which keeps a Node process alive. */
 const LOOK_EVERY_MS = 1_000
@@ -51,7 +52,7 @@ export class Sender {
   async resumeAuth(): Promise<void> {
     const { journal } = this.#engine
     await journal.signal({ type: 'auth-resumed' })
-    await resumeWaiting({ ...this.#engine, write: (change, keys) => journal.write(change, keys) })
+    await resumeWaiting({ ...this.#engine, write: (change, reads) => journal.write(change, reads) })
   }
 
   /** After the client's lifetime has ended: resolves when the last request is accounted for. */

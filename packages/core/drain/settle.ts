@@ -2,13 +2,13 @@ import type { OutboxItemEvent } from 'holdfast/machines'
 import type { Failure, Reply } from '../http/failure-table.js'
 import { advance } from '../outbox/advance.js'
 import { confirm } from '../outbox/confirm.js'
-import type { Subject } from '../outbox/decisions.js'
 import { save, withOperation } from '../outbox/replay.js'
+import { apply, type Subject } from '../outbox/subject.js'
 import { store } from '../pull/receive.js'
 import type { Draft } from '../storage/draft.js'
 import { THIS_COMMIT } from '../storage/records.js'
 import { accept } from './accept.js'
-import { apply, type Job, type Lead, type RowReader, withClaimed } from './lead.js'
+import { type Job, type Lead, type RowReader, withClaimed } from './lead.js'
 
 /** Stores what the server said to a write. */
 export async function settle(lead: Lead, job: Job, reply: Reply, read: RowReader): Promise<void> {
@@ -18,7 +18,7 @@ export async function settle(lead: Lead, job: Job, reply: Reply, read: RowReader
 
 async function fail(draft: Draft, subject: Subject, failure: Failure, now: number): Promise<void> {
   const { model, row, operation } = subject
-  if (failure.verdict === 'gone' && operation.kind === 'delete') return confirm(draft, model, [row, operation], {}, now)
+  if (failure.verdict === 'gone' && operation.kind === 'delete') return confirm(draft, subject, {}, now)
 
   // A row that has no id yet has no copy that could be stale.
   const verdict = failure.verdict === 'version-conflict' && row.id === undefined ? 'business-conflict' : failure.verdict

@@ -1,6 +1,7 @@
-import type { Subject } from '../outbox/decisions.js'
+import type { Subject } from '../outbox/subject.js'
+import { apply } from '../outbox/subject.js'
 import type { Draft } from '../storage/draft.js'
-import type { Candidate } from '../storage/outbox-scans.js'
+import { type Candidate, inState } from '../storage/outbox-scans.js'
 import type { Sql } from '../storage/sql.js'
 import { type Lead, peekCandidates, subjectOf } from './lead.js'
 
@@ -24,4 +25,9 @@ export async function sweep(
       return candidates[OPERATIONS_PER_COMMIT - 1]?.seq
     })
   }
+}
+
+/** Makes the operations that wait for a sign-in ready. */
+export function resumeWaiting(lead: Lead): Promise<void> {
+  return sweep(lead, inState('waiting-auth'), (draft, subject) => apply(draft, subject, { type: 'authResumed' }))
 }

@@ -1,20 +1,47 @@
 import type { Engine } from '../client/engine.js'
-import { findSubject } from '../outbox/decisions.js'
+import { HoldfastError } from '../errors.js'
+import { apply, findSubject } from '../outbox/subject.js'
 import { collectLists } from '../paging/lists.js'
+import { reviewEchoes } from '../pull/echoes.js'
 import { EPOCH, UNREACHABLE } from '../storage/documents.js'
 import type { Draft } from '../storage/draft.js'
 import { CLAIMED_OR_ATTENDED, havingOperation } from '../storage/outbox-scans.js'
 import type { StoredOperation } from '../storage/records.js'
 import { deletedBefore, forgetRecords } from '../storage/rows-table.js'
-
-import { apply } from './lead.js'
+import type { Lead } from './lead.js'
 import { abandoned } from './settle.js'
 
 /** How long a tombstone, and a list that nobody opens, are kept. */
 const RETENTION_MS = 30 * 24 * 60 * 60 * 1000
 
+/** Starts the takeover, ahead of any write of this tab. If its commit fails, the leader's next write tries it again. */
+export function takeLead(engine: Engine, onUnreachable: () => void): Lead {
+  const { journal, models } = engine
+  let epoch: Promise<number> | undefined
+  function begin(): Promise<number> {
+    epoch = journal.write((draft) => takeOver(draft, engine, onUnreachable))
+    epoch.catch(() => {
+      epoch = undefined
+    })
+    return epoch
+  }
+  void begin()
+
+  return {
+    ...engine,
+    async write(change, reads) {
+      const ours = await (epoch ?? begin())
+      return journal.write(async (draft) => {
+        if ((await draft.document(EPOCH)) !== ours) throw new HoldfastError('closed', 'Another tab has taken the lead.')
+        reviewEchoes(draft, models)
+        return change(draft)
+      }, reads)
+    },
+  }
+}
+
 /** A new leader's first commit: it fences off the old one, frees its claims, and clears away what has expired. */
-export async function takeOver(draft: Draft, engine: Engine): Promise<{ epoch: number; unreachable: boolean }> {
+async function takeOver(draft: Draft, engine: Engine, onUnreachable: () => void): Promise<number> {
   const { models } = engine
   const now = engine.now()
   // The caller of an online-only write may be gone, and it must never leave behind the user's back.
@@ -41,5 +68,6 @@ export async function takeOver(draft: Draft, engine: Engine): Promise<{ epoch: n
   const referable = [...models.values()].filter(({ referrers }) => referrers.length > 0).map(({ name }) => name)
   draft.run('settings', ...forgetRecords(deletedBefore(now - RETENTION_MS), referable))
   await collectLists(draft, now - RETENTION_MS, referable)
-  return { epoch: last + 1, unreachable }
+  if (unreachable) draft.afterCommit(onUnreachable)
+  return last + 1
 }

@@ -1,20 +1,18 @@
 import { type ClaimOrder, type DrainEvent, drainMachine } from 'holdfast/machines'
 import { Subscription } from 'rxjs'
-import { type Actor, createActor, toPromise } from 'xstate'
+import { type Actor, createActor, type SnapshotFrom, toPromise } from 'xstate'
 import type { Engine } from '../client/engine.js'
-import { HoldfastError } from '../errors.js'
+import { apply } from '../outbox/subject.js'
 import type { Alarm } from '../ports/scheduler.js'
-import { releaseEchoes } from '../pull/echoes.js'
-import { EPOCH } from '../storage/documents.js'
 import { touches } from '../storage/notice.js'
 import { dueAt, inState } from '../storage/outbox-scans.js'
 import { type Claim, claim } from './claim.js'
 import { Contact } from './contact.js'
 import { Dispatcher } from './dispatcher.js'
 import { Handover } from './handover.js'
-import { apply, type Lead } from './lead.js'
-import { sweep } from './sweep.js'
-import { takeOver } from './takeover.js'
+import type { Lead } from './lead.js'
+import { resumeWaiting, sweep } from './sweep.js'
+import { takeLead } from './takeover.js'
 
 const NOTHING: Claim = { loads: [], requests: 0 }
 
@@ -26,13 +24,15 @@ export class Term {
   readonly #contact: Contact
   readonly #dispatcher: Dispatcher
   readonly #handover: Handover
-  #epoch: Promise<number> | undefined
+
   #isFirstClaim = true
 
   /** `onRest` is called when a `sync` has run its course. */
   constructor(engine: Engine, onRest: () => void) {
     const send = (event: DrainEvent): void => this.send(event)
-    const lead: Lead = { ...engine, write: (change, keys) => this.#write(change, keys) }
+    const lead = takeLead(engine, () => {
+      this.#contact.wasUnreachable = true
+    })
     const mayLeave = (): boolean => this.#actor.getSnapshot().hasTag('sending') && !engine.gateway.heldUntil()
     this.#lead = lead
     this.#alarm = engine.scheduler.start((reason) => send({ type: reason === 'due' ? 'wake' : 'hint' }), {
@@ -69,11 +69,7 @@ export class Term {
     links.add(journal.signals$('auth-resumed').subscribe(() => this.send({ type: 'authResumed' })))
     let lastState = ''
     this.#actor.subscribe(({ value }) => {
-      const rest =
-        typeof value === 'object' && typeof value.running === 'object' && 'resting' in value.running
-          ? value.running.resting
-          : undefined
-      if (lastState !== JSON.stringify(value)) emit({ type: 'drain-changed', state: value, rest })
+      if (lastState !== JSON.stringify(value)) emit({ type: 'drain-changed', state: value, rest: restOf(value) })
       lastState = JSON.stringify(value)
     })
     for (const signal of [stop, lifetime]) {
@@ -81,8 +77,6 @@ export class Term {
       links.add(() => signal.removeEventListener('abort', finish))
     }
 
-    // This commit goes before any write of this tab. If it fails, the next write of the term tries again.
-    this.#takeOver().catch(() => {})
     await toPromise(this.#actor.start())
     links.unsubscribe()
     this.#contact.stop()
@@ -135,35 +129,10 @@ export class Term {
     for (const jobs of loads) void this.#dispatcher.dispatch(jobs)
     this.send({ type: 'claimed', ...report })
   }
-
-  #takeOver(): Promise<number> {
-    this.#epoch ??= this.#lead.journal
-      .write((draft) => takeOver(draft, this.#lead))
-      .then(
-        ({ epoch, unreachable }) => {
-          this.#contact.wasUnreachable ||= unreachable
-          return epoch
-        },
-        (error) => {
-          this.#epoch = undefined
-          throw error
-        },
-      )
-    return this.#epoch
-  }
-
-  async #write<T>(...[change, keys]: Parameters<Lead['write']>): Promise<T> {
-    const epoch = await this.#takeOver()
-    return this.#lead.journal.write(async (draft) => {
-      if ((await draft.document(EPOCH)) !== epoch) throw new HoldfastError('closed', 'Another tab has taken the lead.')
-      const result = await change(draft)
-      await releaseEchoes(draft, this.#lead.models)
-      return result as T
-    }, keys)
-  }
 }
 
-/** Makes the operations that wait for a sign-in ready. */
-export function resumeWaiting(lead: Lead): Promise<void> {
-  return sweep(lead, inState('waiting-auth'), (draft, subject) => apply(draft, subject, { type: 'authResumed' }))
+/** Why the drain is not working, if it is not. */
+function restOf(value: SnapshotFrom<typeof drainMachine>['value']): string | undefined {
+  const running = typeof value === 'object' ? value.running : value
+  return typeof running === 'object' && 'resting' in running ? running.resting : undefined
 }

@@ -1,13 +1,17 @@
 import { dequal } from 'dequal/lite'
 import type { Model } from '../collections/model.js'
+import { loadRefTargets } from '../collections/refs.js'
 import type { ServerId } from '../identity.js'
 import { resembles } from '../pull/echoes.js'
+import { copyOf } from '../pull/items.js'
+import type { RowReading } from '../pull/read-row.js'
 import type { Draft } from '../storage/draft.js'
 import { type ServerCopy, type StoredOperation, type StoredRow, THIS_COMMIT } from '../storage/records.js'
 import { advance, isAction } from './advance.js'
 import { evict, merged } from './identities.js'
 import { isConditional } from './reconcile.js'
 import { applied, rebased, save, withOperation } from './replay.js'
+import type { Subject } from './subject.js'
 
 /** What is known of a row whose operation the server has applied. */
 export interface Evidence {
@@ -20,13 +24,16 @@ export interface Evidence {
   adopted?: boolean
 }
 
+/** A row that fails the schema counts as not seen. */
+export async function seenIn(draft: Draft, model: Model, { found, stamp }: RowReading): Promise<Evidence['seen']> {
+  if (!found || found === 'gone') return found && { copy: found, stamp }
+  await loadRefTargets(draft, model, [found.fields])
+  const copy = await copyOf(draft, model, found).catch(() => undefined)
+  return copy && { copy, stamp }
+}
+
 /** Whether the evidence can be stored: it has the row, and nothing that may be newer came while it was under way. */
-export async function isConclusive(
-  draft: Draft,
-  model: Model,
-  row: StoredRow,
-  { id, seen }: Evidence,
-): Promise<boolean> {
+export async function isConclusive(draft: Draft, { model, row }: Subject, { id, seen }: Evidence): Promise<boolean> {
   if (!seen || id === undefined) return false
   await draft.loadIds(model.name, [id])
   const known = draft.withId(model.name, id) ?? row
@@ -34,13 +41,8 @@ export async function isConclusive(
 }
 
 /** Stores the server's id, version and copy, and ends the operation. */
-export async function confirm(
-  draft: Draft,
-  model: Model,
-  [stored, operation]: [StoredRow, StoredOperation],
-  evidence: Evidence,
-  now: number,
-): Promise<void> {
+export async function confirm(draft: Draft, subject: Subject, evidence: Evidence, now: number): Promise<void> {
+  const { model, row: stored, operation } = subject
   const ended = advance(model, operation, { type: 'accepted' })
   const heard = { stamp: THIS_COMMIT, withheld: false }
   const tombstone = { ...heard, copy: undefined, deletedAt: now }
@@ -53,8 +55,8 @@ export async function confirm(
     return save(draft, model, { ...withOperation(stored, ended), id: stored.copy && stored.id })
   }
 
-  const seen = (await isConclusive(draft, model, stored, evidence)) ? evidence.seen?.copy : undefined
-  const placed = operation.kind === 'create' ? await takeId(draft, model, [stored, operation], evidence, now) : stored
+  const seen = (await isConclusive(draft, subject, evidence)) ? evidence.seen?.copy : undefined
+  const placed = operation.kind === 'create' ? await takeId(draft, subject, evidence, now) : stored
   const row = withOperation(placed, ended)
   // A server that cannot yet read back what it has just made has not deleted it.
   if (seen === 'gone' && operation.kind !== 'create') return save(draft, model, { ...row, ...tombstone, stale: false })
@@ -81,8 +83,7 @@ function guessedCopy(model: Model, row: StoredRow, operation: StoredOperation): 
 /** Gives a new row its id, which a pull, a reference or a row that is long gone may hold already. */
 async function takeId(
   draft: Draft,
-  model: Model,
-  [row, operation]: [StoredRow, StoredOperation],
+  { model, row, operation }: Subject,
   { id = row.id, adopted }: Evidence,
   now: number,
 ): Promise<StoredRow> {

@@ -1,28 +1,15 @@
 import type { OutboxItemEvent } from 'holdfast/machines'
 import { editBetween, joinEdits } from '../collections/fields.js'
-import { type Model, type Models, modelNamed } from '../collections/model.js'
+import type { Model } from '../collections/model.js'
 import { refKeys, withOwnKeys } from '../collections/refs.js'
 import { HoldfastError } from '../errors.js'
-import type { Key } from '../identity.js'
 import type { Draft } from '../storage/draft.js'
-import type { StoredOperation, StoredRow } from '../storage/records.js'
+import type { StoredOperation } from '../storage/records.js'
 import { isAction, tryAdvance } from './advance.js'
 import { sealTargets, withRefs } from './enqueue.js'
 import { isEmptyUpdate, restated } from './reconcile.js'
 import { applied, rebased, save, withOperation } from './replay.js'
-
-/** An operation with its row and its collection, as a draft holds them now. */
-export interface Subject {
-  model: Model
-  row: StoredRow
-  operation: StoredOperation
-}
-
-export async function findSubject(draft: Draft, models: Models, key: Key, id: string): Promise<Subject | undefined> {
-  const row = await draft.row(key)
-  const operation = row?.operations.find((other) => other.id === id)
-  return row && operation && { model: modelNamed(models, row.collection), row, operation }
-}
+import type { Subject } from './subject.js'
 
 /** Sends it again as it is. */
 export function retry(draft: Draft, { model, row, operation }: Subject): void {

@@ -1,5 +1,5 @@
+import stringify from 'fast-json-stable-stringify'
 import type { Direction } from 'holdfast/machines'
-import { stringify } from 'safe-stable-stringify'
 import type { Model } from '../collections/model.js'
 import type { Params } from '../ports/remote.js'
 import type { Page } from '../pull/reader.js'

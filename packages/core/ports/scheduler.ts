@@ -7,6 +7,7 @@ export interface Scheduler {
   start(wake: (reason: WakeReason) => void, context: { account: string; job: 'send' | 'pull' }): Alarm
 }
 
+/** One timer of a scheduler. */
 export interface Alarm {
   /** Asks for one `due` after this delay, in place of any asked for before. `undefined` asks for none. */
   set(delayMs: number | undefined): void
@@ -42,6 +43,7 @@ export interface Parcel {
   maybeApplied: boolean
 }
 
+/** What a courier has done with a parcel. */
 export interface Receipt {
   operationId: string
   attempts: number

@@ -1,4 +1,7 @@
+/** A parameter, or a column of a result. */
 export type SqlValue = string | number | null
+
+/** One row of a result, by column name. */
 export type SqlRow = Record<string, SqlValue>
 
 /** One SQLite statement, with positional parameters. A whole number must be bound as one that compares as INTEGER. */

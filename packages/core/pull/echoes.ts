@@ -41,8 +41,12 @@ export function resembles(model: Model, { change }: StoredOperation, theirs: Jso
   return balance >= 0
 }
 
-/** Shows the withheld rows that no create of ours can account for any more. */
-export async function releaseEchoes(draft: Draft, models: Models): Promise<void> {
+/** Before the draft is committed, shows the withheld rows that no create of ours can account for any more. */
+export function reviewEchoes(draft: Draft, models: Models): void {
+  draft.finishWith('echoes', () => releaseEchoes(draft, models))
+}
+
+async function releaseEchoes(draft: Draft, models: Models): Promise<void> {
   for (const row of await draft.select(WITHHELD, ({ withheld }) => !!withheld)) {
     const model = models.get(row.collection)
     if (!model || (row.copy && mayBeEcho(model, await openCreates(draft, model), row.copy.data))) continue

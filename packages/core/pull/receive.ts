@@ -56,7 +56,12 @@ export async function receive(
     const [created] = own < 0 ? [] : creates.splice(own, 1)
     if (created) {
       const row = (await draft.row(created.row.key)) ?? created.row
-      await confirm(draft, model, [row, created.operation], { id: item.id, seen: { copy, stamp }, adopted: true }, now)
+      await confirm(
+        draft,
+        { model, row, operation: created.operation },
+        { id: item.id, seen: { copy, stamp }, adopted: true },
+        now,
+      )
       continue
     }
     const row = rowOf(item.id)

@@ -1,4 +1,4 @@
-import { stringify } from 'safe-stable-stringify'
+import stringify from 'fast-json-stable-stringify'
 import { type ErrorCode, HoldfastError } from '../errors.js'
 import type { Params } from '../ports/remote.js'
 import type { Document } from '../storage/documents.js'

@@ -8,6 +8,8 @@ import { documentName, idName, Readings } from './readings.js'
 import type { StoredRow } from './records.js'
 import type { Sql } from './sql.js'
 
+export type Address = Key | { collection: string; id: ServerId }
+
 /**
  * One commit in the making. It reads through to the database and keeps its changes in memory, so no transaction is
  * open while it is built. Each change sees the ones before it, and can be undone alone.
@@ -23,6 +25,7 @@ export class Draft {
   readonly signals: Signal[] = []
   readonly hooks: (() => void)[] = []
   readonly #keysById = new Map<string, Key>()
+  readonly #finishers = new Map<string, (draft: Draft) => Promise<void>>()
   #undo: (() => void)[] = []
   #seq = UNSAVED
 
@@ -39,6 +42,25 @@ export class Draft {
       for (const undo of this.#undo.reverse()) undo()
       throw error
     }
+  }
+
+  /** Runs a step once, after all changes, however many of them ask for it under this name. */
+  finishWith(name: string, step: (draft: Draft) => Promise<void>): void {
+    this.#finishers.set(name, step)
+  }
+
+  async finish(): Promise<void> {
+    for (const step of this.#finishers.values()) await step(this)
+  }
+
+  /** Reads rows in as few trips as there are kinds of address. */
+  async load(addresses: Address[]): Promise<void> {
+    const ids = addresses.filter((address) => typeof address === 'object')
+    const idsIn = (name: string): ServerId[] => ids.filter(({ collection }) => collection === name).map(({ id }) => id)
+    await Promise.all([
+      this.loadKeys(addresses.filter((address) => typeof address === 'string')),
+      ...[...new Set(ids.map(({ collection }) => collection))].map((name) => this.loadIds(name, idsIn(name))),
+    ])
   }
 
   /** Reads without a guard, and without this draft's changes: good for finding what to load. */

@@ -1,11 +1,10 @@
 import { filter, mergeMap, type Observable } from 'rxjs'
 import { HoldfastError } from '../errors.js'
 import type { Emit } from '../events.js'
-import type { Key } from '../identity.js'
 import type { Connection, SqlRow } from '../ports/store.js'
 import { batchOf } from './batch.js'
 import type { CommitLog } from './commit-log.js'
-import { Draft } from './draft.js'
+import { type Address, Draft } from './draft.js'
 import type { Commit, Signal } from './notice.js'
 import type { Sql } from './sql.js'
 
@@ -14,7 +13,7 @@ export type DraftChange<T> = (draft: Draft) => T | Promise<T>
 
 interface Waiting {
   change: DraftChange<unknown>
-  keys: Key[]
+  reads: Address[]
   resolve(value: unknown): void
   reject(error: unknown): void
 }
@@ -53,11 +52,11 @@ export class Journal {
     return this.#closedBy ? Promise.reject(this.#closedBy) : this.#connection.read(statements)
   }
 
-  /** Resolves once the change is on disk. The rows of `keys` are read together with those of the other changes. */
-  write<T>(change: DraftChange<T>, keys: Key[] = []): Promise<T> {
+  /** Resolves once the change is on disk. The rows that it `reads` are loaded together with those of the other changes. */
+  write<T>(change: DraftChange<T>, reads: Address[] = []): Promise<T> {
     if (this.#closedBy) return Promise.reject(this.#closedBy)
     return new Promise((resolve, reject) => {
-      if (this.#waiting.push({ change, keys, resolve, reject }) > 1) return
+      if (this.#waiting.push({ change, reads, resolve, reject }) > 1) return
       this.#flushed = this.#flushed.then(() => this.#commit(this.#waiting.splice(0)))
     })
   }
@@ -101,7 +100,7 @@ export class Journal {
   async #apply(group: Waiting[]): Promise<(() => void)[]> {
     for (;;) {
       const [draft, builtAt, startedAt] = [new Draft(this.#connection), this.clock, performance.now()]
-      await draft.loadKeys(group.flatMap(({ keys }) => keys))
+      await draft.load(group.flatMap(({ reads }) => reads))
       const settlers: (() => void)[] = []
       for (const { change, resolve, reject } of group) {
         try {
@@ -112,6 +111,7 @@ export class Journal {
         }
       }
 
+      await draft.finish()
       const batch = batchOf(draft)
       if (!batch) return [...draft.hooks, ...settlers]
       const result = await this.#log.append(batch, draft.readings.guards, builtAt, draft.hooks)
