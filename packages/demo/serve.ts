@@ -1,7 +1,8 @@
 // `npm start`: the demo app and its API, on one loopback origin.
-import { mkdirSync } from 'node:fs'
+import { resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { startDemo } from './start-demo.js'
+import { buildApp } from './build-app.js'
+import { serveApp } from './serve-app.js'
 
 // The browser keeps its data by origin, so the port stays the same from one start to the next.
 const port = Number(process.env.PORT ?? 4280)
@@ -12,10 +13,11 @@ if (!Number.isInteger(port) || port < 0 || port > 65_535) {
   process.exit(1)
 }
 
-mkdirSync(directory, { recursive: true })
 console.log('Building the demo…')
+const root = resolve(directory, 'app')
+await buildApp(root)
 try {
-  const { origin } = await startDemo({ directory, port })
+  const { origin } = await serveApp(root, { database: resolve(directory, 'api.db'), port })
   console.log(`The holdfast demo is at ${origin}/`)
 } catch (error) {
   if ((error as NodeJS.ErrnoException).code !== 'EADDRINUSE') throw error

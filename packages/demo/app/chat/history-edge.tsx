@@ -1,13 +1,20 @@
 import type { LivePager } from 'holdfast/react'
 import { type ReactNode, useEffect, useRef } from 'react'
 import type { Message } from '../../model.js'
+import { useSyncStatus } from '../data/hooks.js'
 
 /** The top of the chat. It loads older messages when it scrolls into view, and says why if it cannot. */
 export function HistoryEdge({ pager }: { pager: LivePager<Message> }): ReactNode {
   const edge = useRef<HTMLDivElement>(null)
-  const { data, prepend } = pager
+  const { data, prepend, retry } = pager
   const canLoad = data?.prepend.status === 'not-loading' && !data.prepend.endReached
   const oldest = data?.rows[0]?.key
+
+  // A failed load waits to be retried, and a successful pull shows that it is worth it.
+  const pulledAt = useSyncStatus().data?.collections.messages?.lastSyncedAt
+  useEffect(() => {
+    if (pulledAt !== undefined) void retry()
+  }, [pulledAt, retry])
 
   // Observing starts again after each page, in case the edge is still in view.
   useEffect(() => {

@@ -3,7 +3,7 @@ import { filter, map, scan } from 'rxjs'
 import { useClient } from '../data/hooks.js'
 import { type Exchange, exchanges$ } from '../data/wire.js'
 
-const SHOWN = 4
+const SHOWN = 5
 
 const MEANINGS: Record<number, string> = {
   200: 'saved',

@@ -18,7 +18,7 @@ export function App({ onSwitchAccount }: { onSwitchAccount(account: string): voi
           <img src="/icon.svg" alt="" width="36" height="36" />
           <div>
             <h1>Holdfast</h1>
-            <p>Saved on this device first. Sent exactly once.</p>
+            <p>Saved on this device first. Applied exactly once.</p>
           </div>
         </div>
         <SyncSummary />

@@ -15,8 +15,11 @@ const FIELDS: { name: string; of(task: Task): string }[] = [
 /** Both versions of a task, side by side. Holdfast keeps them until the user chooses, also across a reload. */
 export function Conflict({ operation }: { operation: Operation }): ReactNode {
   const { outbox } = useClient()
-  const { base, mine, theirs } = operation.conflict as Sides
-  const changed = FIELDS.filter(({ of }) => [mine, theirs].some((task) => task && (!base || of(task) !== of(base))))
+  const { base, mine: edited, theirs } = operation.conflict as Sides
+  // Keeping mine writes only the fields that were edited here, so the rest of their version stands either way.
+  const mine = edited && { ...(theirs ?? edited), ...(operation.payload as Partial<Task>) }
+  const [left, right] = [mine ?? base, theirs ?? base]
+  const changed = FIELDS.filter(({ of }) => !left || !right || of(left) !== of(right))
 
   const side = (choice: 'mine' | 'theirs', heading: string, task: Task | undefined): ReactNode => (
     <fieldset className="side">
