@@ -24,7 +24,7 @@ export function readPage(path: string) {
     ({ index }) => source.slice(0, index).split('\n').length,
   )
 
-  marked.walkTokens(marked.lexer(source), (token) => {
+  void marked.walkTokens(marked.lexer(source), (token) => {
     if (token.type === 'link' || token.type === 'image') page.links.push(token.href)
     if (token.type === 'heading') page.anchors.push(slugger.slug(textOf(token)))
     if (token.type === 'code' && token.lang) {
