@@ -1,7 +1,18 @@
 import pLimit from 'p-limit'
+import type { Api } from '../page/api.js'
 import { type IdentifiedTask, identified } from '../tasks.js'
 import type { Trial } from '../workload.js'
 import { BATCH_SIZE, CONCURRENCY, type SendingOutbox } from './peer.js'
+
+/** Sends the tasks as fast as the connections allow. */
+export function sendAll(api: Api, tasks: IdentifiedTask[], isBatched: boolean): Promise<unknown> {
+  const slots = pLimit(CONCURRENCY)
+  if (!isBatched) return Promise.all(tasks.map((task) => slots(() => api.create(task))))
+  const batches = Array.from({ length: Math.ceil(tasks.length / BATCH_SIZE) }, (_, index) =>
+    tasks.slice(index * BATCH_SIZE, (index + 1) * BATCH_SIZE),
+  )
+  return Promise.all(batches.map((batch) => slots(() => api.createAll(batch))))
+}
 
 /** The ceiling for a drain: the requests alone, from memory, with nothing stored. */
 export async function openOutbox({ api }: Trial, isBatched = false): Promise<SendingOutbox> {
@@ -9,12 +20,6 @@ export async function openOutbox({ api }: Trial, isBatched = false): Promise<Sen
   return {
     write: async (task) => queue.push(identified(task)),
     queued: async () => queue.length,
-    drain() {
-      const groups: IdentifiedTask[][] = []
-      while (queue.length > 0) groups.push(queue.splice(0, isBatched ? BATCH_SIZE : 1))
-      const send = (group: IdentifiedTask[]) => (isBatched ? api.createAll(group) : api.create(group[0]!))
-      const slots = pLimit(CONCURRENCY)
-      return Promise.all(groups.map((group) => slots(send, group)))
-    },
+    drain: () => sendAll(api, queue.splice(0), isBatched),
   }
 }

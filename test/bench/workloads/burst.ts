@@ -29,6 +29,7 @@ const inOneCall = (peer: OutboxPeer<BulkOutbox>): Case['run'] =>
   burstOf(peer, (outbox, tasks) => outbox.writeAll(tasks))
 
 const work = 'Burst of 2,000 writes'
+const slow = { isSlow: true, maxRounds: 3 }
 
 /** Offline, all writes are made in one tick. The clock stops when the last is stored. */
 export const burst: Workload = {
@@ -37,9 +38,22 @@ export const burst: Workload = {
     { name: 'holdfast', run: perWrite(peers.holdfast) },
     { name: 'Dexie, one transaction', run: inOneCall(peers.dexie) },
     { name: 'bare SQL', run: inOneCall(peers.bareSql) },
+    { name: 'Dexie strict', run: perWrite(peers.dexie), ...slow },
+    { name: 'offline-transactions', run: perWrite(peers.offlineTransactions), ...slow },
+    { name: 'TanStack Query', run: perWrite(peers.tanstackQuery()), ...slow },
+    { name: 'RxDB', run: perWrite(peers.rxdb()), ...slow },
+    { name: 'Workbox', run: perWrite(peers.workbox), ...slow },
+    { name: 'RxDB, bulkInsert', run: inOneCall(peers.rxdb()), ...slow },
+    { name: 'TanStack Query, one save a tick', run: perWrite(peers.tanstackQuery('per tick')), ...slow },
   ],
   comparisons: [
+    {
+      work: `${work}, against the fastest peer called per write`,
+      against: ['Dexie strict', 'offline-transactions', 'TanStack Query', 'RxDB', 'Workbox'],
+      target: { faster: 3 },
+    },
+    ...['offline-transactions', 'RxDB', 'Workbox'].map((against) => ({ work, against, target: { faster: 10 } })),
     { work, against: 'Dexie, one transaction', target: { faster: 1.5 } },
-    { work, against: 'bare SQL' },
+    ...['RxDB, bulkInsert', 'TanStack Query, one save a tick', 'bare SQL'].map((against) => ({ work, against })),
   ],
 }

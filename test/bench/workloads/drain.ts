@@ -1,55 +1,27 @@
-import { check } from '../page/measure.js'
 import * as peers from '../peers/index.js'
-import type { OutboxPeer, SendingOutbox } from '../peers/peer.js'
-import { tasksFrom } from '../tasks.js'
-import type { Case, Workload } from '../workload.js'
-
-const WRITES = 1000
-const LATENCY_MS = 20
-
-function draining(peer: OutboxPeer<SendingOutbox>, { isBatched = false } = {}): Case['run'] {
-  return async (trial) => {
-    const { api } = trial
-    const { openOutbox } = await peer()
-    await api.setUp({ latencyMs: LATENCY_MS })
-    api.setOnline(false)
-    const outbox = await openOutbox(trial, isBatched)
-    await Promise.all(tasksFrom(0, WRITES).map((task) => outbox.write(task)))
-    check('the number of stored writes', await outbox.queued(), WRITES)
-    check('the number of writes sent while offline', (await api.received()).writes, 0)
-
-    const ms = await trial.time(() => {
-      api.setOnline(true)
-      return outbox.drain()
-    })
-    const { writes, distinct } = await api.received()
-    check('the number of tasks on the server', distinct, WRITES)
-    check('the number of writes that the server got', writes, WRITES)
-    check('the number of writes left in storage', await outbox.queued(), 0)
-    return { ms }
-  }
-}
+import type { Workload } from '../workload.js'
+import { draining } from './draining.js'
 
 const work = 'Drain 1,000 at 20 ms latency'
+/** One round of a peer that sends one request at a time takes half a minute, nearly all of it latency. */
+const once = { isSlow: true, maxRounds: 1 }
 
-/** From coming online until the server has every write and the outbox is empty, at one request for each write. */
+/** One request for each write. */
 export const drain: Workload = {
   rounds: 3,
   cases: [
     { name: 'holdfast', run: draining(peers.holdfast) },
     { name: 'bare fetch', run: draining(peers.bareFetch) },
+    { name: 'offline-transactions', run: draining(peers.offlineTransactions), ...once },
+    { name: 'Workbox', run: draining(peers.workbox), ...once },
+    { name: 'TanStack Query', run: draining(peers.tanstackQuery()), ...once },
+    { name: 'RxDB', run: draining(peers.rxdb()), ...once },
   ],
-  comparisons: [{ work, against: 'bare fetch', target: { within: 1.1 } }],
-}
-
-const batched = `${work}, 100 a request`
-
-/** The same, through a batch endpoint. */
-export const batchDrain: Workload = {
-  rounds: 5,
-  cases: [
-    { name: 'holdfast', run: draining(peers.holdfast, { isBatched: true }) },
-    { name: 'bare fetch', run: draining(peers.bareFetch, { isBatched: true }) },
+  comparisons: [
+    { work, against: 'bare fetch', target: { within: 1.1 } },
+    { work, against: 'offline-transactions', target: { faster: 5 } },
+    { work, against: 'Workbox', target: { faster: 5 } },
+    { work, against: 'TanStack Query' },
+    { work, against: 'RxDB' },
   ],
-  comparisons: [{ work: batched, against: 'bare fetch' }],
 }

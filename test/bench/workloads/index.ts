@@ -1,6 +1,7 @@
 import type { Workload } from '../workload.js'
+import { batchDrain } from './batch-drain.js'
 import { burst } from './burst.js'
-import { batchDrain, drain } from './drain.js'
+import { drain } from './drain.js'
 import { live } from './live.js'
 import { open } from './open.js'
 import { paging } from './paging.js'

@@ -21,6 +21,7 @@ function awaitedWrites(peer: OutboxPeer): Case['run'] {
 }
 
 const work = 'One awaited write'
+const slow = { isSlow: true, maxRounds: 3 }
 
 /** Offline, each write is awaited before the next is made. */
 export const write: Workload = {
@@ -29,11 +30,19 @@ export const write: Workload = {
     { name: 'holdfast', run: awaitedWrites(peers.holdfast) },
     { name: 'Dexie strict', run: awaitedWrites(peers.dexie) },
     { name: 'bare SQL', run: awaitedWrites(peers.bareSql) },
+    { name: 'offline-transactions', run: awaitedWrites(peers.offlineTransactions), ...slow },
+    { name: 'TanStack Query', run: awaitedWrites(peers.tanstackQuery()), ...slow },
+    { name: 'RxDB', run: awaitedWrites(peers.rxdb()), ...slow },
+    { name: 'Workbox', run: awaitedWrites(peers.workbox), ...slow },
   ],
   comparisons: [
     { work, against: 'Dexie strict', target: { within: 1 } },
     { work, against: 'Dexie strict', target: { within: 1.25 } },
     { work: `${work}, mean with outliers`, against: 'Dexie strict', metric: 'meanMs' },
     { work, against: 'bare SQL' },
+    ...['offline-transactions', 'TanStack Query', 'RxDB', 'Workbox'].map((against) => ({
+      work: `${work}, against one that is not flushed`,
+      against,
+    })),
   ],
 }
