@@ -95,6 +95,13 @@ describe('the courier', () => {
     expect(sent()).toEqual(['a', 'b'])
   })
 
+  it('goes on sending the others when one parcel is recalled', async () => {
+    await courier.hold([parcel('a'), parcel('b')])
+    expect(await courier.recall('a')).toEqual([{ operationId: 'a', attempts: 0 }])
+    await fire()
+    expect(sent()).toEqual(['b'])
+  })
+
   it('leaves no database once it holds nothing, even in the middle of a round', async () => {
     await courier.hold([parcel('a')])
     await fire({ headers: () => courier.hold([]).then(() => ({})) })

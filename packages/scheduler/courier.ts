@@ -25,11 +25,11 @@ export class SyncCourier implements Courier {
   }
 
   /** The entries stay until the next `hold`, so a page that dies while it settles them loses no answer. */
-  async recall(): Promise<Receipt[]> {
+  async recall(only?: string): Promise<Receipt[]> {
     const entries = await this.#depot.visit(async (shelf) => {
-      const all = await shelf.all()
-      await shelf.save(all.map((entry) => ({ ...entry, isRecalled: true })))
-      return all
+      const wanted = (await shelf.all()).filter(({ parcel }) => only === undefined || parcel.operationId === only)
+      await shelf.save(wanted.map((entry) => ({ ...entry, isRecalled: true })))
+      return wanted
     })
     return (entries ?? []).map(({ parcel, attempts, answer }) => ({
       operationId: parcel.operationId,
