@@ -1,9 +1,9 @@
 import type { Page } from 'playwright'
 import { expect, it } from 'vitest'
 import { devtoolsOf, setVisibility } from '../support/browser-app.js'
-import { add, eventually, ids, leads, tamperWithWorkers, useNotesApp } from './store-app/harness.js'
+import { add, eventually, ids, leads, setUpNotesApp, tamperWithWorkers } from './store-app/harness.js'
 
-const { browser, load, open } = useNotesApp()
+const { browser, load, open } = setUpNotesApp()
 
 const tryOpen = (page: Page): Promise<string> => page.evaluate(() => codeOf(app.open()))
 

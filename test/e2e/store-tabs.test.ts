@@ -1,9 +1,9 @@
 import type { Page } from 'playwright'
 import { expect, it } from 'vitest'
 import { crash, devtoolsOf, freeze, setVisibility } from '../support/browser-app.js'
-import { add, eventually, ids, leads, useNotesApp } from './store-app/harness.js'
+import { add, eventually, ids, leads, setUpNotesApp } from './store-app/harness.js'
 
-const { browser, load, open } = useNotesApp()
+const { browser, load, open } = setUpNotesApp()
 
 /** A page is hidden just before it freezes. This one does not notice, so that it is still leading when it does. */
 async function freezeUnawares(page: Page): Promise<() => Promise<void>> {

@@ -6,7 +6,7 @@ import { type App, type Browser, devtoolsOf, launchBrowser, serveApp } from '../
 export const eventually = <T>(read: () => Promise<T>) => expect.poll(read, { timeout: 30_000, interval: 20 })
 
 /** Gives a test file one browser on the notes app, and gives each test an empty OPFS and no pages. */
-export function useNotesApp() {
+export function setUpNotesApp() {
   let server: App
   let browser: Browser
 

@@ -1,0 +1,4 @@
+import { sendInBackground } from 'holdfast/scheduler'
+import { headers } from './sessions.js'
+
+sendInBackground({ headers })
