@@ -1,5 +1,6 @@
 import type { Store } from 'holdfast'
 
+/** What `sqlite` takes. */
 export interface SqliteOptions {
   /** Keeps this app's databases apart from others on the same origin or in the same folder. */
   name: string
@@ -9,6 +10,7 @@ export interface SqliteOptions {
   memory?: boolean
 }
 
+/** A store that can also hand out its files. */
 export interface SqliteStore extends Store {
   /** The account's SQLite file, even if it is corrupt. Rejects with `not-found` if there is none. */
   export(account: string): Promise<Uint8Array>
