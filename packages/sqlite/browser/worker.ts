@@ -1,8 +1,13 @@
 import { SQLocalProcessor } from 'sqlocal'
 import { Driver } from './driver.js'
 import { guardFileSystem } from './pool-guards.js'
+import { type AccessHandle, joinWrites } from './write-buffer.js'
+
+/** Only workers have it, so the DOM's types lack it. */
+declare const FileSystemSyncAccessHandle: { prototype: AccessHandle }
 
 guardFileSystem()
+joinWrites(FileSystemSyncAccessHandle.prototype)
 
 const processor = new SQLocalProcessor(new Driver())
 
