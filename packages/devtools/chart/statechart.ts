@@ -14,11 +14,13 @@ export interface Statechart {
   unmount(): void
 }
 
+// A layout blocks the page for a moment, so each machine gets only one.
+const layouts = new WeakMap<AnyStateMachine, PlacedNode>()
+
 /** Draws an XState machine at the end of `target`. Selecting a state lists its transitions. */
 export function mountStatechart(target: Element, machine: AnyStateMachine): Statechart {
   const surface = createSurface(target, 'holdfast-statechart', CHART_STYLES)
-  const chart = chartOf(machine)
-  let placed: PlacedNode | undefined
+  let placed = layouts.get(machine)
   let notice = html`<p class="faint">Drawing…</p>`
   let live: string[] = []
   let selected: string | undefined
@@ -29,7 +31,8 @@ export function mountStatechart(target: Element, machine: AnyStateMachine): Stat
   }
 
   function view(): TemplateResult {
-    if (!placed) return notice
+    if (!placed?.state) return notice
+    const chart = placed.state
     const state = statesOf(chart).find(({ path }) => path === (selected ?? live[0]))
     const rules = state && !state.isFinal ? rulesIn(chart, state.path) : []
     return html`
@@ -54,15 +57,18 @@ export function mountStatechart(target: Element, machine: AnyStateMachine): Stat
       scroller.scrollLeft += (lit.left + lit.right - frame.left - frame.right) / 2
   }
 
-  surface.draw(view())
-  void layOut(chart)
-    .then((result) => {
-      placed = result
-    })
-    .catch((error) => {
+  async function place(): Promise<void> {
+    try {
+      placed = await layOut(chartOf(machine))
+      layouts.set(machine, placed)
+    } catch (error) {
       notice = html`<p class="problem" role="alert">The diagram could not be drawn. ${String(error)}</p>`
-    })
-    .finally(drawAndFollow)
+    }
+    drawAndFollow()
+  }
+
+  surface.draw(view())
+  if (!placed) void place()
 
   return {
     show(state) {

@@ -1,0 +1,17 @@
+import { expect, waitFor, within } from 'storybook/test'
+
+/** Waits until the list with this name holds exactly these lines. */
+export async function expectList(root: HTMLElement, name: string, lines: string[]): Promise<void> {
+  const read = (): string[] =>
+    [...within(root).getByLabelText(name).children].map(({ textContent }) => textContent.replace(/\s+/g, ' ').trim())
+  await waitFor(() => expect(read()).toEqual(lines))
+}
+
+/** Waits until the diagram, whether alone or in the panel, has this state lit. */
+export async function expectLit(root: HTMLElement, state: string): Promise<void> {
+  const lit = (): string | null | undefined => {
+    const scope = root.querySelector('holdfast-devtools')?.shadowRoot ?? root
+    return scope.querySelector('holdfast-statechart')?.shadowRoot?.querySelector('[aria-current=true]')?.ariaLabel
+  }
+  await waitFor(() => expect(lit()).toBe(state))
+}
