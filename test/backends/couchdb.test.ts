@@ -52,7 +52,7 @@ it('stands behind an nginx that gzips responses and so weakens their ETags', asy
 })
 
 it('survives a day offline, a kill and a bad return', async () => {
-  await survivesTheStory(await createDatabases(), { refusal: { httpStatus: 403, message: 'A title is required.' } })
+  await survivesTheStory(await createDatabases(), { httpStatus: 403, message: 'A title is required.' })
 })
 
 it("merges with a colleague's edit that lands while the write is on its way, and keeps unknown fields", async () => {

@@ -50,10 +50,26 @@ async function createRepository() {
 }
 
 it('survives a day offline, a kill and a bad return', async () => {
-  await survivesTheStory(await createRepository(), {
-    refusal: { httpStatus: 422, message: '[Title]: Required' },
-    asksAboutLostTask: true,
-  })
+  await survivesTheStory(await createRepository(), { httpStatus: 422, message: '[Title]: Required' })
+})
+
+it('asks which issue a lost create made when two have its title, and adopts it under the same key', async () => {
+  const server = await createRepository()
+  await server.addTask('Venue')
+  const { client, proxy, tasks } = await connect(server)
+  const { key } = await tasks.create({ title: 'Venue', body: 'Mine' })
+  proxy.loseResponse(({ method }) => method === 'POST')
+  await client.sync()
+  await client.sync()
+  await tasks.pull()
+  const [operation] = await client.outbox.list()
+  expect(operation).toMatchObject({ key, status: 'conflict', conflict: { reason: 'outcome-unknown' } })
+
+  const [made] = await tasks.find({ where: { body: 'Mine' } }).then((rows) => rows.filter(({ id }) => id !== undefined))
+  await client.outbox.resolve(operation!, { adopt: made!.id! })
+  expect(await client.outbox.list()).toEqual([])
+  expect(await tasks.find({ where: { body: 'Mine' } })).toMatchObject([{ key, id: 2, sync: { status: 'confirmed' } }])
+  expect(await server.tasks()).toMatchObject([{ id: 2, body: 'Mine' }, { id: 1 }])
 })
 
 describePaging(createRepository, 53)
@@ -63,8 +79,10 @@ it('pulls numbered pages although Gitea caps their size, closed rows included', 
   for (let count = 0; count < 53; count++) {
     await server.api('POST', '/milestones', { title: `Project ${count}`, state: count % 2 ? 'closed' : 'open' })
   }
-  const { projects } = await connect(server)
-  await projects.pull()
+  await server.api('POST', '/issues', { title: 'Done', closed: true })
+  const { projects, tasks } = await connect(server)
+  await Promise.all([projects.pull(), tasks.pull()])
+  expect(await tasks.find()).toMatchObject([{ data: { title: 'Done' } }])
   expect(await projects.find()).toHaveLength(53)
   expect(titlesById(await projects.find())).toEqual(titlesById(await server.projects()))
 })

@@ -24,9 +24,7 @@ async function createServer(): Promise<Workspace> {
 }
 
 it('survives a day offline, a kill and a bad return', async () => {
-  await survivesTheStory(await createServer(), {
-    refusal: { httpStatus: 422, message: 'A title is required.', byProxy: true },
-  })
+  await survivesTheStory(await createServer(), { httpStatus: 422, message: 'A title is required.', byProxy: true })
 })
 
 describePaging(createServer, 230)

@@ -6,18 +6,18 @@ import type { Match } from '../../support/fault-proxy.js'
 import { type Screen, startDevice } from './device.js'
 import { proxyTo, type Workspace } from './workspace.js'
 
-interface Expectations {
-  /** How the server refuses a task without a title. If it refuses nothing, the proxy does so in its place. */
-  refusal: { httpStatus: number; message: string; byProxy?: boolean }
-  /** The server makes the ids, and nothing tells which task a lost response was about. */
-  asksAboutLostTask?: boolean
+/** How the server refuses a task without a title. If it refuses nothing, the proxy does so in its place. */
+interface Refusal {
+  httpStatus: number
+  message: string
+  byProxy?: boolean
 }
 
 const eventually = <T>(read: () => Promise<T>) => expect.poll(read, { timeout: 60_000, interval: 50 })
 const byTitle = <T extends { title: string }>(rows: T[]): T[] => rows.toSorted((a, b) => (a.title < b.title ? -1 : 1))
 
 /** A day's work offline, a killed process, and a return on which everything goes wrong. */
-export async function survivesTheStory(server: Workspace, { refusal, asksAboutLostTask }: Expectations): Promise<void> {
+export async function survivesTheStory(server: Workspace, refusal: Refusal): Promise<void> {
   const directory = mkdtempSync(join(tmpdir(), 'holdfast-device-'))
   onTestFinished(() => rmSync(directory, { recursive: true }))
   const proxy = await proxyTo(server)
@@ -103,12 +103,6 @@ export async function survivesTheStory(server: Workspace, { refusal, asksAboutLo
         message: refusal.message,
       }),
     }),
-    ...(asksAboutLostTask && {
-      [keys.Photographer!]: expect.objectContaining({
-        status: 'conflict',
-        conflict: expect.objectContaining({ reason: 'outcome-unknown' }),
-      }),
-    }),
   })
 
   expect(struck).toEqual(expect.arrayContaining(['Launch', 'Photographer']))
@@ -129,10 +123,6 @@ export async function survivesTheStory(server: Workspace, { refusal, asksAboutLo
   const open = await outbox()
   await device.call('resolve', open[keys.Venue!]!, 'mine')
   await device.call('retry', open[keys['']!]!, { title: 'Speeches' })
-  if (asksAboutLostTask) {
-    const made = (await server.tasks()).find(({ title }) => title === 'Photographer')!
-    await device.call('resolve', open[keys.Photographer!]!, { adopt: made.id })
-  }
   await eventually(outbox).toEqual({})
   await device.call('pull')
 
