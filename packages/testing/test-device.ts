@@ -1,6 +1,7 @@
 import { type Client, type ClientOptions, createClient } from 'holdfast'
 import { manualScheduler } from 'holdfast/scheduler'
 import { sqlite } from 'holdfast/sqlite'
+import { type DiskFaults, faultyDisk } from './faulty-disk.js'
 
 type AnyCollections = Parameters<typeof createClient>[0]['collections']
 
@@ -10,6 +11,10 @@ export interface TestDevice<Collections> {
   readonly client: Client<Collections>
   /** Closes the client and opens another on the same data, as a reload does. `changes` replace options from now on. */
   restart(changes?: Partial<ClientOptions<Collections>>): Promise<Client<Collections>>
+  /** As `restart`, but every tab dies at once: none writes or sends anything more, or learns how a request ended. */
+  crash(): Promise<Client<Collections>>
+  /** Failed, slow and fatal commits. */
+  readonly disk: DiskFaults
   /** Opens one more client on the same data, as a second tab does. */
   openTab(changes?: Partial<ClientOptions<Collections>>): Client<Collections>
   /** Closes all of its clients. */
@@ -27,25 +32,36 @@ export function testDevice<Collections extends AnyCollections>(
     ...given,
   }
   const clients: Client<Collections>[] = []
+  const close = async (): Promise<void> => void (await Promise.all(clients.map((client) => client.close())))
+  // With its database gone, closing a client only stops its requests and timers, as the end of a process would.
+  const disk = faultyDisk(() => void close())
   const openTab: TestDevice<Collections>['openTab'] = (changes) => {
-    const client = createClient({ ...options, ...changes })
+    const client = createClient({ ...options, ...changes, store: disk.mount(changes?.store ?? options.store) })
     clients.push(client)
     return client
   }
   let current = openTab()
 
+  const restart: TestDevice<Collections>['restart'] = async (changes) => {
+    await current.close()
+    options = { ...options, ...changes }
+    current = openTab()
+    await current.ready()
+    return current
+  }
+
   return {
     get client() {
       return current
     },
-    async restart(changes) {
-      await current.close()
-      options = { ...options, ...changes }
-      current = openTab()
-      await current.ready()
-      return current
+    restart,
+    async crash() {
+      disk.crash()
+      await close()
+      return restart()
     },
+    disk: disk.faults,
     openTab,
-    close: async () => void (await Promise.all(clients.map((client) => client.close()))),
+    close,
   }
 }

@@ -1,3 +1,4 @@
+import { deferred } from '../deferred.js'
 import type { Reply, ServerRequest } from './messages.js'
 
 /** Picks requests: by method ('POST'), by path and all below it ('/tasks'), by both ('POST /tasks'), or by a test. */
@@ -100,12 +101,4 @@ function matches(match: Match | undefined, request: ServerRequest): boolean {
 // A browser gives no cause, so the client cannot tell whether the request left.
 function networkError(): TypeError {
   return new TypeError('Failed to fetch')
-}
-
-function deferred<T>(): { promise: Promise<T>; resolve(value: T): void } {
-  let resolve!: (value: T) => void
-  const promise = new Promise<T>((settle) => {
-    resolve = settle
-  })
-  return { promise, resolve }
 }
