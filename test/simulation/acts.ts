@@ -1,0 +1,94 @@
+import { decideAny } from './deciding.js'
+import type { Device } from './device.js'
+import { calm } from './ending.js'
+import type { Act } from './scenario.js'
+import type { Decision } from './user.js'
+import type { World } from './world.js'
+import { WRITING } from './writing.js'
+
+const KEY_LIFETIME_MS = 24 * 3_600_000
+
+type Acts = { [Type in Act['type']]: (world: World, device: Device, act: Act<Type>) => unknown }
+
+/** What each kind of step does. None waits for the client, which may be waiting for a later step. */
+export const ACTS: Acts = {
+  ...WRITING,
+  decide: decideAny,
+  calm,
+
+  async sync(world, { client }, { cancel }) {
+    const controller = new AbortController()
+    world.follow(client.sync({ signal: controller.signal }))
+    await world.rest()
+    if (cancel) controller.abort()
+  },
+
+  pull: (world, { client }, { collection, full }) => world.follow(client.collections[collection].pull({ full })),
+
+  page(world, device, { load }) {
+    if (!device.pager) {
+      device.pager = device.client.collections.tasks.pager({ pageSize: 2 })
+      device.pager.state$.subscribe({
+        next({ rows }) {
+          const keys = rows.map(({ key }) => key)
+          world.require(new Set(keys).size === keys.length, 'Promise 3', () => 'a pager shows a row twice')
+        },
+        error: (error) => world.expectCoded(error),
+      })
+    }
+    world.follow(device.pager[load]())
+  },
+
+  release: ({ network }, _, { pick, drop }) => network.release(pick, !drop),
+
+  'toggle network'(_, device, { noticed }) {
+    device.isOnline = !device.isOnline
+    if (!noticed) return
+    device.clock.seemsOffline = !device.isOnline
+    if (device.isOnline) device.clock.hint()
+  },
+
+  async wait(world, _, { ms }) {
+    if (ms >= KEY_LIFETIME_MS) {
+      // No network or disk holds anything for a day.
+      for (const device of world.devices) device.unstall?.()
+      world.network.fates = []
+      world.network.releaseAll()
+      await world.rest()
+      world.keysHaveExpired = true
+    }
+    world.advance(ms)
+  },
+
+  'set clock'(_, device, { ms }) {
+    device.clock.jump(ms)
+    device.wasSetBack ||= ms < 0
+  },
+
+  restart: (world, device, { crash }) => world.follow(device.restart({ crash })),
+
+  'switch account'(world, device, { unsent }) {
+    const { user, client } = device
+    const erasure: Decision = { kind: 'erase', state: 'open', at: world.tick() }
+    if (unsent === 'discard') user.decisions.push(erasure)
+    // The database may be erased, and then nothing is left that could go back.
+    user.newest.clear()
+    device.isDown = true
+    const call = client.logout({ unsent }).finally(() => user.newest.clear())
+    world.follow(call, [erasure], () => {
+      device.account = user.account === 'ann' ? 'bob' : 'ann'
+    })
+  },
+
+  'expire tokens'({ api }, device, { refreshable }) {
+    api.servers[device.account].expireTokens()
+    device.canRefresh = refreshable
+  },
+
+  'sign in'(world, device) {
+    device.canRefresh = true
+    world.follow(device.client.resumeAuth())
+  },
+
+  'expire cursors': ({ api }, { account }) => api.servers[account].expireCursors(),
+}

@@ -1,0 +1,142 @@
+import type { ClientOptions, Pager, Store } from 'holdfast'
+import { manualScheduler } from 'holdfast/scheduler'
+import { type TestDevice, testDevice, virtualClock } from 'holdfast/testing'
+import { Subscription } from 'rxjs'
+import type { Account } from './api.js'
+import { type AppClient, collectionsFor, type Item, SHOWN } from './app.js'
+import { networkError } from './fates.js'
+import { checkEmission } from './promises/4-nothing-goes-back.js'
+import type { Step } from './scenario.js'
+import { borrowStore, metered, returnStore } from './stores.js'
+import { User } from './user.js'
+import type { World } from './world.js'
+
+/** A device with two accounts, one of them signed in. It sees its clients through their public API alone. */
+export class Device {
+  readonly clock = virtualClock()
+  readonly users: Record<Account, User>
+  account: Account = 'ann'
+  isOnline = true
+  canRefresh = true
+  /** A refresh was refused, so the client waits to be told of a sign-in. */
+  mustSignIn = false
+  /** Its client has ended, and is to be started again. */
+  isDown = false
+  /** It has ever had its clock set back. */
+  wasSetBack = false
+  /** Set while a commit is held. */
+  unstall: (() => void) | undefined
+  pager: Pager<Item> | undefined
+  readonly #world: World
+  readonly #store: Store = borrowStore()
+  readonly #device: TestDevice<ReturnType<typeof collectionsFor>>
+  #screen = new Subscription()
+
+  constructor(world: World, index: number) {
+    const { api, network, setting } = world
+    this.#world = world
+    this.users = { ann: new User(index, 'ann'), bob: new User(index, 'bob') }
+    const fetch = async (url: unknown, init: RequestInit = {}): Promise<Response> => {
+      await world.spend()
+      return this.isOnline ? network.carry(index, String(url), init) : Promise.reject(networkError())
+    }
+    this.#device = testDevice({
+      account: this.account,
+      store: metered(this.#store, () => world.spend()),
+      collections: collectionsFor(api.servers.ann, setting),
+      http: { baseUrl: api.servers.ann.http.baseUrl, fetch, concurrency: setting.concurrency },
+      auth: this.#auth(),
+      scheduler: setting.sending === 'by itself' ? this.clock.scheduler : manualScheduler(),
+      now: this.clock.now,
+    })
+    this.#watch()
+  }
+
+  get client(): AppClient {
+    return this.#device.client
+  }
+
+  get user(): User {
+    return this.users[this.client.account as Account]
+  }
+
+  arm({ fault, skip }: NonNullable<Step['disk']>): void {
+    const { disk } = this.#device
+    if (fault === 'fail' || fault === 'fill') disk.failCommit({ skip, times: fault === 'fill' ? Infinity : 1 })
+    else if (fault !== 'stall') {
+      void disk.crashAtCommit({ skip, applied: fault === 'crash after' }).then(() => {
+        this.isDown = true
+      })
+    } else if (!this.unstall) {
+      const { reached, release } = disk.holdCommit({ skip })
+      void reached.then(() => {
+        this.unstall = () => {
+          this.unstall = undefined
+          release()
+        }
+      })
+    }
+  }
+
+  disarm(): void {
+    this.#device.disk.clearFaults()
+  }
+
+  async restart({ crash = false } = {}): Promise<void> {
+    this.#screen.unsubscribe()
+    this.pager = undefined
+    this.isDown = true
+    await (crash ? this.#device.crash() : this.#device.restart({ account: this.account }))
+    this.isDown = false
+    this.#watch()
+  }
+
+  async close(): Promise<void> {
+    this.unstall?.()
+    this.disarm()
+    await this.#device.close()
+    await returnStore(this.#store)
+  }
+
+  /** As an app's would, these give out credentials only for the account that is signed in. */
+  #auth(): ClientOptions<unknown>['auth'] {
+    const { api, setting } = this.#world
+    return {
+      headers: (asked) => {
+        const { account, name } = this.users[this.account]
+        return asked === account ? { ...api.servers[account].auth.headers(name), 'x-account': account } : undefined
+      },
+      refresh: async () => {
+        this.mustSignIn ||= !this.canRefresh
+        return this.canRefresh && api.servers[this.account].auth.refresh(this.users[this.account].name)
+      },
+      whoami: setting.whoami ? async () => this.account : undefined,
+    }
+  }
+
+  #watch(): void {
+    const { client, user } = this
+    const world = this.#world
+    const error = (cause: unknown): void => world.expectCoded(cause)
+    this.#screen = new Subscription()
+    for (const collection of SHOWN) {
+      const next = (rows: User['rows']['tasks']): void => {
+        for (const { key, data } of rows) user.names.set(key, data.name)
+        user.see(rows, world.tick())
+        user.rows[collection] = rows
+        checkEmission(world, user, rows)
+      }
+      this.#screen.add(client.collections[collection].watch().subscribe({ next, error }))
+    }
+    const next = (outbox: User['outbox']): void => {
+      user.outbox = outbox
+      for (const { id, key, kind, status, payload, conflict } of outbox) {
+        if (kind === 'create') user.names.set(key, (payload as Item).name)
+        if (status !== 'pending' && status !== 'waiting-auth') user.questioned.add(id)
+        user.see(conflict?.theirs, world.tick())
+      }
+      for (const write of user.writes) write.operationId ??= user.carrierOf(write)?.id
+    }
+    this.#screen.add(client.outbox.watch().subscribe({ next, error }))
+  }
+}

@@ -1,0 +1,90 @@
+/** One request on its way. */
+export interface Trip {
+  isWrite: boolean
+  isConditional: boolean
+  /** The server deduplicates every write. Without that, no client can survive a network that repeats requests. */
+  isKeyed: boolean
+  /** Hands the request to the server. */
+  deliver(): Promise<Response>
+  /** Resolves when a later step releases it, and rejects if one drops it. */
+  hold(): Promise<void>
+}
+
+type Carry = (trip: Trip) => Promise<Response>
+
+export const networkError = (cause?: Error): TypeError => new TypeError('Failed to fetch', { cause })
+
+const deliver: Carry = (trip) => trip.deliver()
+const lose = (): Promise<never> => Promise.reject(networkError())
+const arriveLater = (trip: Trip): void => void trip.hold().then(trip.deliver, () => {})
+
+/** Something in front of the server answers in its place. */
+const answer =
+  (status: number, headers: Record<string, string> = {}, body = ''): Carry =>
+  async () =>
+    new Response(body, { status, headers })
+const applied =
+  (carry: Carry): Carry =>
+  (trip) =>
+    trip.deliver().then(() => carry(trip))
+const only =
+  (condition: 'isWrite' | 'isConditional' | 'isKeyed', carry: Carry): Carry =>
+  (trip) =>
+    trip[condition] ? carry(trip) : trip.deliver()
+const altered =
+  (alter: (response: Response) => Response | false): Carry =>
+  (trip) =>
+    trip.deliver().then((response) => alter(response) || response)
+const renumbered = (from: number, status: number): Carry =>
+  altered((response) => response.status === from && new Response(response.body, { status }))
+
+const loginPage = answer(200, { 'content-type': 'text/html' }, '<html>Sign in</html>')
+
+/**
+ * What can become of a request. None lies: a status that means "not applied" comes only when it was not, and 400,
+ * 404, 410 and 422, which speak of the row or the content, come only from the server itself.
+ */
+export const FATES = {
+  deliver,
+  'refuse connection': () => Promise.reject(networkError(Object.assign(new Error(), { code: 'ECONNREFUSED' }))),
+  'drop request': lose,
+  'lose response': applied(lose),
+  'hold request': (trip) => trip.hold().then(trip.deliver),
+  'hold response': (trip) => trip.deliver().then((response) => trip.hold().then(() => response)),
+  'late request'(trip) {
+    arriveLater(trip)
+    return lose()
+  },
+  'duplicate now': only('isKeyed', applied(deliver)),
+  'duplicate later': only('isKeyed', (trip) => trip.deliver().finally(() => arriveLater(trip))),
+  'no body': only(
+    'isWrite',
+    altered(({ ok, status, headers }) => ok && new Response(null, { status, headers })),
+  ),
+  'cut-off body': altered(({ ok, headers }) => ok && new Response('{"id": 1, "tit', { headers })),
+  'login page': loginPage,
+  'login page, applied': applied(loginPage),
+  302: answer(302, { location: '/login' }),
+  '400 for 422': renumbered(422, 400),
+  401: answer(401),
+  403: answer(403),
+  408: answer(408),
+  409: only('isWrite', answer(409)),
+  '410 for 404': renumbered(404, 410),
+  412: only('isConditional', answer(412)),
+  425: answer(425),
+  429: answer(429),
+  '429, Retry-After': answer(429, { 'retry-after': '2' }),
+  500: answer(500),
+  '500, applied': applied(answer(500)),
+  '502, applied': applied(answer(502)),
+  503: answer(503),
+  '503, Retry-After': answer(503, { 'retry-after': '30' }),
+  '504, arrives later'(trip) {
+    arriveLater(trip)
+    return answer(504)(trip)
+  },
+  511: answer(511),
+} satisfies Record<string, Carry>
+
+export type Fate = keyof typeof FATES

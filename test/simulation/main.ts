@@ -1,0 +1,35 @@
+import { parseArgs } from 'node:util'
+import { Scenarios } from './scenario.js'
+import { checkSeed } from './seeds.js'
+
+const USAGE = 'Usage: npm run simulate -- [--seeds 1000] [--from 1] [--steps 20] [--all]'
+
+const { values } = parseArgs({
+  options: {
+    seeds: { type: 'string', default: '1000' },
+    from: { type: 'string', default: '1' },
+    /** The most in one scenario. */
+    steps: { type: 'string', default: '20' },
+    /** Go on after a failure, and do not shrink it. */
+    all: { type: 'boolean', default: false },
+  },
+})
+const [count, from, steps] = [Number(values.seeds), Number(values.from), Number(values.steps)]
+if (![count, from, steps].every((value) => Number.isSafeInteger(value) && value > 0)) {
+  console.error(USAGE)
+  process.exit(2)
+}
+
+const scenarios = new Scenarios(steps)
+const startedAt = performance.now()
+let [played, failed] = [0, 0]
+while (played < count && (values.all || failed === 0)) {
+  const report = await checkSeed(from + played++, { scenarios, shrink: !values.all })
+  if (report) console.error(report)
+  if (report) failed++
+  if (played % 500 === 0 && played < count) console.log(`${played} of ${count}`)
+}
+const seconds = Math.round((performance.now() - startedAt) / 1000)
+console.log(`Seeds ${from} to ${from + played - 1}: ${played - failed} passed and ${failed} failed, in ${seconds} s.`)
+// A client that broke a promise may have left a timer running.
+process.exit(failed > 0 ? 1 : 0)

@@ -1,0 +1,85 @@
+import { holds, mayFollow, type User, type Write } from '../user.js'
+import type { World } from '../world.js'
+
+/** A write that resolved is in the outbox or on the server, unless a decision ended it. One that rejected is neither. */
+export function checkNothingIsLost(world: World, user: User): void {
+  for (const write of user.writes) {
+    const { state, kind, token, name } = write
+    const fail = (isSo: unknown, what: string): void =>
+      world.require(isSo, 'Promise 1', () => `${user.name}'s ${kind} of ${name} (${token}) ${what}`)
+
+    if (state === 'refused' && token) fail(!isApplied(world, write), 'was refused, and yet reached the server')
+    if (state === 'refused' && token && kind !== 'pay') fail(!user.carrierOf(write), 'was refused, and yet is queued')
+    if (state !== 'done') continue
+    if (kind === 'pay') fail(isApplied(world, write), 'resolved before the server had it')
+    fail(user.carrierOf(write) || isApplied(world, write) || mayBeGivenUp(world, user, write), 'is lost')
+    fail(isReferenceKept(world, write), `does not refer to ${write.project} on the server`)
+  }
+}
+
+function isApplied({ api }: World, { token, name }: Write): boolean {
+  return token ? !!api.arrivalOf(token) : api.deletesOf(name).length > 0 || api.effectsOn(name).length === 0
+}
+
+function isReferenceKept({ api, users }: World, write: Write): boolean {
+  const arrival = write.project && write.token && api.arrivalOf(write.token)
+  if (!arrival) return true
+  // A later reference may have been folded into the same request.
+  const meant = users.flatMap(({ writes }) => writes).filter(({ name, project }) => name === write.name && project)
+  return meant.some(({ project = '' }) => api.effectsOn(project).some(({ row }) => row.id === arrival.row.projectId))
+}
+
+/** Whether the user, or the declared strategy, may have ended this write. */
+export function mayBeGivenUp(world: World, user: User, write: Write): boolean {
+  const sharesItsFate = (other: Write): boolean =>
+    other === write || (!!other.operationId && other.operationId === write.operationId)
+  return (
+    isReplaced(user, write) ||
+    user.decided('erase').some((erasure) => mayFollow(erasure, write)) ||
+    user.writes.filter(sharesItsFate).some((each) => isDropped(world, user, each) || lostToServer(world, user, each))
+  )
+}
+
+/** A later write of the same user has set the same field, or deleted the row. */
+function isReplaced(user: User, write: Write): boolean {
+  const replaces = ({ kind, field }: Write): boolean => kind === 'delete' || (field === write.field && field !== 'tags')
+  return user.writes.some(
+    (later) => later.name === write.name && later.at > write.at && mayFollow(later, write) && replaces(later),
+  )
+}
+
+/** The user has discarded it, or a create that it cannot do without. */
+function isDropped(world: World, user: User, write: Write): boolean {
+  const { operationId, token = '', name, project } = write
+  const drops = user.decided('drop').filter((drop) => mayFollow(drop, write))
+  const isUnmade = (row: string | undefined): boolean =>
+    drops.some((drop) => drop.name === row && drop.operation?.kind === 'create')
+  const isDeletedUnmade = (row: string): boolean =>
+    user.writes.some((other) => other.kind === 'delete' && other.name === row && mayFollow(other, write)) &&
+    (world.api.effectsOn(row).length === 0 || world.api.deletesOf(row).length > 0)
+  const projectsOfCreate = user.writes.flatMap((other) =>
+    other.name === name &&
+    other.project &&
+    (other === write || world.api.effectsOn(name).length === 0 || world.api.deletesOf(name).length > 0)
+      ? [other.project]
+      : [],
+  )
+  return (
+    drops.some((drop) => drop.operationId === operationId || holds(drop.operation?.payload, token)) ||
+    isUnmade(name) ||
+    [project, ...projectsOfCreate].some((row) => row && (isUnmade(row) || isDeletedUnmade(row)))
+  )
+}
+
+/** Under `server-wins`, the row has changed in a way that this user's queue does not account for. */
+function lostToServer({ api, setting }: World, user: User, write: Write): boolean {
+  if (!setting.versions || setting.conflict !== 'server-wins') return false
+  // The screen may show a revision that an earlier operation on the row has still to meet.
+  const earliest = Math.min(...user.writes.filter(({ name }) => name === write.name).map(({ rev = -1 }) => rev))
+  const isDisturbed = user.decisions.some(({ name }) => name === write.name)
+  return api
+    .effectsOn(write.name)
+    .some(
+      ({ rev, by, kind }) => rev > earliest && (by !== user.name || isDisturbed || kind === 'delete' || kind === 'pay'),
+    )
+}

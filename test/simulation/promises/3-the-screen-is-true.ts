@@ -1,0 +1,104 @@
+import type { Operation, Row } from 'holdfast'
+import type { ServerItem } from '../api.js'
+import { type Item, SHOWN, type Shown } from '../app.js'
+import type { User, Write } from '../user.js'
+import type { World } from '../world.js'
+import { mayBeGivenUp } from './1-nothing-is-lost.js'
+
+/** Each row is a copy that the server once had, with the user's later and unconfirmed writes on it. */
+export function checkScreen(world: World, user: User): void {
+  const shown = user.outbox.filter((operation) => isOptimistic(world, operation))
+  for (const row of SHOWN.flatMap((collection) => user.rows[collection])) {
+    const problem = problemWith(
+      world,
+      user,
+      row,
+      shown.filter(({ key }) => key === row.key),
+    )
+    world.require(!problem, 'Promise 3', () => `${user.name} sees ${JSON.stringify(row)}, which ${problem}`)
+  }
+
+  for (const { key, kind, collection } of shown) {
+    const name = user.names.get(key) ?? ''
+    const isVisible = user.rows[collection as Shown].some((row) => row.key === key)
+    const isDeleted = shown.some((other) => other.key === key && other.kind === 'delete')
+    const isRolledBack = user.outbox.some(
+      (other) => other.key === key && other.kind === 'create' && !shown.includes(other),
+    )
+    // An edit of a row that is gone from the server stays on screen, whatever else is queued.
+    if (isRolledBack || (isDeleted && world.api.deletesOf(name).length > 0)) continue
+    world.require(isVisible !== isDeleted, 'Promise 3', () => `${user.name} does not see the ${kind} of ${name}`)
+  }
+}
+
+function isOptimistic({ setting }: World, { collection, kind, status }: Operation): boolean {
+  if (collection === 'logs' || kind === 'pay') return false
+  if (status === 'permanent-failure') return kind !== 'delete' && setting.whenRejected === 'keep'
+  return kind !== 'delete' || status !== 'conflict'
+}
+
+function problemWith(world: World, user: User, row: Row<Item>, operations: Operation[]): string | undefined {
+  const { key, id, data, sync } = row
+  const { api } = world
+  const isQueued = user.outbox.some((operation) => operation.key === key)
+  if (isQueued === (sync.status === 'confirmed')) return 'has the wrong status'
+  if (isEcho(world, user, row)) return 'is the echo of a create that is under way'
+
+  const created = api.effectsOn(data.name).find((effect) => effect.row.id === id)
+  const copy: ServerItem | undefined = (data.rev === undefined ? created : api.history[data.rev])?.row
+  if (copy && copy.name !== data.name) return 'is not the row that its revision names'
+  if (!copy && !operations.some(({ kind }) => kind === 'create')) return 'the server never had'
+  // What is left of a deleted row is the base that the user's operation was made on, which may hold earlier edits.
+  const isRemnant = api.deletesOf(data.name).some(({ rev }) => rev > (data.rev ?? -1))
+  const confirmed = copy ? confirmedSince(world, user, copy) : []
+  const certain = confirmed.filter((write) => !mayBeGivenUp(world, user, write))
+
+  for (const field of ['title', 'note'] as const) {
+    const queued = operations.map(({ payload }) => Object(payload)[field]).findLast(Boolean)
+    const last = certain.findLast((write) => write.field === field)
+    const later = confirmed.slice(last ? confirmed.indexOf(last) : 0).filter((write) => write.field === field)
+    const possible = queued ? [queued] : [...(last ? [] : [copy?.[field]]), ...later.map(({ token }) => token)]
+    if (!possible.includes(data[field]) && (queued || !isRemnant)) return `should have the ${field} ${possible}`
+  }
+  if (isRemnant) return undefined
+
+  const actions = operations.filter(({ payload }) => Object(payload).token)
+  const isSure = (token: unknown): boolean =>
+    !confirmed.some((write) => write.token === token && !certain.includes(write))
+  const tags = [
+    ...(operations.map(({ payload }) => Object(payload).tags).findLast(Boolean) ?? copy?.tags ?? []),
+    ...certain.filter(({ field }) => field === 'tags').map(({ token }) => token),
+    ...actions.map(({ payload }) => Object(payload).token),
+  ]
+  if (String(data.tags.filter(isSure)) !== String(tags)) return `should have the tags [${tags}]`
+  const doubled = actions.find(
+    ({ id, payload }) => !user.questioned.has(id) && copy?.tags.includes(Object(payload).token),
+  )
+  if (doubled) return 'shows an action twice'
+
+  const queued = operations.map(({ payload }) => Object(payload).projectId).findLast(Boolean)
+  const stored = user.rows.projects.find(({ id }) => id !== undefined && id === copy?.projectId)?.key
+  const projectKey = queued ?? (confirmed.length === 0 ? stored : undefined)
+  return projectKey && projectKey !== data.projectId ? 'refers to the wrong project' : undefined
+}
+
+/** The user's writes that reached this row after the copy, and have left the outbox. They must not flicker away. */
+function confirmedSince({ api }: World, user: User, copy: ServerItem): Write[] {
+  const revOf = ({ token = '' }: Write): number => api.arrivalOf(token)?.rev ?? -1
+  return user.writes
+    .filter(
+      (write) => write.name === copy.name && revOf(write) > copy.rev && api.history[revOf(write)]?.row.id === copy.id,
+    )
+    .filter((write) => !user.carrierOf(write) && !user.outbox.some(({ id }) => id === write.operationId))
+    .sort((one, other) => revOf(one) - revOf(other))
+}
+
+/** An echo is told by its text, so one that someone has edited meanwhile may show. */
+function isEcho({ api }: World, user: User, { key, data }: Row<Item>): boolean {
+  const effect = api.history[data.rev ?? -1]
+  if (effect?.kind !== 'create' || effect.by !== user.name || api.deletesOf(data.name).length > 0) return false
+  const isItsCreate = ({ id, kind, key: own }: Operation): boolean =>
+    kind === 'create' && own !== key && user.names.get(own) === data.name && !user.questioned.has(id)
+  const twins = SHOWN.flatMap((collection) => user.rows[collection]).filter((row) => row.data.name === data.name)
+  return twins.length > 1 && user.outbox.some(isItsCreate)
+}

@@ -1,0 +1,54 @@
+import type { Row } from 'holdfast'
+import type { Effect } from '../api.js'
+import { type Item, SHOWN } from '../app.js'
+import type { User } from '../user.js'
+import type { World } from '../world.js'
+
+const placeOf = ({ collection, row }: Effect): string => `${collection}/${row.id}`
+
+/** For every emission of a live query, however brief: no row is older than one that this database has held. */
+export function checkEmission(world: World, user: User, rows: Row<Item>[]): void {
+  for (const { data, sync } of rows) {
+    const effect = world.api.history[data.rev ?? -1]
+    if (!effect) continue
+    world.require(
+      effect.account === user.account,
+      'Promise 4',
+      () => `${user.name} sees ${effect.account}'s ${data.name}`,
+    )
+
+    const later = world.api.effectsOn(data.name).filter(({ rev }) => rev > effect.rev)
+    // An edit of a deleted row shows on the copy that it was made on, and so does the row that it makes again.
+    const isRemnant =
+      later.some(({ kind }) => kind === 'delete') &&
+      (sync.status !== 'confirmed' || later.some(({ kind, by }) => kind === 'create' && by === user.name))
+    const newest = user.newest.get(placeOf(effect)) ?? -1
+    const describe = (): string => `${user.name} sees ${data.name} go back from revision ${newest} to ${effect.rev}`
+    world.require(effect.rev >= newest || isRemnant, 'Promise 4', describe)
+    user.newest.set(placeOf(effect), Math.max(newest, effect.rev))
+  }
+}
+
+/** A row leaves the screen only because it was deleted. From then on, no older copy may bring it back. */
+export function checkVanishedRows(world: World, user: User): void {
+  const visible = SHOWN.flatMap((collection) => user.rows[collection].map(({ id }) => `${collection}/${id}`))
+  for (const [place, newest] of user.newest) {
+    const { kind, row } = world.api.history[newest] as Effect
+    const isQueued = user.outbox.some(({ key }) => user.names.get(key) === row.name)
+    if (kind === 'delete' || visible.includes(place) || isQueued) continue
+    const deletion = world.api.deletesOf(row.name).find((effect) => effect.rev > newest && placeOf(effect) === place)
+    world.require(deletion, 'Promise 4', () => `${user.name} no longer sees ${row.name}, which nobody has deleted`)
+    if (deletion) user.newest.set(place, deletion.rev)
+  }
+}
+
+/** Nothing of one account is sent as another, or queued for it. */
+export function checkAccounts(world: World, user: User): void {
+  const strangers = world.users.filter((other) => other.account !== user.account)
+  for (const write of user.writes) {
+    const { token } = write
+    const account = token && world.api.arrivalOf(token)?.account
+    const isAtHome = (!account || account === user.account) && !strangers.some((other) => other.carrierOf(write))
+    world.require(isAtHome, 'Promise 4', () => `${user.name}'s ${token} has reached another account`)
+  }
+}

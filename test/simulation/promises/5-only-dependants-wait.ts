@@ -1,0 +1,28 @@
+import type { Operation } from 'holdfast'
+import type { User } from '../user.js'
+import type { World } from '../world.js'
+
+/** An operation waits only for one that it depends on. That all others do get sent is checked whenever faults end. */
+export function checkBlockers(world: World, user: User): void {
+  for (const operation of user.outbox.filter(({ blockedBy }) => blockedBy)) {
+    const blocker = user.outbox.find(({ id }) => id === operation.blockedBy)
+    const describe = (): string => `${user.name}'s ${JSON.stringify(operation)} waits for ${JSON.stringify(blocker)}`
+    world.require(blocker && dependsOn(world, user, operation, blocker), 'Promise 5', describe)
+  }
+}
+
+function dependsOn({ setting, users }: World, user: User, operation: Operation, blocker: Operation): boolean {
+  const isEarlier = user.outbox.indexOf(blocker) < user.outbox.indexOf(operation)
+  const sharesLane = setting.inOrder && operation.collection === 'tasks' && blocker.collection === 'tasks'
+  const refersTo = (from: Operation, to: Operation): boolean =>
+    users.some(({ writes }) =>
+      writes.some(
+        ({ name, project }) => project && name === user.names.get(from.key) && project === user.names.get(to.key),
+      ),
+    )
+  return (
+    (isEarlier && (blocker.key === operation.key || sharesLane)) ||
+    (blocker.kind === 'create' && refersTo(operation, blocker)) ||
+    (isEarlier && operation.kind === 'delete' && refersTo(blocker, operation))
+  )
+}

@@ -1,0 +1,22 @@
+import type { World } from '../world.js'
+import { checkNothingIsLost } from './1-nothing-is-lost.js'
+import { checkNothingHappensTwice, checkNothingIsOverwritten } from './2-nothing-happens-twice.js'
+import { checkScreen } from './3-the-screen-is-true.js'
+import { checkAccounts, checkVanishedRows } from './4-nothing-goes-back.js'
+import { checkBlockers } from './5-only-dependants-wait.js'
+import { checkOrder } from './6-order-is-kept.js'
+
+/** Checks all six promises. Call it when the world is at rest. */
+export function checkPromises(world: World): void {
+  for (const device of world.devices) {
+    for (const user of Object.values(device.users)) {
+      checkAccounts(world, user)
+      checkNothingHappensTwice(world, device, user)
+      checkNothingIsOverwritten(world, user)
+      checkOrder(world, user)
+    }
+    // Behind a stalled commit, the screen is waiting for its reads.
+    if (device.unstall || device.isDown) continue
+    for (const check of [checkNothingIsLost, checkScreen, checkVanishedRows, checkBlockers]) check(world, device.user)
+  }
+}

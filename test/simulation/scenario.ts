@@ -1,0 +1,154 @@
+import fc from 'fast-check'
+import { FATES, type Fate } from './fates.js'
+
+/** What the API can do and how the app is set up. A failure shrinks towards the first of each. */
+const SETTINGS = {
+  keys: ['header', false, 'field'],
+  versions: ['etag', 'field', false, 'read-first'],
+  ids: ['server', 'client'],
+  batch: [false, false, 3],
+  feed: [true, false],
+  paging: ['link', 'cursor', 'offset'],
+  pageSize: [100, 100, 2],
+  update: ['PATCH', 'PATCH', 'PUT'],
+  findCreated: [false, true],
+  conflict: ['merge-fields', 'manual', 'server-wins', 'last-write-wins', 'replay'],
+  coalesce: [true, false],
+  inOrder: [false, false, true],
+  whenRejected: ['keep', 'rollback'],
+  maxAttempts: [undefined, undefined, 2],
+  concurrency: [6, 1],
+  whoami: [false, false, true],
+  sending: ['by itself', 'by itself', 'on sync'],
+  ending: ['discard', 'mine'],
+} as const
+
+export type Setting = { [Name in keyof typeof SETTINGS]: (typeof SETTINGS)[Name][number] }
+
+export const PLAINEST = Object.fromEntries(Object.entries(SETTINGS).map(([name, [first]]) => [name, first])) as Setting
+
+const [SECOND, HOUR] = [1_000, 3_600_000]
+const YEAR = 365 * 24 * HOUR
+
+const oneOf = <const T>(...values: T[]): fc.Arbitrary<T> => fc.constantFrom(...values)
+const sometimes = <T>(value: fc.Arbitrary<T>, oneIn: number): fc.Arbitrary<T | undefined> =>
+  fc.oneof({ arbitrary: fc.constant(undefined), weight: oneIn - 1 }, value)
+const act = <const Type, Fields>(
+  weight: number,
+  type: Type,
+  fields: { [F in keyof Fields]: fc.Arbitrary<Fields[F]> },
+) => ({
+  weight,
+  arbitrary: fc.record(fields).map((values) => ({ type, ...(values as Fields) })),
+})
+
+/** An index, taken modulo the number of things to pick from. Small, so that devices meet on the same rows. */
+const pick = fc.nat(3)
+const collection = oneOf('tasks', 'tasks', 'tasks', 'projects')
+/** The server refuses this value. */
+const bad = sometimes(oneOf(true), 7)
+
+const anyAct = fc.oneof(
+  act(10, 'create', {
+    collection: oneOf('tasks', 'tasks', 'tasks', 'projects', 'projects', 'logs'),
+    bad,
+    project: sometimes(pick, 2),
+  }),
+  act(2, 'create both', { bad }),
+  act(16, 'update', { collection, pick, field: oneOf('title', 'note'), bad, project: sometimes(pick, 5) }),
+  act(5, 'delete', { collection, pick }),
+  act(10, 'run', { collection, pick, action: oneOf('tag', 'tag', 'sign', 'pay'), bad }),
+  act(12, 'decide', { pick, choice: oneOf('retry', 'correct', 'discard', 'mine', 'mine', 'theirs', 'merge', 'adopt') }),
+  act(7, 'sync', { cancel: sometimes(oneOf(true), 6) }),
+  act(9, 'pull', { collection, full: oneOf(false, false, true) }),
+  act(2, 'page', { load: oneOf('refresh', 'append') }),
+  act(8, 'release', { pick, drop: sometimes(oneOf(true), 5) }),
+  act(4, 'toggle network', { noticed: fc.boolean() }),
+  act(5, 'wait', { ms: oneOf(SECOND, 3 * SECOND, 40 * SECOND, 40 * SECOND, 25 * HOUR) }),
+  act(2, 'set clock', { ms: oneOf(-10 * SECOND, HOUR, -HOUR, YEAR, -YEAR) }),
+  act(3, 'restart', { crash: fc.boolean() }),
+  act(2, 'switch account', { unsent: oneOf('keep', 'keep', 'refuse', 'discard') }),
+  act(1, 'expire tokens', { refreshable: fc.boolean() }),
+  act(1, 'sign in', {}),
+  act(1, 'expire cursors', {}),
+  act(1, 'calm', {}),
+)
+
+const anyFate = fc.oneof(
+  { arbitrary: oneOf<Fate>('deliver'), weight: 3 },
+  {
+    arbitrary: oneOf<Fate>('lose response', 'hold response', 'hold response', 'hold request', 'late request'),
+    weight: 4,
+  },
+  { arbitrary: oneOf(...(Object.keys(FATES) as Fate[])), weight: 4 },
+)
+
+const anyStep = fc.record({
+  device: oneOf(0, 0, 0, 1, 1, 2),
+  act: anyAct,
+  /** What becomes of the requests of this step, in order. Any further ones are delivered. */
+  fates: fc.array(anyFate, { maxLength: 3 }),
+  /** What becomes of one of the device's commits in this step. */
+  disk: sometimes(
+    fc.record({ fault: oneOf('fail', 'fill', 'crash before', 'crash after', 'stall'), skip: fc.nat(4) }),
+    5,
+  ),
+})
+
+const MIN_STEPS = 6
+
+const anyScenario = (maxSteps: number) =>
+  fc.record({
+    jitterSeed: fc.nat(),
+    setting: fc.record(
+      Object.fromEntries(Object.entries(SETTINGS).map(([name, values]) => [name, oneOf<unknown>(...values)])),
+    ) as fc.Arbitrary<Setting>,
+    steps: fc.array(anyStep, { minLength: Math.min(MIN_STEPS, maxSteps), maxLength: maxSteps, size: 'max' }),
+  })
+
+type ValueOf<A> = A extends fc.Arbitrary<infer T> ? T : never
+export type Step = ValueOf<typeof anyStep>
+export type Act<Type = Step['act']['type']> = Extract<Step['act'], { type: Type }>
+export type Scenario = ValueOf<ReturnType<typeof anyScenario>>
+
+/**
+ * Scenarios that shrink by leaving things out. fast-check's own shrinker also tries smaller numbers in every step,
+ * which takes thousands of runs and makes nothing clearer.
+ */
+export class Scenarios extends fc.Arbitrary<Scenario> {
+  readonly #source: fc.Arbitrary<Scenario>
+
+  constructor(maxSteps = 20) {
+    super()
+    this.#source = anyScenario(maxSteps)
+  }
+
+  generate(random: fc.Random): fc.Value<Scenario> {
+    return new fc.Value(this.#source.generate(random, undefined).value, 0)
+  }
+
+  canShrinkWithoutContext(_: unknown): _ is Scenario {
+    return false
+  }
+
+  /** `start` is where the last success was, so that the candidates which have just been tried come last. */
+  shrink(scenario: Scenario, start: unknown): fc.Stream<fc.Value<Scenario>> {
+    const values = simpler(scenario).map((candidate, index) => new fc.Value(candidate, index))
+    return fc.Stream.of(...values.slice(Number(start)), ...values.slice(0, Number(start)))
+  }
+}
+
+function simpler(scenario: Scenario): Scenario[] {
+  const { setting, steps } = scenario
+  const plainer = (step: Step): Step[] => [
+    ...(step.disk ? [{ ...step, disk: undefined }] : []),
+    ...step.fates.map((_, index) => ({ ...step, fates: step.fates.toSpliced(index, 1) })),
+  ]
+  return [
+    ...steps.map((_, index) => ({ ...scenario, steps: steps.toSpliced(-1 - index, 1) })),
+    ...steps.flatMap((step, index) => plainer(step).map((other) => ({ ...scenario, steps: steps.with(index, other) }))),
+    ...Object.entries(PLAINEST)
+      .filter(([name, value]) => setting[name as keyof Setting] !== value)
+      .map(([name, value]) => ({ ...scenario, setting: { ...setting, [name]: value } })),
+  ]
+}

@@ -1,0 +1,85 @@
+import type { Key, Operation, Row } from 'holdfast'
+import type { Account } from './api.js'
+import { type Item, type Shown, tokensIn } from './app.js'
+
+/** Something that a user asked for. It stays `open` for ever if the device dies first, as it may have happened. */
+export interface Deed {
+  state: 'open' | 'done' | 'refused'
+  /** When it was asked for, and when it was answered, on the run's own counter. */
+  at: number
+  endedAt?: number
+  /** The row's name. */
+  name?: string
+  key?: Key
+  operationId?: string
+}
+
+/** One value that a user wrote, or one delete. */
+export interface Write extends Deed {
+  kind: string
+  collection: string
+  name: string
+  field?: 'title' | 'note' | 'tags'
+  token?: string
+  /** The name of the project that it refers to. */
+  project?: string
+  /** The revision that was on screen. */
+  rev?: number
+  /** It was made while the disk was stalled, so the screen may have been behind the database. */
+  isBlind?: boolean
+}
+
+export interface Decision extends Deed {
+  /** `insist` sends an operation again, as it is or corrected. `erase` is a logout that discards. */
+  kind: 'insist' | 'drop' | 'adopt' | 'erase'
+  operation?: Operation
+}
+
+/** One account on one device: what it has asked for, and what it has been shown. */
+export class User {
+  readonly name: string
+  readonly account: Account
+  readonly writes: Write[] = []
+  readonly decisions: Decision[] = []
+  rows: Record<Shown, Row<Item>[]> = { projects: [], tasks: [] }
+  outbox: Operation[] = []
+  /** When each token was first written or shown here. */
+  readonly seenAt = new Map<string, number>()
+  /** The name of the row behind each key. */
+  readonly names = new Map<Key, string>()
+  /** For each row of the server, the newest revision that this database is known to have held. */
+  readonly newest = new Map<string, number>()
+  /** The operations that have ever waited for a decision. */
+  readonly questioned = new Set<string>()
+
+  constructor(device: number, account: Account) {
+    this.name = `${account}@${device}`
+    this.account = account
+  }
+
+  see(value: unknown, at: number): void {
+    for (const token of tokensIn(value)) if (!this.seenAt.has(token)) this.seenAt.set(token, at)
+  }
+
+  /** The operation in the outbox that holds this write. */
+  carrierOf({ token, name }: Write): Operation | undefined {
+    return this.outbox.find(({ kind, key, payload }) =>
+      token ? holds(payload, token) : kind === 'delete' && this.names.get(key) === name,
+    )
+  }
+
+  /** The decisions of this kind that have, or may have, taken effect. */
+  decided(kind: Decision['kind']): Decision[] {
+    return this.decisions.filter((decision) => decision.kind === kind && decision.state !== 'refused')
+  }
+}
+
+export function holds(payload: unknown, token: string): boolean {
+  const { title, note, tags, token: input } = Object(payload)
+  return [title, note, input, ...(tags ?? [])].includes(token)
+}
+
+/** Whether `deed` may have taken effect after `write` did. */
+export function mayFollow(deed: Deed, write: Write): boolean {
+  return deed !== write && deed.state !== 'refused' && (deed.endedAt ?? deed.at) > write.at
+}
