@@ -144,7 +144,7 @@ export const outboxItemMachine = outboxItemRules.createMachine({
       states: {
         version: {
           id: 'version',
- always: failIfOnlineOnly,
+          always: failIfOnlineOnly,
           on: { amended, diverged: { guard: 'wasDeleted', target: 'deleted' } },
         },
         deleted: { id: 'deleted', always: failIfOnlineOnly, on: { amended } },

@@ -41,7 +41,7 @@ export function selectWindow(query: WindowQuery): Sql[] {
   if (!isOpen) return [placed]
 
   const unplaced = sql`SELECT ${VISIBLE_ROW}
-    FROM (SELECT key AS own FROM outbox WHERE kind = 'create'
+    FROM (SELECT key AS own FROM outbox WHERE kind = 'create' AND ${inCollection(list.model.name)}
       UNION SELECT key FROM rows WHERE ${inCollection(list.model.name)} AND stale = 1) CROSS JOIN rows ON key = own
     WHERE ${belongs} AND ${UNPLACED} AND NOT EXISTS (SELECT 1 FROM list_members WHERE member = key AND list = ${name})
     ORDER BY seq ${raw(atStart ? 'DESC' : 'ASC')}`

@@ -90,7 +90,8 @@ function withNews(model: Model, row: StoredRow, copy: ServerCopy | undefined, st
   const isMurky =
     !isSame && !!copy && row.operations.some((operation) => isAction(operation.kind) && isInDoubt(operation))
   if (isMurky) return { ...row, stale: true, stamp: THIS_COMMIT }
-  if (row.stamp > stamp && !isSame) return { ...row, stale: true }
+  // A stale row's data may be a guess, which its raw copy does not show.
+  if (row.stamp > stamp && (!isSame || row.stale)) return { ...row, stale: true }
 
   const version = copy?.version ?? (isSame ? row.copy?.version : undefined)
   const showsOther = !dequal(row.copy?.data, copy?.data)
@@ -99,7 +100,7 @@ function withNews(model: Model, row: StoredRow, copy: ServerCopy | undefined, st
     copy: copy && { ...copy, version },
     deletedAt: copy ? undefined : (row.deletedAt ?? now),
     withheld: row.withheld && !!copy,
-    stale: row.stale && row.stamp > stamp,
+    stale: false,
     stamp: THIS_COMMIT,
     operations: showsOther ? row.operations.map((operation) => withNewSide(model, operation, copy)) : row.operations,
   }

@@ -72,8 +72,12 @@ export const SELECT_OUTBOX = sql`SELECT json_array(
 export const SELECT_STATES = raw('SELECT id, state FROM outbox')
 export const SELECT_COUNTS = raw('SELECT state, count FROM outbox_counts')
 export const OUTBOX_IS_EMPTY = raw('NOT EXISTS (SELECT 1 FROM outbox)')
+const PENDING = list(statesOf('pending'))
+
+/** The counts spare it a scan of a long outbox in which nothing is pending. */
 export const SELECT_OLDEST_PENDING = sql`SELECT created_at FROM outbox
-  WHERE +state IN ${list(statesOf('pending'))} ORDER BY seq LIMIT 1`
+  WHERE (SELECT total(count) FROM outbox_counts WHERE state IN ${PENDING}) > 0 AND +state IN ${PENDING}
+  ORDER BY seq LIMIT 1`
 
 function statesOf(status: string): string[] {
   return Object.entries(STATUS_OF_STATE).flatMap(([state, its]) => (its === status ? [state] : []))

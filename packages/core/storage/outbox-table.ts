@@ -31,6 +31,7 @@ export const OUTBOX_TABLE = [
   'CREATE INDEX outbox_by_lane ON outbox (lane) WHERE lane IS NOT NULL',
   'CREATE INDEX outbox_by_time ON outbox (next_attempt_at) WHERE next_attempt_at IS NOT NULL',
   'CREATE INDEX outbox_attended ON outbox (attended_until) WHERE attended_until IS NOT NULL',
+  `CREATE INDEX outbox_creates ON outbox (collection) WHERE kind = 'create'`,
   'CREATE INDEX outbox_frozen ON outbox (kind) WHERE stamp IS NOT NULL',
 
   'CREATE TABLE outbox_refs (seq INTEGER REFERENCES outbox ON DELETE CASCADE, key TEXT, PRIMARY KEY (seq, key)) WITHOUT ROWID',
