@@ -1,19 +1,14 @@
 import type { Page } from 'playwright'
 import { expect, it } from 'vitest'
-import { crash, devtoolsOf, freeze, setVisibility } from '../support/browser-app.js'
+import { crash, setVisibility } from '../support/browser-app.js'
 import { isWrite } from './client-app/backend.js'
 import { eventually, setUpTasksApp } from './client-app/harness.js'
 import { add, keepWriting, leads, sync, titles, unsent } from './client-app/tab.js'
+import { freezeUnawares, goBack } from './page-lifecycle.js'
 
 const { backend, load, open, startIn } = setUpTasksApp()
 
 const shown = (page: Page) => page.evaluate(() => todo.shown)
-
-/** A page is hidden just before it freezes. This one does not notice, so that it is still leading when it does. */
-async function freezeUnawares(page: Page): Promise<() => Promise<void>> {
-  await setVisibility(page, 'visible')
-  return freeze(page)
-}
 
 it('lets three offline tabs write and see every commit, and has one of them send', async () => {
   await backend().proxy.goOffline()
@@ -24,7 +19,7 @@ it('lets three offline tabs write and see every commit, and has one of them send
   for (const tab of tabs) await eventually(() => shown(tab)).toEqual(all)
 
   const senders = new Set<Page>()
-  for (const tab of tabs) tab.on('request', () => senders.add(tab))
+  for (const tab of tabs) tab.on('request', (request) => request.method() === 'POST' && senders.add(tab))
   await backend().proxy.goOnline()
   await sync(tabs[2]!)
   expect([await backend().titles(), backend().writes().length]).toEqual([all, 3])
@@ -77,11 +72,8 @@ it('catches up and sends again after coming back from the back/forward cache', a
   await eventually(() => leads(second)).toBe(true)
   await add(second, 'while away')
   await second.close()
-  await first.evaluate(() => history.back())
-  // Playwright loses track of a page that comes back from the cache. Only such a page has led twice.
-  const devtools = await devtoolsOf(first)
-  const run = async (expression: string) =>
-    (await devtools.send('Runtime.evaluate', { expression, awaitPromise: true, returnByValue: true })).result.value
+  const run = await goBack(first)
+  // Only a page that was cached has led twice.
   await eventually(() => run('todo.terms')).toBe(2)
   await eventually(() => run('todo.shown')).toEqual(['while away'])
   await run("todo.add('back')")

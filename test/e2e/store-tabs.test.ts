@@ -1,15 +1,10 @@
 import type { Page } from 'playwright'
 import { expect, it } from 'vitest'
-import { crash, devtoolsOf, freeze, setVisibility } from '../support/browser-app.js'
+import { crash, setVisibility } from '../support/browser-app.js'
+import { freezeUnawares, goBack } from './page-lifecycle.js'
 import { add, eventually, ids, leads, setUpNotesApp } from './store-app/harness.js'
 
 const { browser, load, open } = setUpNotesApp()
-
-/** A page is hidden just before it freezes. This one does not notice, so that it is still leading when it does. */
-async function freezeUnawares(page: Page): Promise<() => Promise<void>> {
-  await setVisibility(page, 'visible')
-  return freeze(page)
-}
 
 it.each<[string, (leader: Page) => Promise<unknown>]>([
   ['closes its connection', (leader) => leader.evaluate(() => app.close())],
@@ -73,11 +68,8 @@ it('lets go while in the back/forward cache, and works again on coming back', as
   await add(second, 'while away')
   await eventually(() => leads(second)).toBe(true)
   await second.close()
-  await first.evaluate(() => history.back())
-  // Playwright loses track of a page that comes back from the cache. Only such a page has led twice.
-  const devtools = await devtoolsOf(first)
-  const run = async (expression: string) =>
-    (await devtools.send('Runtime.evaluate', { expression, awaitPromise: true, returnByValue: true })).result.value
+  const run = await goBack(first)
+  // Only a page that was cached has led twice.
   await eventually(() => run('app.terms')).toBe(2)
   expect(await run("app.add('back').then(app.ids)")).toEqual(['while away', 'back'])
 })
