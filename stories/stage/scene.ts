@@ -47,6 +47,19 @@ export function createScene({ seed = [], conflict, canRefresh = true, ...setting
     }
   }
 
+  const tasks = collection({
+    schema: Task,
+    remote: server.remote('tasks'),
+    refs: { projectId: 'projects' },
+    conflict,
+    actions: {
+      like: {
+        conditional: true,
+        apply: (task) => ({ ...task, ...like(task) }),
+        request: ({ id }) => ({ method: 'POST', path: `/tasks/${id}/like` }),
+      },
+    },
+  })
   const cache = httpCache({ maxBytes: 1_000_000 })
   const client = createClient({
     account: 'demo',
@@ -63,19 +76,7 @@ export function createScene({ seed = [], conflict, canRefresh = true, ...setting
         remote: server.remote('messages'),
         sendInOrder: 'room',
       }),
-      tasks: collection({
-        schema: Task,
-        remote: server.remote('tasks'),
-        refs: { projectId: 'projects' },
-        conflict,
-        actions: {
-          like: {
-            conditional: true,
-            apply: (task) => ({ ...task, ...like(task) }),
-            request: ({ id }) => ({ method: 'POST', path: `/tasks/${id}/like` }),
-          },
-        },
-      }),
+      tasks,
     },
   })
   return { client, ...client.collections, server, clock, cache, traffic, traffic$ }

@@ -63,9 +63,9 @@ test("lists a state's exact transitions, by keyboard", async () => {
 
 test('stays legible on a phone, and scrolls to the live state', async () => {
   const { target, chart, all } = await drawn(outboxItemMachine, { width: '340px' })
-  chart.show('confirmed')
+  chart.show('discarded')
   expect(target.scrollWidth).toBe(340)
-  expect(overlap(all('.live text')[0]!, target)).toBe(true)
+  await expect.poll(() => overlap(all('.live text')[0]!, all('.scroller')[0]!), PATIENCE).toBe(true)
   expect(all('.arrow text')[0]!.getBoundingClientRect().height).toBeGreaterThan(9)
 })
 

@@ -14,6 +14,9 @@ export interface Statechart {
   unmount(): void
 }
 
+/** A live state that is nearer than this to the edge is scrolled to the middle. */
+const MARGIN_PX = 24
+
 // A layout blocks the page for a moment, so each machine gets only one.
 const layouts = new WeakMap<AnyStateMachine, PlacedNode>()
 
@@ -46,15 +49,10 @@ export function mountStatechart(target: Element, machine: AnyStateMachine): Stat
       </div>`
   }
 
-  // Not scrollIntoView, which would move the app's page too.
   function drawAndFollow(): void {
     surface.draw(view())
-    const scroller = surface.root.querySelector('.scroller')
-    const lit = surface.root.querySelector('.live text')?.getBoundingClientRect()
-    if (!scroller || !lit) return
-    const frame = scroller.getBoundingClientRect()
-    if (lit.left < frame.left || lit.right > frame.right)
-      scroller.scrollLeft += (lit.left + lit.right - frame.left - frame.right) / 2
+    // The panel draws its diagram before it puts it on the page, where nothing can be measured yet.
+    queueMicrotask(() => revealLiveState(surface.root))
   }
 
   async function place(): Promise<void> {
@@ -79,4 +77,17 @@ export function mountStatechart(target: Element, machine: AnyStateMachine): Stat
     },
     unmount: surface.remove,
   }
+}
+
+/** Not scrollIntoView, which would move the app's page too. */
+function revealLiveState(root: ShadowRoot): void {
+  const scroller = root.querySelector('.scroller')
+  const lit = root.querySelector('.live text')?.getBoundingClientRect()
+  if (!scroller || !lit) return
+  const frame = scroller.getBoundingClientRect()
+  const toCentre = (start: 'left' | 'top', end: 'right' | 'bottom'): number =>
+    lit[start] < frame[start] + MARGIN_PX || lit[end] > frame[end] - MARGIN_PX
+      ? (lit[start] + lit[end] - frame[start] - frame[end]) / 2
+      : 0
+  scroller.scrollBy(toCentre('left', 'right'), toCentre('top', 'bottom'))
 }

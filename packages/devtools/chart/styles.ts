@@ -1,6 +1,6 @@
 /** The statechart's CSS. The font sizes are the ones that the layout reckons with. */
 export const CHART_STYLES = `
-.scroller { overflow-x: auto; }
+.scroller { max-height: var(--holdfast-diagram-height, 70vh); overflow: auto; border: 1px solid var(--rule); border-radius: 8px; }
 svg { display: block; width: 100%; margin: auto; font-family: var(--mono); }
 text { fill: var(--ink); dominant-baseline: central; }
 caption p { font-weight: 400; }
