@@ -9,7 +9,8 @@ import { selectionOf } from '../queries/query.js'
 import { readRows, rowDecoder, sourceOfQuery, sourceOfRow, watchRow, watchRows } from '../queries/rows.js'
 import type { Access } from './access.js'
 import type { Collection, Writer } from './client.js'
-import { attend, commitWrites, type Write } from './writing.js'
+import { attend } from './online-only.js'
+import { commitWrites, type Write } from './writing.js'
 
 type Fields = Record<string, unknown>
 

@@ -18,8 +18,9 @@ import { SELECT_OUTBOX } from '../storage/outbox-scans.js'
 import { STATUS_OF_STATE } from '../storage/records.js'
 import type { Access } from './access.js'
 import type { Engine } from './engine.js'
+import { attend } from './online-only.js'
 import type { Parts } from './open.js'
-import { attend, type Write, writeOf } from './writing.js'
+import { type Write, writeOf } from './writing.js'
 
 /** Decisions take the operation as it was shown, and reject with 'stale-decision' if it has changed since. */
 export interface Outbox {
@@ -56,8 +57,8 @@ export function bindOutbox(access: Access): Outbox {
     discard: (shown) =>
       access.call(async (parts) => {
         const { scheduler, account } = parts.engine
-        // A service worker may hold it. The leader hands it the others again after this commit.
-        if (shown?.status === 'pending') await withCourier(scheduler, account, (courier) => courier.recall())
+        // A service worker may hold it, and the tab may close before the leader has told it.
+        if (shown?.status === 'pending') await withCourier(scheduler, account, (courier) => courier.recall(shown.id))
         await decide(parts, shown, dropping(parts))
       }),
     resolve: (shown, choice) =>

@@ -74,6 +74,6 @@ export function collection<
   ServerField extends keyof T = never,
 >(
   options: CollectionOptions<T, Actions, ServerField> & { actions?: Record<string, Action<T, Untyped>> },
-): CollectionOptions<T, Actions, ServerField> {
+): NoInfer<CollectionOptions<T, Actions, ServerField>> {
   return options
 }

@@ -12,7 +12,8 @@ import { type Job, type Lead, peekCandidates, subjectOf } from './lead.js'
 /** How recently the server must have answered for an operation that cannot be repeated to leave. */
 const HEARD_WINDOW_MS = 2_000
 const MIN_SCAN = 64
-const MAX_SCAN = 1_000
+/** A smaller claim lets the first requests leave while the next are prepared, and keeps each task short. */
+const MAX_SCAN = 200
 
 export interface Claim extends ClaimReport {
   /** One entry for each request: a single operation, or a batch. */
@@ -23,7 +24,7 @@ export interface Claim extends ClaimReport {
 export async function claim(draft: Draft, lead: Lead, order: ClaimOrder, mayBeOffline: boolean): Promise<Claim> {
   const now = lead.now()
   const largestBatch = Math.max(1, ...[...lead.models.values()].map(({ remote }) => remote.batch?.maxSize ?? 1))
-  const scanSize = Math.min(Math.max(order.limit * largestBatch, MIN_SCAN), Math.max(MAX_SCAN, largestBatch))
+  const scanSize = Math.max(Math.min(order.limit, Math.ceil(MAX_SCAN / largestBatch)) * largestBatch, MIN_SCAN)
   const [urgent, freed, ready, nextInMs] = await Promise.all([
     peekCandidates(draft, lead, URGENT, scanSize),
     peekCandidates(draft, lead, inState('blocked'), scanSize),

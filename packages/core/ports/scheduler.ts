@@ -25,8 +25,8 @@ export interface Courier {
   canSend?(): Promise<boolean>
   /** From now on it holds exactly these. Of one that it holds already, it keeps what it knows. */
   hold(parcels: Parcel[]): Promise<void>
-  /** Waits for a request that is under way, sends nothing more, and tells what became of each parcel. */
-  recall(): Promise<Receipt[]>
+  /** Waits for a request that is under way, sends nothing more, and tells what became of each parcel, or of one. */
+  recall(operationId?: string): Promise<Receipt[]>
 }
 
 /** A frozen request, without credentials. */
