@@ -19,3 +19,18 @@ describe('an old read', () => {
     expect(await app.titles()).toEqual(['Mine'])
   })
 })
+
+describe('a failed pull', () => {
+  it('backs off although a full disk cannot record the failure', async () => {
+    const app = world()
+    await app.device.restart({ scheduler: app.clock.scheduler })
+    app.server.answer({ status: 500 }, { times: 20 })
+    await app.tasks.pull().catch(() => {})
+    await expect.poll(() => app.clock.dueIn('pull')).toBeGreaterThan(0)
+
+    app.device.disk.failCommit({ times: Infinity })
+    app.clock.advance(1_000)
+    await expect.poll(() => app.clock.dueIn('pull')).toBeGreaterThan(0)
+    expect(app.server.requests).toHaveLength(2)
+  })
+})
