@@ -54,6 +54,7 @@ function readItems({ unwrap, paging }: RestOptions, response: RemoteResponse, in
   const content = unwrap && body !== undefined ? unwrap(body, contextOf(intent)) : body
   if (intent.kind !== 'list') return { items: content === undefined ? [] : [content] }
   const items = response.status === 204 || content === null ? [] : content
+  if (body === undefined && !Array.isArray(items)) throw new Error('the response is empty.')
   if (!Array.isArray(items)) throw new Error('the list is not an array. If the items are inside an object, set unwrap.')
   return { items, ...(body !== undefined && paging?.cursors(response, intent, items.length)) }
 }
