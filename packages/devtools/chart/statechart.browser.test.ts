@@ -52,7 +52,7 @@ test('lights the live state, and says in words which it is', async () => {
 })
 
 test("lists a state's exact transitions, by keyboard", async () => {
-  const { root, all } = await drawn(outboxItemMachine)
+  const { root, all } = await drawn(outboxItemMachine, { width: '900px' })
   all('.state')[0]!.focus()
   await userEvent.keyboard('{Tab}{Enter}')
   await expect.element(page.getByRole('table', { name: 'Transitions from pending.ready' })).toBeVisible()

@@ -4,6 +4,13 @@ export const CHART_STYLES = `
 svg { display: block; width: 100%; margin: auto; font-family: var(--mono); }
 text { fill: var(--ink); dominant-baseline: central; }
 caption p { font-weight: 400; }
+@container (width < 480px) {
+  thead { display: none; }
+  tr { display: flex; flex-wrap: wrap; padding: 3px 0; border-top: 1px solid var(--rule); }
+  td { padding-block: 0; border: 0; }
+  td:nth-child(2)::before { content: "→ "; }
+  td:nth-child(3) { flex-basis: 100%; }
+}
 
 .state { font-size: 13px; cursor: pointer; outline: none; }
 .face { fill: var(--shade); stroke: var(--line); }
@@ -17,7 +24,7 @@ caption p { font-weight: 400; }
 .live:not(.outer) .face { fill: var(--accent); }
 .pointer, .initial { fill: var(--ink); }
 [aria-pressed="true"] .ring { stroke: var(--accent); stroke-width: 1.5; stroke-dasharray: 3 2; }
-.state:focus-visible .ring { stroke: var(--warning); stroke-width: 3; }
+.state:focus-visible .ring { stroke: var(--warning); stroke-width: 3; stroke-dasharray: none; }
 
 .anywhere rect { fill: none; stroke: var(--line); stroke-dasharray: 2 2; }
 .anywhere text, .arrow text { fill: var(--faint); font-size: 11px; text-anchor: middle; }
