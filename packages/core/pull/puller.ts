@@ -1,3 +1,4 @@
+import { MAX_BACKOFF_MS } from 'holdfast/machines'
 import { BehaviorSubject } from 'rxjs'
 import { abortable } from '../abortable.js'
 import type { Engine } from '../client/engine.js'
@@ -111,7 +112,9 @@ export class Puller {
     const { journal, now } = this.#engine
     this.#failed.set(name, scope)
     const state = await journal.inspect((draft) => draft.document(collectionState(scope.model.name)))
-    if (state?.nextAttemptAt !== undefined) this.#alarm.set(Math.max(state.nextAttemptAt - now(), 0))
+    const waitMs = (state?.nextAttemptAt ?? 0) - now()
+    // A time that has passed means that the failure could not be stored, as on a full disk.
+    this.#alarm.set(waitMs > 0 ? waitMs : MAX_BACKOFF_MS)
   }
 
   async #wake(isHint: boolean): Promise<void> {
