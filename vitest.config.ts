@@ -1,8 +1,7 @@
 import { svelte } from '@sveltejs/vite-plugin-svelte'
 import vue from '@vitejs/plugin-vue'
-import { playwright } from '@vitest/browser-playwright'
 import { defineConfig } from 'vitest/config'
-import { chromiumOptions } from './test/support/chromium.js'
+import { browserMode } from './test/support/browser-mode.js'
 import { sourceAliases } from './test/support/source-aliases.js'
 
 const frameworks = () => [vue(), svelte({ configFile: false })]
@@ -32,13 +31,7 @@ export default defineConfig({
           name: 'browser',
           include: ['{packages,test}/**/*.browser.test.ts'],
           testTimeout: 60_000,
-          browser: {
-            enabled: true,
-            headless: true,
-            screenshotFailures: false,
-            provider: playwright({ launchOptions: chromiumOptions() }),
-            instances: [{ browser: 'chromium' }],
-          },
+          browser: browserMode(),
         },
       },
     ],

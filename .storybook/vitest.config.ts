@@ -1,8 +1,7 @@
 import { fileURLToPath } from 'node:url'
 import { storybookTest } from '@storybook/addon-vitest/vitest-plugin'
-import { playwright } from '@vitest/browser-playwright'
 import { defineConfig } from 'vitest/config'
-import { chromiumOptions } from '../test/support/chromium.ts'
+import { browserMode } from '../test/support/browser-mode.ts'
 
 // Not a project of the main configuration, where it would start Storybook for every run of any test.
 export default defineConfig({
@@ -13,12 +12,6 @@ export default defineConfig({
     isolate: false,
     fileParallelism: false,
     testTimeout: 120_000,
-    browser: {
-      enabled: true,
-      headless: true,
-      screenshotFailures: false,
-      provider: playwright({ launchOptions: chromiumOptions() }),
-      instances: [{ browser: 'chromium' }],
-    },
+    browser: browserMode(),
   },
 })
