@@ -105,7 +105,7 @@ test('reloads with no server, and then applies each write once despite a dead to
 
   await app.flip('Go offline', true)
   await app.add('Written offline')
-  await app.press('Expire the token')
+  await Promise.all([app.page.waitForResponse('**/expire-token'), app.press('Expire the token')])
   await app.flip('Lose the next response', true)
   await app.flip('Go offline', false)
   await app.untilStatus('Written offline', 'Synced')
