@@ -18,7 +18,7 @@ export interface Props {
   /** The pager is mounted only while this is set. */
   pageSize?: number
   /** Called each time a row of the live list renders. */
-  label(row: Row<Task>): string
+  label: (row: Row<Task>) => string
 }
 
 export interface Mounted {
