@@ -5,7 +5,7 @@ import { isRepeatable, type OutboxItem, type OutboxItemEvent, type Setback } fro
 const MAX_REBUFFS = 4
 
 /** Statuses that judge the request itself, so that a server which had applied it would have replayed its answer. */
-const VERDICTS_ON_CONTENT = [400, 422]
+const VERDICTS_ON_CONTENT = [400, 402, 422]
 
 interface Step {
   context: OutboxItem

@@ -5,6 +5,8 @@ type Position = Pick<Intent, 'cursor' | 'backwards' | 'pageSize'>
 
 /** How a list is split into pages. */
 export interface Paging {
+  /** The status with which a server may answer a page that was only guessed at, and is past the end. */
+  readonly pastEndStatus?: number
   /** Points the list's request at one page. Without a cursor, that is the first. */
   request(request: RemoteRequest, position: Position): RemoteRequest
   /** Where the neighbouring pages are. `length` is the number of items on this one. */
@@ -52,6 +54,7 @@ function countingPaging(
   const parse = ({ cursor, pageSize }: Position): { at: number; size?: number; full: number } =>
     cursor === undefined ? { at: first, size: pageSize, full: 1 } : JSON.parse(cursor)
   return {
+    pastEndStatus: 404,
     request(request, position) {
       const { at, size } = parse(position)
       return withQuery(request, sizeParam, size, { [param]: at })

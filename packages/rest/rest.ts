@@ -28,7 +28,10 @@ export function rest(path: string, options: RestOptions = {}): Remote {
       const { status, headers, body } = response
       const couldBeStale = intent.conditional || (intent.kind === 'create' && ids === 'client')
       const declared = couldBeStale && status === version?.conflictStatus ? 'version-conflict' : undefined
-      return options.classify?.({ status, headers, body }, contextOf(intent)) ?? declared
+      return (
+        options.classify?.({ status, headers, body }, contextOf(intent)) ??
+        (isPastEnd(options, response, intent) ? 'confirmed' : declared)
+      )
     },
 
     read: (response, intent) =>
@@ -49,7 +52,13 @@ export function rest(path: string, options: RestOptions = {}): Remote {
   }
 }
 
-function readItems({ unwrap, paging }: RestOptions, response: RemoteResponse, intent: Intent): RemotePage {
+function isPastEnd({ paging }: RestOptions, { status }: RemoteResponse, { kind, cursor }: Intent): boolean {
+  return kind === 'list' && cursor !== undefined && status === paging?.pastEndStatus
+}
+
+function readItems(options: RestOptions, response: RemoteResponse, intent: Intent): RemotePage {
+  if (isPastEnd(options, response, intent)) return { items: [] }
+  const { unwrap, paging } = options
   const { body } = response
   const content = unwrap && body !== undefined ? unwrap(body, contextOf(intent)) : body
   if (intent.kind !== 'list') return { items: content === undefined ? [] : [content] }

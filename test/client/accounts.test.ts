@@ -139,3 +139,27 @@ it('client.fetch adds the base URL and, for that origin only, the credentials', 
   expect((await app.client.fetch('tasks')).status).toBe(200)
   expect((await app.client.fetch('https://other.test/tasks')).status).toBe(401)
 })
+
+it.each(['memory', 'disk'])('a sign-in during a slow logout keeps its writes (%s)', async (where) => {
+  const app = where === 'disk' ? onDisk().app : world()
+  let next: any
+  async function signInMeanwhile() {
+    next = app.device.openTab({ plugins: [] })
+    next.write = next.collections.tasks.create({ title: 'New session' })
+    await new Promise((resolve) => setTimeout(resolve, 100))
+  }
+  await app.device.restart({ plugins: [{ name: 'slow', start: () => signInMeanwhile }] })
+  await app.client.logout()
+  await next.write
+  expect(await next.collections.tasks.find()).toHaveLength(1)
+})
+
+it('plugins clean up at logout although the database could not be opened', async () => {
+  const cleanUp = vi.fn()
+  const app = world()
+  await app.existing()
+  const collections = app.collectionsWith({ migrations: [() => ({})] })
+  await app.device.restart({ collections, plugins: [{ name: 'spy', start: () => cleanUp }] }).catch(() => {})
+  await app.client.logout({ unsent: 'discard' })
+  expect(cleanUp.mock.calls).toEqual([['logout']])
+})

@@ -288,3 +288,19 @@ describe('a full disk', () => {
     expect(app.writes()).toHaveLength(1)
   })
 })
+
+it("waits no longer than its backoff for a 502's Retry-After, and does wait", async () => {
+  const app = world()
+  await app.device.restart({ scheduler: app.clock.scheduler })
+  app.server.answer({ status: 502, headers: { 'retry-after': '120' } }, { times: Infinity })
+  await app.tasks.create({ title: 'Milk' })
+  await expect.poll(() => app.clock.dueIn('send')).toBe(60_000)
+  expect(app.writes()).toHaveLength(1)
+})
+
+it('a refresh may use client.fetch, and be refused', async () => {
+  const app: any = world({ client: { auth: { refresh: async () => (await app.client.fetch('/sessions')).ok } } })
+  app.server.answer({ status: 401 }, { times: 2 })
+  await app.tasks.create({ title: 'Milk' })
+  expect((await app.sync()).counts['waiting-auth']).toBe(1)
+})

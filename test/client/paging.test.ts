@@ -189,3 +189,31 @@ it('collects a list that nobody has opened for 30 days, but no row with an unsen
   await app.device.restart()
   await expect.poll(app.titles).toEqual(['Mine'])
 })
+
+it('takes in a row that is edited into its filter, before the server knows', async () => {
+  const { app, open } = listed(2)
+  const key = (await open()).state().rows[0].key
+  const { titles } = await open({ params: { done: true }, where: { done: true } })
+  await app.tasks.update(key, { done: true })
+  await expect.poll(titles).toEqual(['0'])
+})
+
+it('shows a page of what has been pulled until its list can be loaded', async () => {
+  const { app, open } = listed(25)
+  await app.tasks.pull()
+  app.server.goOffline()
+  expect((await open({ orderBy: { likes: 'desc' } })).titles()).toEqual(range(15, 25).reverse())
+})
+
+it('does not let an older refresh replace a newer one', async () => {
+  const { app, open } = listed(0)
+  const [slow, quick] = [await open({ params: { note: 'x' } }), await open({ params: { note: 'x' } })]
+  const hold = app.server.holdResponse()
+  const refresh = slow.pager.refresh()
+  await hold.reached
+  app.remote.create({ title: 'New', note: 'x' })
+  await quick.pager.refresh()
+  hold.release()
+  await refresh
+  expect([slow.titles(), quick.titles()]).toEqual([['New'], ['New']])
+})

@@ -239,3 +239,28 @@ describe('what a server really sends', () => {
     })
   })
 })
+
+describe('numbered paging', () => {
+  it('ends at a 404 past the last page', async () => {
+    const app = world({ server: { paging: 'numbered' } })
+    fill(app, 2)
+    app.server.answer({ status: 404, body: { detail: 'Invalid page.' } }, { match: ({ query }) => query.page === '2' })
+    await app.tasks.pull()
+    expect(await app.titles()).toHaveLength(2)
+  })
+
+  it('is an error, not a loop, if the server ignores the page', async () => {
+    const app = world({ server: { paging: 'numbered' } })
+    app.server.answer({ status: 200, body: fill(app, 1) }, { times: Infinity })
+    await expect(app.tasks.pull()).rejects.toMatchObject({ code: 'invalid-response' })
+  })
+})
+
+it('a filtered listing checks the rows that it should have had, and no others', async () => {
+  const app = world()
+  for (const note of ['a', 'b']) await app.existing({ title: note, note })
+  app.remote.delete(1)
+  app.remote.delete(2)
+  await app.tasks.pull({ params: { note: 'a' } })
+  expect(await app.titles()).toEqual(['b'])
+})

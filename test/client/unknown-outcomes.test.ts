@@ -207,3 +207,34 @@ it('a send-only write stores nothing but its operation', async () => {
   await app.sync()
   expect([await write.outcome(), await app.titles(), app.server.effects.length]).toEqual(['confirmed', [], 1])
 })
+
+it('a plain retry does not repeat what could happen twice', async () => {
+  const { app } = await lostCreate({})
+  await expect(app.client.outbox.retry(await app.only())).rejects.toMatchObject({ code: 'outcome-unknown' })
+})
+
+it('findCreated cannot give a create the row that another one made', async () => {
+  const app = world({ server: withoutKeys, rest: { findCreated: async () => 1 } })
+  await app.tasks.create({ title: 'Milk' })
+  await app.sync()
+  await app.tasks.create({ title: 'Milk' })
+  app.server.holdRequest({ match: 'POST' }).drop()
+  await app.sync()
+  expect((await app.only()).conflict).toMatchObject({ reason: 'outcome-unknown' })
+})
+
+it('a create that waits for a retry hides no row that only shares a field with it', async () => {
+  const app = world()
+  const note = 'a long value that every row of this kind has'
+  await app.tasks.create({ title: 'Mine', note })
+  app.server.answer({ status: 500 })
+  await app.sync()
+  await app.existing({ title: 'Theirs', note })
+  expect(await app.titles()).toEqual(['Mine', 'Theirs'])
+})
+
+it('an online-only write with a key fails for sure while offline', async () => {
+  const app = world({ tasks: { write: 'online-only' } })
+  app.server.goOffline()
+  await expect(app.tasks.create({ title: 'Milk' })).rejects.toMatchObject({ code: 'request-failed' })
+})

@@ -7,6 +7,15 @@ import { CLEAR_OUTBOX } from '../storage/outbox-table.js'
 import { deleteRecords } from '../storage/rows-table.js'
 import { raw, sql } from '../storage/sql.js'
 
+/** Held from a logout's fence until its files are erased. */
+export const LOGOUT_LOCK = 'logout'
+
+export class SignedOut extends HoldfastError {
+  constructor() {
+    super('closed', 'This account has been signed out.')
+  }
+}
+
 export type UnsentChoice = 'refuse' | 'keep' | 'discard'
 
 /** Checks for unsent changes and fences off every tab, in one commit. Tells whether the database is to be kept. */

@@ -1,7 +1,7 @@
 import type { Models } from '../collections/model.js'
 import { Sender } from '../drain/sender.js'
 import { timerScheduler } from '../drain/timer-scheduler.js'
-import { closedError, HoldfastError } from '../errors.js'
+import { HoldfastError } from '../errors.js'
 import type { Emit } from '../events.js'
 import { clientFetch } from '../http/client-fetch.js'
 import { Gateway } from '../http/gateway.js'
@@ -13,11 +13,12 @@ import { Outcomes } from '../outbox/outcomes.js'
 import type { Connection } from '../ports/store.js'
 import { Puller } from '../pull/puller.js'
 import { CommitLog } from '../storage/commit-log.js'
-import { type Fence, HOLD } from '../storage/documents.js'
+import { FENCE, type Fence, HOLD, parseDocument, selectDocument, textOf } from '../storage/documents.js'
 import { upgradeFormat } from '../storage/format.js'
 import { Journal } from '../storage/journal.js'
 import type { Commit } from '../storage/notice.js'
 import type { Engine } from './engine.js'
+import { LOGOUT_LOCK, SignedOut } from './logout.js'
 import type { AnyClientOptions } from './options.js'
 import { refuseNewerData, upgrade } from './upgrade.js'
 
@@ -41,18 +42,35 @@ export interface Opening extends Pick<Engine, 'lifetime' | 'now' | 'emit'> {
   onFenced(reason: HoldfastError): void
 }
 
-export class SignedOut extends HoldfastError {}
-
 export async function open(opening: Opening): Promise<Parts> {
   const { baseUrl } = opening.options.http
   if (!URL.canParse(baseUrl, globalThis.location?.href))
     throw new HoldfastError('invalid-config', 'Outside a page, http.baseUrl must be a whole URL.')
-  const connection = await opening.options.store.open(opening.options.account)
+  const connection = await connect(opening.options)
   try {
     return await assemble(opening, connection, new URL(baseUrl, globalThis.location?.href))
   } catch (error) {
     await connection.close().catch(() => {})
     throw error
+  }
+}
+
+/** A logout that is under way elsewhere erases the files. Then this opens the new, empty ones. */
+async function connect({ store, account }: AnyClientOptions): Promise<Connection> {
+  for (let isLastTry = false; ; isLastTry = true) {
+    let connection: Connection | undefined
+    try {
+      const opened = await store.open(account)
+      connection = opened
+      await upgradeFormat(opened)
+      const [fence] = await opened.read([selectDocument(FENCE)])
+      if (parseDocument(FENCE, textOf(fence))?.logouts)
+        await opened.lock(LOGOUT_LOCK, () => opened.read([selectDocument(FENCE)]))
+      return opened
+    } catch (error) {
+      await connection?.close().catch(() => {})
+      if (isLastTry || Object(error).code !== 'closed') throw error
+    }
   }
 }
 
@@ -68,7 +86,7 @@ async function assemble(opening: Opening, connection: Connection, baseUrl: URL):
   if (lifetime.aborted && lifetime.reason.code !== 'closed') throw lifetime.reason
 
   journal.commits$.subscribe((commit) => announce(commit, emit))
-  const session = new Session({ account, auth, journal, connection, emit })
+  const session = new Session({ account, auth, journal, connection, emit, timeoutMs })
   const transport = new Transport({ fetch, credentials, timeoutMs, limits })
   const gateway = new Gateway({ baseUrl, transport, session, journal, hold, now, emit })
   const engine = { account, models, journal, gateway, session, scheduler, concurrency, timeoutMs, lifetime, now, emit }
@@ -87,19 +105,18 @@ async function openJournal({ models, emit, onFenced }: Opening, connection: Conn
   const log = new CommitLog(connection, (fence: Fence) => {
     logouts ??= fence.logouts ?? 0
     try {
-      if ((fence.logouts ?? 0) !== logouts) throw new SignedOut('closed', 'This account has been signed out.')
+      if ((fence.logouts ?? 0) !== logouts) throw new SignedOut()
       refuseNewerData(models, fence)
     } catch (error) {
       onFenced(error as HoldfastError)
       throw error
     }
   })
-  await upgradeFormat(connection)
   await log.open()
   connection.watch(() => {
     log.catchUp().catch((error) => {
       // The store closes a connection by itself only when the account's files are erased.
-      if (error?.code === 'closed') onFenced(new SignedOut('closed', closedError().message))
+      if (error?.code === 'closed') onFenced(new SignedOut())
     })
   })
   return new Journal(connection, log, emit)

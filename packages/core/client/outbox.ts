@@ -51,7 +51,9 @@ export function bindOutbox(access: Access): Outbox {
     retry: (shown, change) =>
       access.call((parts) =>
         decide(parts, shown, (draft, subject) =>
-          change ? amend(draft, subject, subject.model.shape.snapshot(change)) : retry(draft, subject),
+          change
+            ? amend(draft, subject, subject.model.shape.snapshot(change))
+            : retry(draft, subject, parts.engine.now()),
         ),
       ),
     discard: (shown) =>

@@ -1,4 +1,4 @@
-import { type Observable, tap } from 'rxjs'
+import { mergeMap, type Observable } from 'rxjs'
 import { HoldfastError, messageOf } from '../errors.js'
 import type { Emit, SyncEvent } from '../events.js'
 import type { Fetch } from '../http/transport.js'
@@ -20,7 +20,7 @@ export function wrapFetch(fetch: Fetch, plugins: Plugin[], account: string): Fet
 export function feedPlugins(events$: Observable<SyncEvent>, plugins: Plugin[], emit: Emit): void {
   for (const plugin of plugins.filter(({ observe }) => observe)) {
     events$
-      .pipe(tap((event) => plugin.observe?.(event)))
+      .pipe(mergeMap(async (event) => plugin.observe?.(event)))
       .subscribe({ error: () => emit({ type: 'plugin-failed', plugin: plugin.name }) })
   }
 }

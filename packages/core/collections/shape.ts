@@ -25,7 +25,17 @@ export class Shape {
   /** Checks a row from the server or a migration, whose size is bounded elsewhere. */
   async fromJson(json: unknown): Promise<JsonObject> {
     const limits = { ...this.#limits, writeBytes: Number.POSITIVE_INFINITY }
-    return this.encode(this.#valueOf(await this.#validate(json)), limits)
+    const result = await this.#validate(json)
+    // A field that was removed is sent as null, and a server may hand that back where the schema wants nothing.
+    const nulls =
+      result.issues && isPlainObject(json) ? result.issues.map(fieldOf).filter((field) => json[field] === null) : []
+    const lenient =
+      nulls.length > 0
+        ? await this.#validate(
+            Object.fromEntries(Object.entries(json as object).filter(([field]) => !nulls.includes(field))),
+          )
+        : result
+    return this.encode(this.#valueOf(lenient.issues ? result : lenient), limits)
   }
 
   /** Checks a stored row with some fields replaced by the app. */
@@ -52,7 +62,7 @@ export class Shape {
   }
 
   decode(data: JsonObject): unknown {
-    if (!this.#schema.toJson) return data
+    if (this.#schema.toJson === undefined) return data
     const result = this.#validate(data)
     if (!(result instanceof Promise)) return this.#valueOf(result)
     throw new HoldfastError('invalid-config', `${this.#name}: a schema with toJson must validate synchronously.`)
@@ -88,7 +98,10 @@ export class Shape {
   }
 }
 
-function describe({ path = [], message }: StandardSchemaV1.Issue): string {
-  const field = Array.from(path, (step) => String(typeof step === 'object' ? step.key : step)).join('.')
-  return field ? `${field}: ${message}` : message
+function fieldOf({ path = [] }: StandardSchemaV1.Issue): string {
+  return Array.from(path, (step) => String(typeof step === 'object' ? step.key : step)).join('.')
+}
+
+function describe(issue: StandardSchemaV1.Issue): string {
+  return fieldOf(issue) ? `${fieldOf(issue)}: ${issue.message}` : issue.message
 }

@@ -1,4 +1,4 @@
-import type { OutboxItemEvent } from 'holdfast/machines'
+import { isRepeatable, type OutboxItemEvent } from 'holdfast/machines'
 import { loadRefTargets } from '../collections/refs.js'
 import type { HoldfastError } from '../errors.js'
 import { type Failure, type Reply, requestFailed } from '../http/failure-table.js'
@@ -29,8 +29,14 @@ export async function check(lead: Lead, job: Job, tools: CheckTools): Promise<Jo
   const id = (await lead.journal.inspect((draft) => draft.row(key)))?.id
   if (id === undefined)
     return void (await withClaimed(lead, job, (draft, subject) => apply(draft, subject, { type: 'released' })))
-  const { found, stamp, reply, fault } = await readRow(lead, model, id, tools.signal)
+  const { stamp, reply, fault, ...reading } = await readRow(lead, model, id, tools.signal)
   tools.note(reply)
+  // A route may take only writes. Under a live key, the create can go again without the read.
+  const hasLiveKey =
+    operation.kind === 'create' &&
+    !!operation.progress.request &&
+    isRepeatable({ ...operation.progress, repeat: 'harmful' }, lead.now())
+  const found = reading.found ?? (reply?.verdict === 'rejected' && hasLiveKey ? 'gone' : undefined)
 
   return withClaimed(lead, job, async (draft, subject) => {
     const now = lead.now()
@@ -84,7 +90,12 @@ async function lookUp(lead: Lead, job: Job, { signal, note }: CheckTools): Promi
   const reading = await readRow(lead, model, id, signal)
   note(reading.reply)
   await withClaimed(lead, job, async (draft, subject) => {
-    if (reading.found === 'gone') return apply(draft, subject, { type: 'notFound' })
+    await draft.loadIds(model.name, [id])
+    const holder = draft.withId(model.name, id)
+    // A search by content may find a row that another create of ours made, or that was there before.
+    const isAnother =
+      !!holder?.copy && (holder.createdStamp !== undefined || holder.stamp <= (subject.operation.stamp ?? 0))
+    if (reading.found === 'gone' || isAnother) return apply(draft, subject, { type: 'notFound' })
     const evidence = { id, adopted: true, seen: await seenIn(draft, model, reading) }
     await confirm(draft, subject, evidence, lead.now())
   })

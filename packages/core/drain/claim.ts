@@ -59,7 +59,9 @@ export async function claim(draft: Draft, lead: Lead, order: ClaimOrder, mayBeOf
       if (place >= order.limit) return stop()
       if (mayBeOffline && order.heardAt === undefined) return stop('contact')
       if (lead.session.needsIdentity && !order.identified) return stop('identity')
-      if (operation.state === 'preparing' && !canRepeat(model, operation, now)) {
+      // An online-only write is never repeated by itself, whatever key it has.
+      const hasOneChance = operation.change.mode === 'online-only' || !canRepeat(model, operation, now)
+      if (operation.state === 'preparing' && hasOneChance) {
         if (place >= order.freeSlots) return stop()
         if (sinceHeard < 0 || sinceHeard > HEARD_WINDOW_MS) return stop('contact')
       }

@@ -15,7 +15,7 @@ export class Contact {
   readonly #lead: Lead
   readonly #send: (event: DrainEvent) => void
   #question = new AbortController()
-  #probes = 0
+  #failedProbes = 0
 
   constructor(lead: Lead, send: (event: DrainEvent) => void) {
     this.#lead = lead
@@ -43,6 +43,7 @@ export class Contact {
       // The claim that follows finds the Retry-After, and waits it out.
       if (heardAt !== undefined || this.#lead.gateway.heldUntil())
         return { type: 'reached', heardAt: heardAt ?? this.#lead.now() }
+      this.#failedProbes++
       return { type: 'unreached', jitter: Math.random() }
     })
   }
@@ -65,10 +66,10 @@ export class Contact {
       .then((event) => signal.aborted || this.#send(event))
   }
 
-  /** The collections take turns, so that one broken route cannot pass for a dead server. */
+  /** After a failure it is the next collection's turn, so that one broken route cannot pass for a dead server. */
   #nextProbe(): { model?: Model; request: RemoteRequest; intent: Intent } {
     const models = [...this.#lead.models.values()]
-    const model = models[this.#probes++ % models.length]
+    const model = models[this.#failedProbes % models.length]
     const intent: Intent = { kind: 'list', params: {}, pageSize: 1 }
     try {
       const request = model?.remote.request(intent)

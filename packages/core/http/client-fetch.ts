@@ -25,10 +25,11 @@ export function clientFetch({ baseUrl, fetch, credentials, session, lifetime }: 
       for (const [name, value] of new Headers(init.headers ?? original?.headers)) headers.set(name, value)
       return fetch(original?.clone() ?? url.href, { ...(credentials && { credentials }), ...init, headers, signal })
     }
-    const { generation } = session
+    // This may be the refresh's own request, which must not wait for the refresh.
+    const { generation, isRefreshing } = session
     const response = await send()
     // A stream can be sent only once.
-    if (response.status !== 401 || init.body instanceof ReadableStream) return response
+    if (response.status !== 401 || isRefreshing || init.body instanceof ReadableStream) return response
     if (!(await session.refresh(generation).catch(() => false))) return response
     await response.body?.cancel()
     return send()

@@ -1,3 +1,4 @@
+import { MAX_BACKOFF_MS } from 'holdfast/machines'
 import { abortable } from '../abortable.js'
 import type { Emit } from '../events.js'
 import type { Intent, Remote, RemoteRequest, Verdict } from '../ports/remote.js'
@@ -111,7 +112,8 @@ export class Gateway {
     const from = this.#options.now()
     const waitMs = retryAfterMs(reply.answer.headers, from)
     if (waitMs === undefined) return reply
-    const retryAt = from + waitMs
+    // Only a hold can keep a write back for longer than its own backoff could.
+    const retryAt = from + (reply.verdict === 'retry' ? waitMs : Math.min(waitMs, MAX_BACKOFF_MS))
     if (reply.verdict === 'retry' && this.#extendHold({ from, until: retryAt })) {
       const hold = this.#hold as Hold
       const stored = this.#options.journal.write((draft) => {

@@ -1,3 +1,4 @@
+import { firstValueFrom, from, timeout } from 'rxjs'
 import type { Emit } from '../events.js'
 import type { Connection } from '../ports/store.js'
 import type { Journal } from '../storage/journal.js'
@@ -18,6 +19,7 @@ interface SessionOptions {
   journal: Journal
   connection: Connection
   emit: Emit
+  timeoutMs: number
 }
 
 /** The account's credentials, and their one refresh for all requests and tabs. */
@@ -38,13 +40,17 @@ export class Session {
     return this.#generation
   }
 
+  get isRefreshing(): boolean {
+    return !!this.#refreshing
+  }
+
   get needsIdentity(): boolean {
     return !!this.#options.auth.whoami
   }
 
   async headers(): Promise<Record<string, string> | undefined> {
     const { auth, account } = this.#options
-    const headers = auth.headers ? await auth.headers(account) : {}
+    const headers = auth.headers ? await this.#inTime(auth.headers(account)) : {}
     return headers && Object.fromEntries(new Headers(headers))
   }
 
@@ -53,10 +59,10 @@ export class Session {
     const { auth, account } = this.#options
     if (!auth.whoami) return true
     const generation = this.#generation
-    const answer = await auth.whoami()
+    const answer = await this.#inTime(auth.whoami())
     return (
       answer === account ||
-      (answer === undefined && (await this.refresh(generation)) && (await auth.whoami()) === account)
+      (answer === undefined && (await this.refresh(generation)) && (await this.#inTime(auth.whoami())) === account)
     )
   }
 
@@ -70,7 +76,7 @@ export class Session {
       .finally(() => {
         this.#refreshing = undefined
       })
-    return this.#refreshing
+    return this.#inTime(this.#refreshing)
   }
 
   async #refreshOnce(generation: number): Promise<boolean> {
@@ -82,6 +88,11 @@ export class Session {
     emit({ type: 'auth-refreshed', ok })
     await journal.signal({ type: 'auth-refreshed', ok }).catch(() => this.#renew(ok))
     return ok
+  }
+
+  /** One of the app's functions that never ends is a transient failure, not the end of all sending. */
+  #inTime<T>(result: T | Promise<T>): T | Promise<T> {
+    return result instanceof Promise ? firstValueFrom(from(result).pipe(timeout(this.#options.timeoutMs))) : result
   }
 
   #renew(ok: boolean): void {

@@ -8,9 +8,10 @@ import type { RowReading } from '../pull/read-row.js'
 import type { Draft } from '../storage/draft.js'
 import { type ServerCopy, type StoredOperation, type StoredRow, THIS_COMMIT } from '../storage/records.js'
 import { advance, isAction } from './advance.js'
+import { afterCleanConfirm } from './bases.js'
 import { evict, merged } from './identities.js'
 import { isConditional } from './reconcile.js'
-import { applied, rebased, save, withOperation } from './replay.js'
+import { applied, save, withOperation } from './replay.js'
 import type { Subject } from './subject.js'
 
 /** What is known of a row whose operation the server has applied. */
@@ -64,7 +65,7 @@ export async function confirm(draft: Draft, subject: Subject, evidence: Evidence
   const copy = typeof seen === 'object' ? seen : guessedCopy(model, row, operation)
   const next = { ...row, ...heard, copy, stale: copy !== seen, deletedAt: copy ? undefined : row.deletedAt }
   const isClean = copy === seen && evidence.direct && !operation.change.merged && isGuarded(model, operation)
-  save(draft, model, isClean ? rebased(model, next, operation, copy?.data) : next)
+  save(draft, model, isClean && copy ? afterCleanConfirm(model, next, operation, copy.data) : next)
 }
 
 /** Whether the server applied it to the very copy that it was made on. */
@@ -93,7 +94,7 @@ async function takeId(
   if (!holder || holder.key === row.key) return { ...row, ...placed }
 
   const isOlder =
-    holder.stamp <= (operation.stamp ?? 0) && !!holder.copy && !resembles(model, operation, holder.copy.data)
+    holder.stamp <= (operation.stamp ?? 0) && !!holder.copy && !resembles(model, operation, holder.copy.data, 'closely')
   if (holder.deletedAt !== undefined || (isOlder && !adopted)) {
     evict(draft, model, holder, now)
     return { ...row, ...placed }

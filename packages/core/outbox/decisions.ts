@@ -1,19 +1,21 @@
 import type { OutboxItemEvent } from 'holdfast/machines'
-import { editBetween, joinEdits } from '../collections/fields.js'
+import { editBetween } from '../collections/fields.js'
 import type { Model } from '../collections/model.js'
 import { refKeys, withOwnKeys } from '../collections/refs.js'
 import { HoldfastError } from '../errors.js'
 import type { Draft } from '../storage/draft.js'
 import type { StoredOperation } from '../storage/records.js'
-import { isAction, tryAdvance } from './advance.js'
-import { sealTargets, withRefs } from './enqueue.js'
+import { advance, canRepeat, isAction, tryAdvance } from './advance.js'
+import { couldDeadlock, sealTargets, withCurrentRefs, withEdit } from './amend.js'
+import { withChangedEffect } from './bases.js'
 import { isEmptyUpdate, restated } from './reconcile.js'
-import { applied, rebased, save, withOperation } from './replay.js'
+import { applied, save, withOperation } from './replay.js'
 import type { Subject } from './subject.js'
 
-/** Sends it again as it is. */
-export function retry(draft: Draft, { model, row, operation }: Subject): void {
+/** Sends it again as it is, unless that could make it happen twice: only `insist` takes that risk. */
+export function retry(draft: Draft, { model, row, operation }: Subject, now: number): void {
   if (['ready', 'blocked', 'handed-over'].includes(operation.state)) return
+  if (operation.state === 'outcome-unknown' && !canRepeat(model, operation, now)) throw inDoubt(operation)
   save(draft, model, withOperation(row, decided(model, operation, { type: 'retried' })))
 }
 
@@ -23,51 +25,57 @@ export async function amend(draft: Draft, { model, row, operation }: Subject, co
   const open = decided(model, operation, { type: 'amended' })
   const mine = applied(model, operation, change.base)
   if (!mine) throw new HoldfastError('invalid-data', `${model.name}: a delete has no fields to correct.`)
-
-  let next = open
   if (isAction(kind)) {
-    next = { ...open, change: { ...change, input: model.shape.json({ ...(change.input as object), ...correction }) } }
-  } else {
-    const after = await withOwnKeys(draft, model, await model.shape.edit(mine, correction))
-    const edit =
-      kind === 'create'
-        ? { payload: after }
-        : joinEdits(change, editBetween(model, mine, after, Object.keys(correction)))
-    next = await referring(draft, model, { ...open, change: { ...change, ...edit } })
+    const input = model.shape.json({ ...(change.input as object), ...correction })
+    return save(draft, model, withChangedEffect(model, row, operation, { ...open, change: { ...change, input } }))
   }
-  save(draft, model, rebased(model, withOperation(row, next), next, applied(model, next, change.base)))
+
+  const after = await withOwnKeys(draft, model, await model.shape.edit(mine, correction))
+  const edit = editBetween(model, mine, after, Object.keys(correction))
+  const keys = refKeys(model, edit.payload)
+  if (couldDeadlock(operation, await sealTargets(draft, keys)) || (kind === 'create' && keys.includes(row.key))) {
+    throw new HoldfastError(
+      'invalid-data',
+      `${model.name}: the correction refers to an unsent row, which may be waiting for this write.`,
+    )
+  }
+  save(draft, model, withChangedEffect(model, row, operation, withEdit(model, open, edit, row.copy?.data)))
 }
 
 /** Settles a conflict in the user's favour: with the operation as it is, or with these fields on top. */
 export async function insist(draft: Draft, subject: Subject, fields?: object): Promise<void> {
   const { model, row, operation } = subject
-  const isAboutTheCopy = operation.state === 'version-conflict' || operation.state === 'deleted-conflict'
-  if (!isAboutTheCopy) return fields ? amend(draft, subject, fields) : retry(draft, subject)
+  if (fields && isAction(operation.kind)) {
+    throw new HoldfastError(
+      'invalid-data',
+      `${model.name}: setting fields would not run ${operation.kind}. Choose 'mine' or 'theirs'.`,
+    )
+  }
+  if (operation.state !== 'version-conflict' && operation.state !== 'deleted-conflict') {
+    if (fields) return amend(draft, subject, fields)
+    return save(draft, model, withOperation(row, decided(model, operation, { type: 'retried' })))
+  }
 
   const theirs = row.copy?.data
   const mine = applied(model, operation, theirs ?? operation.change.base) ?? theirs ?? {}
   const data = fields && (await withOwnKeys(draft, model, await model.shape.edit(mine, fields)))
   const next = restated(model, row, decided(model, operation, { type: 'amended' }), data)
-  const done = isEmptyUpdate(next) && tryAdvance(model, next, { type: 'accepted' })
-  save(draft, model, withOperation(row, done || (await referring(draft, model, next))))
-}
-
-async function referring(draft: Draft, model: Model, operation: StoredOperation): Promise<StoredOperation> {
-  const keys = refKeys(model, operation.change.payload)
-  await sealTargets(draft, keys)
-  return withRefs(operation, keys)
+  if (isEmptyUpdate(next)) return save(draft, model, withOperation(row, advance(model, next, { type: 'accepted' })))
+  await sealTargets(draft, refKeys(model, next.change.payload))
+  save(draft, model, withOperation(row, isAction(next.kind) ? next : withCurrentRefs(model, next)))
 }
 
 function decided(model: Model, operation: StoredOperation, event: OutboxItemEvent): StoredOperation {
   const next = tryAdvance(model, operation, event)
   if (next) return next
-  const operationId = operation.id
-  if (event.type === 'amended' && operation.progress.maybeApplied && operation.state !== 'sending') {
-    const message =
-      'The server may have applied this write, so it cannot be changed. Repeat it as it is, or discard it.'
-    throw new HoldfastError('outcome-unknown', message, { operationId })
-  }
-  throw new HoldfastError('stale-decision', `This operation is ${operation.state}, so it cannot be ${event.type}.`, {
+  const { id: operationId, state, progress } = operation
+  if (event.type === 'amended' && progress.maybeApplied && state !== 'sending') throw inDoubt(operation)
+  throw new HoldfastError('stale-decision', `This operation is ${state}, so it cannot be ${event.type}.`, {
     operationId,
   })
+}
+
+function inDoubt({ id: operationId }: StoredOperation): HoldfastError {
+  const message = "The server may have applied this write. Resolve it with 'mine' to repeat it as it is, or discard it."
+  return new HoldfastError('outcome-unknown', message, { operationId })
 }

@@ -1,12 +1,15 @@
+import { fieldsOf, omit, pick } from '../collections/fields.js'
 import { type Model, type Models, modelNamed } from '../collections/model.js'
-import { refKeys } from '../collections/refs.js'
 import { HoldfastError } from '../errors.js'
 import type { Key } from '../identity.js'
 import type { Draft } from '../storage/draft.js'
 import { havingOperation, referringTo } from '../storage/outbox-scans.js'
 import type { StoredOperation, StoredRow } from '../storage/records.js'
 import { isAction, tryAdvance } from './advance.js'
-import { rebased, save, withOperation } from './replay.js'
+import { withCurrentRefs } from './amend.js'
+import { withChangedEffect } from './bases.js'
+import { save, withOperation } from './replay.js'
+import { findSubject, type Subject } from './subject.js'
 
 /** Drops an operation, and whatever cannot be sent without it. */
 export async function discard(draft: Draft, models: Models, row: StoredRow, operation: StoredOperation): Promise<void> {
@@ -14,35 +17,52 @@ export async function discard(draft: Draft, models: Models, row: StoredRow, oper
     await discardDependants(draft, models, row.key)
 }
 
-/** Drops the operations that refer to a row which will now never exist, and so on down. */
+/** Drops the operations that need a row which will now never exist, and so on down. */
 export async function discardDependants(draft: Draft, models: Models, key: Key): Promise<void> {
   const lost = [key]
   for (const target of lost) {
     const mentions = ({ refs }: StoredOperation): boolean => !!refs?.includes(target)
     const referrers = await draft.select(havingOperation(referringTo(target)), (row) => row.operations.some(mentions))
     for (const referrer of referrers) {
-      const model = modelNamed(models, referrer.collection)
-      // A later edit may have replaced the reference.
-      const needsIt = (operation: StoredOperation): boolean =>
-        mentions(operation) && (isAction(operation.kind) || refKeys(model, operation.change.payload).includes(target))
-      for (const { id } of referrer.operations.filter(needsIt)) {
-        const row = await draft.row(referrer.key)
-        const operation = row?.operations.find((other) => other.id === id)
-        if (row && operation && dropOwn(draft, model, row, operation)) lost.push(row.key)
+      for (const { id } of referrer.operations.filter(mentions)) {
+        const subject = await findSubject(draft, models, referrer.key, id)
+        if (!subject) continue
+        const { model, row, operation } = subject
+        const rest = withoutReference(subject, target)
+        if (rest) save(draft, model, withChangedEffect(model, row, operation, rest))
+        else if (dropOwn(draft, model, row, operation)) lost.push(row.key)
       }
     }
   }
 }
 
-/** Tells whether the row itself is lost with the operation. */
-function dropOwn(draft: Draft, model: Model, row: StoredRow, operation: StoredOperation): boolean {
+/** Drops one operation of a row. Tells whether the row itself is lost with it. */
+export function dropOwn(draft: Draft, model: Model, row: StoredRow, operation: StoredOperation): boolean {
   const isLost = operation.kind === 'create' && !row.copy
-  const dropped = isLost ? row.operations.filter(({ seq }) => seq >= operation.seq) : [operation]
-  const without = dropped.map((each) => discarded(model, each)).reduce(withOperation, row)
+  const successors = isLost ? row.operations.filter(({ seq }) => seq > operation.seq) : []
+  const rest = successors.map((each) => discarded(model, each)).reduce(withOperation, row)
   const mayBeApplied = !!operation.progress.maybeApplied || operation.state === 'handed-over'
   const stale = row.stale || (mayBeApplied && row.id !== undefined)
-  save(draft, model, { ...rebased(model, without, operation, operation.change.base), stale })
+  save(draft, model, { ...withChangedEffect(model, rest, operation, discarded(model, operation)), stale })
   return isLost
+}
+
+/** What can still be sent: an update's other fields, or a create whose reference a later edit has replaced. */
+function withoutReference({ model, row, operation }: Subject, target: Key): StoredOperation | undefined {
+  const { kind, change, seq, revision } = operation
+  if (isAction(kind)) return undefined
+  const broken = [...model.refs.keys()].filter((field) => change.payload[field] === target)
+  let payload = omit(change.payload, broken)
+
+  for (const field of kind === 'create' ? broken : []) {
+    const replaces = (later: StoredOperation): boolean =>
+      later.seq > seq && fieldsOf(later.change).includes(field) && later.change.payload[field] !== target
+    const replacement = row.operations.find(replaces)
+    if (!replacement) return undefined
+    payload = { ...payload, ...pick(replacement.change.payload, [field]) }
+  }
+  const rest = withCurrentRefs(model, { ...operation, revision: revision + 1, change: { ...change, payload } })
+  return kind === 'update' && fieldsOf(rest.change).length === 0 ? undefined : rest
 }
 
 function discarded(model: Model, operation: StoredOperation): StoredOperation {

@@ -1,12 +1,16 @@
-import { edited, joinEdits } from '../collections/fields.js'
+import { changedFields } from '../collections/fields.js'
 import type { Model } from '../collections/model.js'
 import { refKeys } from '../collections/refs.js'
-import { type Key, newId } from '../identity.js'
+import { newId } from '../identity.js'
 import type { JsonObject } from '../json.js'
 import type { Draft } from '../storage/draft.js'
 import type { Change, StoredOperation, StoredRow } from '../storage/records.js'
 import { advance, tryAdvance } from './advance.js'
-import { save, withOperation } from './replay.js'
+import { couldDeadlock, sealTargets, withEdit } from './amend.js'
+import { withChangedEffect } from './bases.js'
+import { dropOwn } from './discard.js'
+import { applied, save, withOperation } from './replay.js'
+import type { Subject } from './subject.js'
 
 /** A checked write, on its way into the outbox. */
 export interface Entry {
@@ -20,73 +24,77 @@ export interface Entry {
 
 /** Adds a write to its row, and returns the operation that carries it: a new one, or one that it joined. */
 export async function enqueue(draft: Draft, model: Model, row: StoredRow, entry: Entry): Promise<StoredOperation> {
-  const refs = refKeys(model, entry.sets).filter((key) => key !== row.key)
-  const waitsForCreate = refs.length > 0 && (await sealTargets(draft, refs))
+  const keys = refKeys(model, entry.sets)
+  const awaitsCreate = keys.length > 0 && (await sealTargets(draft, keys))
+  // A row may refer to itself, and then it has just been sealed.
+  const current = (keys.includes(row.key) && (await draft.row(row.key))) || row
+  const subject = { model, row: current, operation: newOperation(draft, model, entry, keys) }
 
-  const last = row.operations.at(-1)
-  const joined = last && entry.change.mode === 'optimistic' && join(model, row, last, entry, waitsForCreate)
-  if (joined) {
-    save(draft, model, withOperation(row, withRefs(joined, refs)))
-    if (joined.state !== 'discarded' || joined.kind === 'create') return joined
+  if (entry.change.mode === 'optimistic' && entry.kind === 'update') return addUpdate(draft, subject, awaitsCreate)
+  if (entry.change.mode === 'optimistic' && entry.kind === 'delete') return addDelete(draft, subject)
+  save(draft, model, appended(subject))
+  return subject.operation
+}
+
+/** An edit corrects the row's rejected operation, folds into its last one, or goes behind them. */
+function addUpdate(draft: Draft, subject: Subject, awaitsCreate: boolean): StoredOperation {
+  const { model, row, operation: edit } = subject
+  const [first, last] = [row.operations[0], row.operations.at(-1)]
+  const isRejected = first?.state === 'failed' && setsFields(first) && !couldDeadlock(first, awaitsCreate)
+  const reopened = isRejected ? tryAdvance(model, first, { type: 'amended' }) : undefined
+  const amended = reopened && withEdit(model, reopened, edit.change, edit.change.base)
+  if (amended && first === last) {
+    save(draft, model, withOperation(row, amended))
+    return amended
   }
 
-  const operation = withRefs(newOperation(draft, model, entry), refs)
-  const earlier = joined ? row.operations.slice(0, -1) : row.operations
-  if (joined) operation.change = { ...entry.change, base: joined.change.base }
-  save(draft, model, { ...row, operations: [...earlier, operation] })
+  // Operations in between may set the same fields, so an edit that corrects the first also goes last.
+  const open = last && !awaitsCreate && last.lane === undefined && followsOn(model, last, edit) && foldable(model, last)
+  const carrier = open ? withEdit(model, open, edit.change, undefined) : edit
+  const next = open ? withOperation(row, carrier) : appended(subject)
+  save(draft, model, first && amended ? withChangedEffect(model, next, first, amended) : next)
+  return carrier
+}
+
+/** A delete cancels a create that the server has not taken, and supersedes a rejected edit or delete. */
+function addDelete(draft: Draft, subject: Subject): StoredOperation {
+  const { model, row, operation } = subject
+  const [first, second] = row.operations
+  const isRejected = first?.state === 'failed' && first.change.mode === 'optimistic'
+  // A row that the server may have made cannot be deleted by forgetting it.
+  const isUnborn = first?.kind === 'create' && !row.copy && !first.progress.maybeApplied
+  if (isUnborn && (isRejected || (!second && foldable(model, first)))) {
+    dropOwn(draft, model, row, first)
+    return advance(model, first, { type: 'discarded' })
+  }
+  if (isRejected && (first.kind === 'update' || first.kind === 'delete'))
+    dropOwn(draft, model, appended(subject), first)
+  else save(draft, model, appended(subject))
   return operation
 }
 
-export function withRefs(operation: StoredOperation, keys: Key[]): StoredOperation {
-  return keys.length === 0 ? operation : { ...operation, refs: [...new Set([...(operation.refs ?? []), ...keys])] }
+function appended({ row, operation }: Subject): StoredRow {
+  return { ...row, operations: [...row.operations, operation] }
 }
 
-/** Keeps later writes from folding across these references. Tells whether one names a row that is still to be made. */
-export async function sealTargets(draft: Draft, keys: Key[]): Promise<boolean> {
-  let waitsForCreate = false
-  for (const key of keys) {
-    const target = await draft.row(key)
-    const last = target?.operations.at(-1)
-    if (!target || !last) continue
-    waitsForCreate ||= target.operations.some(({ kind }) => kind === 'create')
-    if (!last.change.sealed) draft.put(withOperation(target, { ...last, change: { ...last.change, sealed: true } }))
-  }
-  return waitsForCreate
+function setsFields({ kind, change }: StoredOperation): boolean {
+  return change.mode === 'optimistic' && (kind === 'create' || kind === 'update')
 }
 
-/** The row's last operation once it has taken this write in, or made way for it. */
-function join(
-  model: Model,
-  row: StoredRow,
-  last: StoredOperation,
-  { kind, change }: Entry,
-  waitsForCreate: boolean,
-): StoredOperation | undefined {
-  if (last.change.mode !== 'optimistic' || (last.kind !== 'create' && last.kind !== 'update')) return undefined
-  const { sealed } = last.change
-  const isRejected = last.state === 'failed'
-  const folded = model.coalesce && !sealed ? tryAdvance(model, last, { type: 'folded' }) : undefined
-
-  if (kind === 'delete') {
-    // A row that the server may have made cannot be deleted by forgetting it.
-    const isUnborn = last.kind === 'create' && !row.copy && !last.progress.maybeApplied
-    const isVoid = last.kind === 'create' ? isUnborn && (isRejected || folded) : isRejected
-    return isVoid ? advance(model, last, { type: 'discarded' }) : undefined
-  }
-  if (kind !== 'update') return undefined
-
-  // Moving a reference back in the order could leave two operations waiting for each other.
-  const couldDeadlock = waitsForCreate && (sealed || last.lane !== undefined)
-  const mayFold = !waitsForCreate && last.lane === undefined
-  const open = isRejected ? !couldDeadlock && tryAdvance(model, last, { type: 'amended' }) : mayFold && folded
-  if (!open) return undefined
-  const edit =
-    last.kind === 'create' ? { payload: edited(last.change.payload, change) } : joinEdits(last.change, change)
-  return { ...open, change: { ...last.change, ...edit, rebuffed: undefined } }
+/** The operation, opened for another write to join it, if that is allowed. */
+function foldable(model: Model, operation: StoredOperation): StoredOperation | undefined {
+  const mayFold = model.coalesce && setsFields(operation) && !operation.change.sealed
+  return mayFold ? tryAdvance(model, operation, { type: 'folded' }) : undefined
 }
 
-function newOperation(draft: Draft, model: Model, { kind, change, sets, now, attendedUntil }: Entry): StoredOperation {
-  const { name, sendInOrder } = model
+/** After a pull, the second edit was made on another copy, and one base cannot stand for both. */
+function followsOn(model: Model, earlier: StoredOperation, later: StoredOperation): boolean {
+  const left = applied(model, earlier, earlier.change.base) ?? {}
+  return !model.remote.versions || changedFields(model, left, later.change.base ?? {}).length === 0
+}
+
+function newOperation(draft: Draft, { name, sendInOrder }: Model, entry: Entry, refs: string[]): StoredOperation {
+  const { kind, change, sets, now, attendedUntil } = entry
   const laneValue = sendInOrder === true || (sendInOrder && ({ ...change.base, ...sets }[sendInOrder] ?? null))
   return {
     id: newId(),
@@ -96,6 +104,7 @@ function newOperation(draft: Draft, model: Model, { kind, change, sets, now, att
     state: 'ready',
     createdAt: now,
     lane: sendInOrder && JSON.stringify([name, laneValue]),
+    refs: refs.length > 0 ? refs : undefined,
     change,
     progress: { attempts: 0, attendedUntil },
   }

@@ -21,7 +21,7 @@ export function needsCopy(
   { kind, change, progress }: StoredOperation,
 ): boolean {
   const readsFirst = model.remote.versions === 'read-first' && !!copy
-  if (id === undefined) return false
+  if (id === undefined || (kind === 'create' && model.remote.ids === 'server')) return false
   if (progress.request) return readsFirst && kind !== 'create' && comparesEveryTime(model, kind)
   if (isConditional(model, kind)) return !!stale || readsFirst || (!!copy && copy.version === undefined)
   return !!stale && (kind === 'update' || !!change.rebuffed || !copy)

@@ -51,19 +51,7 @@ export function appliedAction(
   return action ? shape.encode(action.apply(shape.lend(data), structuredClone(input))) : data
 }
 
-/** Gives the operations after `pivot` the bases that follow from `data`, which is what `pivot` now leaves behind. */
-export function rebased(model: Model, row: StoredRow, pivot: StoredOperation, data: Data): StoredRow {
-  let base = data
-  const operations = row.operations.map((operation) => {
-    if (operation.seq <= pivot.seq || hasEnded(operation)) return operation
-    const next = base ? { ...operation, change: { ...operation.change, base } } : operation
-    base = applied(model, next, base)
-    return next
-  })
-  return { ...row, operations }
-}
-
-function hasEnded({ state }: StoredOperation): boolean {
+export function hasEnded({ state }: StoredOperation): boolean {
   return state === 'confirmed' || state === 'discarded'
 }
 

@@ -86,7 +86,10 @@ export async function noteOpened(draft: Draft, { document }: List, now: number):
 /** Removes the lists that nobody has opened since then, and the rows that nothing else has asked for. */
 export async function collectLists(draft: Draft, since: number, referable: string[]): Promise<void> {
   const [lists = [], scopes = []] = await draft.peek(selectDocuments('lists'), selectDocuments('sync_state'))
-  const pulled = scopes.map(({ name }) => parseScopeName(String(name))[0])
+  const pulled = scopes.flatMap(({ name, value }) => {
+    const [collection, feedParams] = parseScopeName(String(name))
+    return feedParams || JSON.parse(String(value)).isPulled ? [collection] : []
+  })
   for (const { name } of lists.filter(({ value }) => JSON.parse(String(value)).openedAt < since)) {
     const document: Document<ListState> = { table: 'lists', name: String(name) }
     const state = await draft.document(document)

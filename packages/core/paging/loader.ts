@@ -1,8 +1,10 @@
 import type { Direction } from 'holdfast/machines'
 import type { Engine } from '../client/engine.js'
+import type { Intent } from '../ports/remote.js'
 import { skippedError } from '../pull/pull.js'
 import { type Page, Reader } from '../pull/reader.js'
 import { collectionState, storedError } from '../pull/sync-state.js'
+import { Trail } from '../pull/trail.js'
 import type { Draft } from '../storage/draft.js'
 import { extendList, type List, type ListState, restartList } from './lists.js'
 
@@ -11,8 +13,7 @@ export class Loader {
   readonly #engine: Engine
   readonly #list: List
   readonly #pageSize: number
-  /** The cursors followed since the last refresh, so that a cycle is an error too. */
-  #followed = { generation: 0, cursors: new Set<string>() }
+  #trail = { generation: 0, append: new Trail(), prepend: new Trail() }
 
   constructor(engine: Engine, list: List, pageSize: number) {
     this.#engine = engine
@@ -22,50 +23,57 @@ export class Loader {
 
   async refresh(signal: AbortSignal): Promise<void> {
     const reader = new Reader(this.#engine, this.#list.model, signal)
-    const page = await reader.fetch({ kind: 'list', params: this.#list.params, pageSize: this.#pageSize })
-    await this.#store(reader, page, (draft) => restartList(draft, this.#list, page, this.#engine.now()))
+    for (let isTied = true; isTied; ) {
+      const page = await reader.fetch(this.#intent())
+      await this.#store(reader, page, async (draft) => {
+        // Of two refreshes that began between the same two commits, nobody knows which is newer.
+        isTied = (await draft.document(this.#list.document))?.stamp === page.stamp
+        if (!isTied) await restartList(draft, this.#list, page, this.#engine.now())
+      })
+    }
+    await this.#noteResult(reader, true)
   }
 
   /** Returns the number of items that came. */
   async extend(state: ListState, direction: Direction, signal: AbortSignal): Promise<number> {
-    const cursor = state.cursors[direction]
+    const { generation, cursors } = state
+    const cursor = cursors[direction]
     if (cursor === undefined) return 0
-    if (this.#followed.generation !== state.generation)
-      this.#followed = { generation: state.generation, cursors: new Set() }
-    const { cursors } = this.#followed
+    if (this.#trail.generation !== generation) this.#trail = { generation, append: new Trail(), prepend: new Trail() }
+    const trail = this.#trail[direction]
 
     const backwards = direction === 'prepend'
     const reader = new Reader(this.#engine, this.#list.model, signal)
-    const page = await reader.fetch({
-      kind: 'list',
-      params: this.#list.params,
-      pageSize: this.#pageSize,
-      cursor,
-      backwards,
-    })
-    const onward = backwards ? page.previous : page.next
-    if (onward === cursor || cursors.has(`${direction} ${onward}`)) throw reader.stuck()
+    const page = await reader.fetch({ ...this.#intent(), cursor, backwards })
+    if (trail.isStuck(cursor, page, backwards ? page.previous : page.next)) throw reader.stuck()
     await this.#store(reader, page, (draft) => extendList(draft, this.#list, state, direction, page))
-    cursors.add(`${direction} ${cursor}`)
+    trail.add(cursor, page)
+    await this.#noteResult(reader, false)
     return page.items.length
   }
 
-  async #store(reader: Reader, page: Page, place: (draft: Draft) => Promise<void>): Promise<void> {
+  #intent(): Intent {
+    return { kind: 'list', params: this.#list.params, pageSize: this.#pageSize }
+  }
+
+  #store(reader: Reader, page: Page, place: (draft: Draft) => Promise<void>): Promise<void> {
+    const ids = page.items.map(({ id }) => id)
+    return reader.store(page, (draft) => draft.loadIds(this.#list.model.name, ids).then(() => place(draft)))
+  }
+
+  /** The collection's status shows skipped items; and the time of this refresh, unless it has pulls to go by. */
+  async #noteResult(reader: Reader, isRefresh: boolean): Promise<void> {
     const { model } = this.#list
-    await reader.store(page, async (draft) => {
-      await draft.loadIds(
-        model.name,
-        page.items.map(({ id }) => id),
-      )
-      await place(draft)
-    })
+    const { journal, now } = this.#engine
     // The page is stored. A row that cannot be read again now stays marked for the next time.
     await reader.rereadStale().catch(() => {})
-    const error = skippedError(this.#engine, model, reader.skipped)
-    if (!error) return
+    const skipped = skippedError(this.#engine, model, reader.skipped)
+    if (!skipped && !isRefresh) return
     const document = collectionState(model.name)
-    await this.#engine.journal.write(async (draft) =>
-      draft.putDocument(document, { ...(await draft.document(document)), error: storedError(error) }),
-    )
+    await journal.write(async (draft) => {
+      const stored = await draft.document(document)
+      const state = isRefresh && !stored?.isPulled ? { lastSyncedAt: now() } : stored
+      if (skipped || state !== stored) draft.putDocument(document, { ...state, error: skipped && storedError(skipped) })
+    })
   }
 }

@@ -62,7 +62,7 @@ export class Mediator {
     await firstValueFrom(this.#states)
     if (!this.#links.closed) this.#actor.send({ type })
     await this.#until(() =>
-      type === 'refresh' ? this.#loadState('refresh').status !== 'loading' : this.#actor.getSnapshot().matches('idle'),
+      type === 'refresh' ? !this.#isLoading('refresh') : this.#actor.getSnapshot().matches('idle'),
     )
   }
 
@@ -72,7 +72,9 @@ export class Mediator {
       await firstValueFrom(this.#states)
       if (this.#view.hasMore(direction)) return this.#view.update(direction).then(() => this.#viewed())
       if (!this.#links.closed) this.#actor.send({ type: direction })
-      await this.#until(() => this.#loadState(direction).status !== 'loading')
+      const wasRefreshing = this.#isLoading('refresh')
+      // An expired cursor turns the load into a refresh.
+      await this.#until(() => !this.#isLoading(direction) && (wasRefreshing || !this.#isLoading('refresh')))
     }
     this.#extending[direction] ??= extend().finally(() => delete this.#extending[direction])
     return this.#extending[direction]
@@ -95,12 +97,10 @@ export class Mediator {
   async #load(load: Direction | 'refresh'): Promise<void> {
     this.#running = new AbortController()
     const { signal } = this.#running
-    const view = this.#view
     try {
-      if (load === 'refresh') await this.#loader.refresh(signal).then(() => view.update())
-      else if (view.state && !view.hasMore(load))
-        await view.update(load, (await this.#loader.extend(view.state, load, signal)) || undefined)
-      else await view.update(load)
+      await (load === 'refresh'
+        ? this.#loader.refresh(signal).then(() => this.#view.update())
+        : this.#grow(load, signal))
       if (!signal.aborted) this.#viewed()
       if (!signal.aborted) this.#actor.send({ type: 'loaded' })
     } catch (error) {
@@ -113,6 +113,13 @@ export class Mediator {
     }
   }
 
+  async #grow(direction: Direction, signal: AbortSignal): Promise<void> {
+    const { state } = this.#view
+    // Another pager of this list may have fetched the page meanwhile.
+    const added = state && !this.#view.hasMore(direction) ? await this.#loader.extend(state, direction, signal) : 0
+    await this.#view.update(direction, added || this.#options.pageSize)
+  }
+
   /** Tells the machine what the view has found. */
   #viewed(): void {
     if (this.#links.closed) return
@@ -123,6 +130,8 @@ export class Mediator {
     }
     if (!dequal(ended, this.#actor.getSnapshot().context.ended)) this.#actor.send({ type: 'endsChanged', ended })
     if (!this.#shown) this.#open()
+    // The list has been collected under us, as after a jump of the clock.
+    else if (!state && this.#shown.lastSyncedAt !== undefined) this.#actor.send({ type: 'refresh' })
     this.#show()
   }
 
@@ -153,6 +162,10 @@ export class Mediator {
     const state = loadStates(this.#actor.getSnapshot())[load] as LoadState
     const hasMore = load !== 'refresh' && this.#view.hasMore(load)
     return state.status === 'not-loading' && hasMore ? { ...state, endReached: false } : state
+  }
+
+  #isLoading(load: Direction | 'refresh'): boolean {
+    return this.#loadState(load).status === 'loading'
   }
 
   /** Rejects if the pager closes first. */

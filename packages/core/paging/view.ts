@@ -5,9 +5,10 @@ import { type Row, rowDecoder, textsOf, withoutAliases } from '../queries/rows.j
 import { parseDocument, selectDocument, textOf } from '../storage/documents.js'
 import type { Journal } from '../storage/journal.js'
 import type { List, ListState } from './lists.js'
-import { selectWindow, type Window, type WindowQuery } from './window-sql.js'
+import type { Window, WindowQuery } from './window.js'
+import { selectWindow } from './window-sql.js'
 
-type ViewOptions = Pick<WindowQuery, 'isOpen' | 'pendingAt'> & { pageSize: number; maxSize: number }
+type ViewOptions = Pick<WindowQuery, 'isOpen' | 'pendingAt' | 'pageSize'> & { maxSize: number }
 
 /** The part of a stored list that is in memory. It reads the database, and nothing else. */
 export class View {

@@ -1,4 +1,4 @@
-import { omit } from '../collections/fields.js'
+import { isSameValue, omit } from '../collections/fields.js'
 import type { Model, Models } from '../collections/model.js'
 import type { JsonObject } from '../json.js'
 import { isInDoubt } from '../outbox/advance.js'
@@ -22,23 +22,37 @@ export async function openCreates(draft: Draft, model: Model): Promise<PlacedOpe
   })
 }
 
+/** A request is soon answered, so it may hide more. One that waits for a retry may wait for long. */
 export function mayBeEcho(model: Model, creates: PlacedOperation[], data: JsonObject): boolean {
-  return creates.some(({ row, operation }) => row.data && isInDoubt(operation) && resembles(model, operation, data))
+  return creates.some(
+    ({ row, operation }) =>
+      row.data &&
+      isInDoubt(operation) &&
+      resembles(model, operation, data, operation.state === 'sending' ? 'roughly' : 'closely'),
+  )
 }
 
 /**
- * Whether a row could be what this create made. Servers trim, cut and decorate text, and overwrite some fields,
- * so it is enough that half of the text which was sent is found again.
+ * Whether a row could be what this create made. Servers trim, cut and decorate text, and overwrite some fields. So
+ * `roughly` asks that half of the text which was sent is found again, and `closely` that each text is.
  */
-export function resembles(model: Model, { change }: StoredOperation, theirs: JsonObject): boolean {
-  let balance = 0
-  for (const [field, mine] of Object.entries(omit(change.payload, model.serverFields))) {
+export function resembles(
+  model: Model,
+  { change }: StoredOperation,
+  theirs: JsonObject,
+  how: 'roughly' | 'closely',
+): boolean {
+  const sent = Object.entries(omit(change.payload, model.serverFields)).filter(([field]) => theirs[field] != null)
+  const texts = sent.flatMap(([field, mine]) => {
     const other = theirs[field]
-    if (typeof mine !== 'string' || typeof other !== 'string' || model.refs.has(field)) continue
+    if (typeof mine !== 'string' || typeof other !== 'string' || model.refs.has(field)) return []
     const [one, two] = [mine.trim().toLowerCase(), other.trim().toLowerCase()]
-    balance += two !== '' && (one.includes(two) || two.includes(one)) ? one.length : -one.length
-  }
-  return balance >= 0
+    return one === '' ? [] : [two !== '' && (one.includes(two) || two.includes(one)) ? one.length : -one.length]
+  })
+  if (how === 'roughly') return texts.reduce((sum, score) => sum + score, 0) >= 0
+  return texts.length > 0
+    ? texts.every((score) => score > 0)
+    : sent.every(([field, mine]) => isSameValue(mine, theirs[field]))
 }
 
 /** Before the draft is committed, shows the withheld rows that no create of ours can account for any more. */

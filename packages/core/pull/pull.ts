@@ -4,11 +4,14 @@ import type { Model } from '../collections/model.js'
 import { HoldfastError } from '../errors.js'
 import type { ServerId } from '../identity.js'
 import type { Params } from '../ports/remote.js'
+import { havingParams } from '../queries/query-sql.js'
+import type { Document } from '../storage/documents.js'
 import type { Draft } from '../storage/draft.js'
 import { selectUnheardIds } from '../storage/rows-table.js'
 import { invalidResponse } from './items.js'
 import { CursorExpired, type Page, Reader } from './reader.js'
 import { collectionState, type FeedState, feedState, storedError } from './sync-state.js'
+import { Trail } from './trail.js'
 
 const PAGE_SIZE = 100
 
@@ -25,12 +28,14 @@ export class Pull {
   readonly #scope: Scope
   readonly #signal: AbortSignal
   readonly #reader: Reader
+  readonly #feed: Document<FeedState>
   #items = 0
 
   constructor(engine: Engine, scope: Scope, signal: AbortSignal) {
     this.#engine = engine
     this.#scope = scope
     this.#signal = signal
+    this.#feed = feedState(scope.model.name, scope.params)
     this.#reader = new Reader(engine, scope.model, signal)
   }
 
@@ -40,11 +45,15 @@ export class Pull {
     const [collection, startedAt] = [model.name, performance.now()]
     emit({ type: 'pull-started', collection })
     try {
-      await (model.remote.hasFeed && !full ? this.#follow() : this.#list())
+      await (model.remote.hasFeed && !full ? this.#follow() : this.#list('asked'))
       await this.#reader.rereadStale()
       const error = skippedError(this.#engine, model, this.#reader.skipped)
       await journal.write((draft) =>
-        draft.putDocument(collectionState(collection), { lastSyncedAt: now(), error: error && storedError(error) }),
+        draft.putDocument(collectionState(collection), {
+          isPulled: true,
+          lastSyncedAt: now(),
+          error: error && storedError(error),
+        }),
       )
       emit({ type: 'pull-finished', collection, items: this.#items, durationMs: performance.now() - startedAt })
     } catch (cause) {
@@ -58,36 +67,41 @@ export class Pull {
   }
 
   async #follow(): Promise<void> {
-    const { model, params } = this.#scope
-    const document = feedState(model.name, params)
-    const seen = new Set<string | undefined>()
-    /** Another tab may be following the same feed, and then the cursor is the one that it has stored. */
-    const move = (from: FeedState, to: FeedState) => async (draft: Draft) => {
-      if ((await draft.document(document))?.cursor === from.cursor) draft.putDocument(document, to)
+    const { journal } = this.#engine
+    try {
+      if (!(await this.#feedState()).mustRelist) return await this.#followToEnd()
+    } catch (error) {
+      if (!(error instanceof CursorExpired)) throw error
+      await journal.write((draft) => draft.putDocument(this.#feed, { mustRelist: true }))
     }
+    await this.#list('expired')
+    await journal.write((draft) => this.#moveCursor(draft, undefined, undefined))
+    await this.#followToEnd()
+  }
 
-    for (let more = true, hasRelisted = false; more; ) {
-      const state = (await this.#engine.journal.inspect((draft) => draft.document(document))) ?? {}
-      if (state.mustRelist) {
-        await this.#list()
-        hasRelisted = true
-        seen.clear()
-        await this.#engine.journal.write(move(state, {}))
-      }
-      if (seen.has(state.cursor)) throw this.#reader.stuck()
-      seen.add(state.cursor)
-      try {
-        const page = await this.#reader.fetch({ kind: 'changes', params, cursor: state.cursor })
-        await this.#store(page, move(state, { cursor: page.next ?? state.cursor }))
-        more = !!page.more
-      } catch (error) {
-        if (!(error instanceof CursorExpired) || hasRelisted) throw error
-        await this.#engine.journal.write(move(state, { mustRelist: true }))
-      }
+  async #followToEnd(): Promise<void> {
+    const seen = new Set<string | undefined>()
+    for (let more = true; more; ) {
+      const { cursor } = await this.#feedState()
+      if (seen.has(cursor)) throw this.#reader.stuck()
+      seen.add(cursor)
+      const page = await this.#reader.fetch({ kind: 'changes', params: this.#scope.params, cursor })
+      const { next } = page
+      await this.#store(page, next === undefined ? undefined : (draft) => this.#moveCursor(draft, cursor, next))
+      more = !!page.more
     }
   }
 
-  async #list(): Promise<void> {
+  async #feedState(): Promise<FeedState> {
+    return (await this.#engine.journal.inspect((draft) => draft.document(this.#feed))) ?? {}
+  }
+
+  /** Another tab may be following the same feed, and then the cursor is the one that it has stored. */
+  async #moveCursor(draft: Draft, from: string | undefined, cursor: string | undefined): Promise<void> {
+    if ((await draft.document(this.#feed))?.cursor === from) draft.putDocument(this.#feed, { cursor })
+  }
+
+  async #list(reason: 'asked' | 'expired'): Promise<void> {
     const { model, params } = this.#scope
     const { journal } = this.#engine
     const startStamp = journal.clock
@@ -97,29 +111,32 @@ export class Pull {
     })
     if (first.previous !== undefined) await this.#listFrom(first.previous, true)
 
-    // Only a listing of everything says anything about the rows that it lacks; and even it may hide some.
-    if (Object.keys(params).length > 0) return
-    const [unheard = []] = await journal.read(selectUnheardIds(model.name, startStamp))
+    // A listing says something only about the rows that it should have had; and even then it may hide some.
+    const [unheard = []] = await journal.read(
+      selectUnheardIds(model.name, startStamp, havingParams(params, reason === 'expired')),
+    )
     await this.#reader.reread(unheard.map(({ id }) => id as ServerId))
   }
 
-  /** Stores every page in one direction, and returns the cursors of the first. */
-  async #listFrom(start: string | undefined, backwards: boolean): Promise<Pick<Page, 'previous'>> {
-    const fetch = (cursor: string | undefined): Promise<Page> =>
-      this.#reader.fetch({ kind: 'list', params: this.#scope.params, cursor, backwards, pageSize: PAGE_SIZE })
-    const seen = new Set([start])
-    let page = await fetch(start)
-    const { previous } = page
-    for (;;) {
-      const cursor = backwards ? page.previous : page.next
+  /** Stores every page in one direction, and returns the first. */
+  async #listFrom(start: string | undefined, backwards: boolean): Promise<Page> {
+    const trail = new Trail()
+    let first: Page | undefined
+    for (let cursor = start; ; ) {
+      const page = await this.#reader.fetch({
+        kind: 'list',
+        params: this.#scope.params,
+        cursor,
+        backwards,
+        pageSize: PAGE_SIZE,
+      })
+      const onward = backwards ? page.previous : page.next
+      first ??= page
       await this.#store(page)
-      if (cursor === undefined) return { previous }
-      if (seen.has(cursor)) throw this.#reader.stuck()
-      seen.add(cursor)
-      const next = await fetch(cursor)
-      // A server that ignores the paging parameter sends one page for ever.
-      if (next.items.length > 1 && idsOf(next) === idsOf(page)) throw this.#reader.stuck()
-      page = next
+      if (onward === undefined) return first
+      if (trail.isStuck(cursor, page, onward)) throw this.#reader.stuck()
+      trail.add(cursor, page)
+      cursor = onward
     }
   }
 
@@ -135,7 +152,9 @@ export class Pull {
     const state = await draft.document(document)
     const failures = (state?.failures ?? 0) + 1
     const nextAttemptAt = gateway.heldUntil() ?? now() + backoffMs(failures, Math.random())
-    draft.putDocument(document, { ...state, error: storedError(error), failures, nextAttemptAt })
+    draft.putDocument(document, { ...state, isPulled: true, error: storedError(error), failures, nextAttemptAt })
+    // What the parameters name is gone, so its feed is followed no more.
+    if (error.code === 'not-found' || error.httpStatus === 404) draft.putDocument(this.#feed, undefined)
   }
 }
 
@@ -145,8 +164,4 @@ export function skippedError({ emit }: Engine, { name }: Model, skipped: Holdfas
   emit({ type: 'items-skipped', collection: name, items: skipped.length })
   const count = skipped.length === 1 ? 'Skipped 1 item' : `Skipped ${skipped.length} items, the first of them`
   return new HoldfastError('invalid-response', `${count}: ${first.message}`)
-}
-
-function idsOf({ items }: Page): string {
-  return JSON.stringify(items.map(({ id }) => id))
 }

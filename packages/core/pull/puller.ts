@@ -5,7 +5,7 @@ import type { Engine } from '../client/engine.js'
 import type { Model } from '../collections/model.js'
 import { HoldfastError } from '../errors.js'
 import type { Params } from '../ports/remote.js'
-import type { Alarm } from '../ports/scheduler.js'
+import type { Alarm, WakeReason } from '../ports/scheduler.js'
 import { selectDocuments } from '../storage/documents.js'
 import { Pull, type Scope } from './pull.js'
 import { Reader } from './reader.js'
@@ -21,6 +21,9 @@ export interface PullOptions {
   signal?: AbortSignal
 }
 
+/** Every search is a scope of its own, and not all of them can be repeated on each return to the foreground. */
+const MAX_WANTED = 20
+
 interface Flight {
   collection: string
   done: Promise<void>
@@ -35,34 +38,34 @@ export class Puller {
   readonly #engine: Engine
   readonly #alarm: Alarm
   readonly #flights = new Map<string, Flight>()
-  /** What the app has pulled since it started, and so wants to keep fresh. */
+  /** What the app has pulled most recently, and so wants to keep fresh. */
   readonly #wanted = new Map<string, Scope>()
   readonly #failed = new Map<string, Scope>()
-  /** The next wake is for more than the failed pulls. */
-  #isBehind = true
+  /** What the alarm is for, beside the pulls that failed. */
+  #owed: 'feeds' | 'everything' | undefined = 'feeds'
 
   constructor(engine: Engine) {
+    const { scheduler, account, journal, lifetime } = engine
     this.#engine = engine
-    this.#alarm = engine.scheduler.start((reason) => void this.#wake(reason === 'hint').catch(() => {}), {
-      account: engine.account,
-      job: 'pull',
-    })
+    this.#alarm = scheduler.start((reason) => void this.#wake(reason).catch(() => {}), { account, job: 'pull' })
     this.#alarm.set(0)
-    engine.journal.signals$('auth-resumed').subscribe(() => {
-      this.#isBehind = true
+    journal.signals$('auth-resumed').subscribe(() => {
+      this.#owed = 'everything'
       this.#alarm.set(0)
     })
-    engine.lifetime.addEventListener('abort', () => {
+    const stop = (): void => {
       this.#alarm.stop()
-      for (const { controller } of this.#flights.values()) controller.abort(engine.lifetime.reason)
-    })
+      for (const { controller } of this.#flights.values()) controller.abort(lifetime.reason)
+    }
+    if (lifetime.aborted) stop()
+    else lifetime.addEventListener('abort', stop)
   }
 
   async pull(model: Model, { params = {}, full = false, fresh, signal }: PullOptions = {}): Promise<void> {
     signal?.throwIfAborted()
     const scope = { model, params: model.shape.json(params) as Params, full: full && model.remote.hasFeed }
-    const name = `${scopeName(model.name, scope.params)}${scope.full}`
-    if (!scope.full) this.#wanted.set(name, scope)
+    const name = nameOf(scope)
+    if (!scope.full) this.#want(name, scope)
     const earlier = this.#flights.get(name)
     if (earlier && (fresh || earlier.controller.signal.aborted))
       await abortable(
@@ -117,19 +120,23 @@ export class Puller {
     this.#alarm.set(waitMs > 0 ? waitMs : MAX_BACKOFF_MS)
   }
 
-  async #wake(isHint: boolean): Promise<void> {
-    const isBehind = isHint || this.#isBehind
-    this.#isBehind = false
-    const wanted = isHint ? [...this.#wanted.values()] : []
-    await this.#pullAll([...this.#failed.values(), ...wanted, ...(isBehind ? await this.#feeds() : [])], {
-      fresh: isHint,
-    })
+  async #wake(reason: WakeReason): Promise<void> {
+    const owed = reason === 'hint' ? 'everything' : this.#owed
+    this.#owed = undefined
+    const wanted = owed === 'everything' ? [...this.#wanted.values()] : []
+    const scopes = [...this.#failed.values(), ...wanted, ...(owed ? await this.#feeds() : [])]
+    await this.#pullAll(scopes, { fresh: owed === 'everything' })
+  }
+
+  #want(name: string, scope: Scope): void {
+    this.#wanted.delete(name)
+    this.#wanted.set(name, scope)
+    const [oldest = name] = this.#wanted.keys()
+    if (this.#wanted.size > MAX_WANTED) this.#wanted.delete(oldest)
   }
 
   async #pullAll(scopes: Scope[], options: PullOptions): Promise<void> {
-    const distinct = new Map(
-      scopes.map((scope) => [`${scopeName(scope.model.name, scope.params)}${scope.full}`, scope]),
-    )
+    const distinct = new Map(scopes.map((scope) => [nameOf(scope), scope]))
     await Promise.allSettled(
       [...distinct.values()].map(({ model, ...scope }) => this.pull(model, { ...scope, ...options })),
     )
@@ -146,6 +153,10 @@ export class Puller {
       return (known.length > 0 ? known : [{}]).map((params) => ({ model, params, full: false }))
     })
   }
+}
+
+function nameOf({ model, params, full }: Scope): string {
+  return `${scopeName(model.name, params)}${full}`
 }
 
 function isTransient(error: unknown): boolean {

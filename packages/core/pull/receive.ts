@@ -65,8 +65,16 @@ export async function receive(
       continue
     }
     const row = rowOf(item.id)
+    // An item with a key that is not ours is no echo of ours.
     const isNew = !row.copy && row.operations.length === 0
-    store(draft, model, isNew ? { ...row, withheld: mayBeEcho(model, creates, copy.data) } : row, copy, stamp, now)
+    store(
+      draft,
+      model,
+      isNew ? { ...row, withheld: !item.idempotencyKey && mayBeEcho(model, creates, copy.data) } : row,
+      copy,
+      stamp,
+      now,
+    )
   }
   for (const id of deleted) store(draft, model, rowOf(id), undefined, stamp, now)
   return skipped
@@ -87,8 +95,8 @@ export function store(
 function withNews(model: Model, row: StoredRow, copy: ServerCopy | undefined, stamp: number, now: number): StoredRow {
   const isSame = dequal(row.copy?.raw, copy?.raw) && !!row.copy === !!copy
   // The copy may or may not hold an action that is under way, and replaying it could show it twice.
-  const isMurky =
-    !isSame && !!copy && row.operations.some((operation) => isAction(operation.kind) && isInDoubt(operation))
+  const [first] = row.operations
+  const isMurky = !isSame && !!copy && !!first && isAction(first.kind) && isInDoubt(first)
   if (isMurky) return { ...row, stale: true, stamp: THIS_COMMIT }
   // A stale row's data may be a guess, which its raw copy does not show.
   if (row.stamp > stamp && (!isSame || row.stale)) return { ...row, stale: true }

@@ -5,6 +5,8 @@ import type { Document } from '../storage/documents.js'
 
 /** How a collection's pulls have gone. */
 export interface CollectionState {
+  /** Otherwise it has only been paged. */
+  isPulled?: boolean
   lastSyncedAt?: number
   error?: StoredError
   failures?: number

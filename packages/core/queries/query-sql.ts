@@ -1,7 +1,8 @@
 import type { Key, ServerId } from '../identity.js'
+import type { Params } from '../ports/remote.js'
 import { inCollection, withIds } from '../storage/rows-table.js'
 import { all, join, limitTo, list, literal, raw, type Sql, sql } from '../storage/sql.js'
-import type { Condition, Selection } from './query.js'
+import { type Condition, isQueryableField, type Selection } from './query.js'
 
 const COMPARISONS = { in: 'IS', ne: 'IS NOT', gt: '>', gte: '>=', lt: '<', lte: '<=' }
 const INDEX_PREFIX = 'declared '
@@ -32,6 +33,16 @@ export function selectRow(collection: string, which: Key | { id: ServerId }): Sq
       ? withIds(collection, [which.id])
       : sql`key = (SELECT ifnull(alias_of, key) FROM rows WHERE key = ${which}) AND +collection = ${collection}`
   return sql`SELECT ${VISIBLE_ROW} FROM rows WHERE ${where} AND data IS NOT NULL`
+}
+
+/** The rows whose fields equal the parameters of the same names. With `orLacking`, a field that a row lacks counts. */
+export function havingParams(params: Params, orLacking: boolean): Sql {
+  return all(
+    Object.entries(params).map(([field, value = null]) => {
+      if (!isQueryableField(field)) return raw(orLacking ? 'TRUE' : 'FALSE')
+      return conditionSql({ field, operator: 'in', values: [value, ...(orLacking ? [null] : [])].flat() })
+    }),
+  )
 }
 
 /** A value goes through SQLite's JSON like the stored ones, so that both sides are of the same type. */

@@ -129,8 +129,8 @@ export function selectStaleIds(collection: string): Sql {
 }
 
 /** The ids of rows that the server has not mentioned since the stamp. */
-export function selectUnheardIds(collection: string, stamp: number): Sql {
-  return sql`SELECT id FROM rows WHERE ${inCollection(collection)} AND copy IS NOT NULL AND stamp <= ${stamp}`
+export function selectUnheardIds(collection: string, stamp: number, where: Sql): Sql {
+  return sql`SELECT id FROM rows WHERE ${inCollection(collection)} AND copy IS NOT NULL AND stamp <= ${stamp} AND ${where}`
 }
 
 export function selectAliases(keys: Key[]): Sql {

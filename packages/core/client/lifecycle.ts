@@ -1,0 +1,93 @@
+import { withCourier } from '../drain/courier.js'
+import { closedError, HoldfastError } from '../errors.js'
+import type { Emit } from '../events.js'
+import { Access } from './access.js'
+import { LOGOUT_LOCK, SignedOut, signOut, type UnsentChoice } from './logout.js'
+import { type Opening, open, type Parts } from './open.js'
+import type { AnyClientOptions } from './options.js'
+
+type StopPlugins = (reason: 'close' | 'logout') => Promise<void>
+
+interface Hooks {
+  startPlugins(): StopPlugins
+  onOpened(): void
+  onEnded(): void
+}
+
+/** A client from its opening to its end, which comes by closing, by logging out, or by another tab's fence. */
+export class Lifecycle {
+  readonly access: Access
+  readonly #options: AnyClientOptions
+  readonly #hooks: Hooks
+  readonly #emit: Emit
+  readonly #life = new AbortController()
+  /** `undefined` if the client could not be opened. */
+  readonly #running: Promise<(Parts & { stopPlugins: StopPlugins }) | undefined>
+  #ending: Promise<void> | undefined
+
+  constructor(opening: Omit<Opening, 'lifetime' | 'onFenced'>, hooks: Hooks) {
+    const { emit } = opening
+    this.#options = opening.options
+    this.#hooks = hooks
+    this.#emit = emit
+    const opened = open({ ...opening, lifetime: this.#life.signal, onFenced: (reason) => void this.#end(reason) })
+    this.#running = opened.then(
+      (parts) => {
+        const stopPlugins = hooks.startPlugins()
+        hooks.onOpened()
+        void parts.connection.persist().then((granted) => emit({ type: 'persistence-answered', granted }))
+        return { ...parts, stopPlugins }
+      },
+      (error) => void emit({ type: 'storage-failed', code: error?.code }),
+    )
+    this.access = new Access(opened, this.#life.signal)
+  }
+
+  close(): Promise<void> {
+    return this.#end(closedError())
+  }
+
+  async logout(unsent: UnsentChoice): Promise<void> {
+    if (!['refuse', 'keep', 'discard'].includes(unsent)) {
+      throw new HoldfastError('invalid-config', "unsent must be 'refuse', 'keep' or 'discard'.")
+    }
+    let hasFenced = false
+    const leave = async ({ engine }: Parts): Promise<void> => {
+      const { isKept } = await engine.journal.write((draft) => signOut(draft, unsent))
+      hasFenced = true
+      await this.#leave(isKept)
+    }
+    try {
+      // Whoever opens the account meanwhile waits for the lock, or their first writes would be erased too.
+      await this.access.alone((parts) => parts.connection.lock(LOGOUT_LOCK, () => leave(parts)))
+    } catch (error) {
+      if (hasFenced || unsent !== 'discard' || Object(error).code === 'closed') throw error
+      // A database that cannot be used cannot be asked about unsent changes, but can still be given up.
+      await this.#leave(false)
+    }
+  }
+
+  async #leave(isKept: boolean): Promise<void> {
+    const { scheduler, account, store } = this.#options
+    const haveStopped = this.#life.signal.aborted || !(await this.#running)
+    await this.#end(new SignedOut())
+    // Plugins that are not running still have the account's data to remove.
+    if (haveStopped) await this.#hooks.startPlugins()('logout')
+    // A service worker must not go on sending for this account. What it has learnt is kept with the database.
+    const dismissed = withCourier(scheduler, account, (courier) => (isKept ? courier.recall() : courier.hold([])))
+    await Promise.all([dismissed, isKept || store.erase(account)])
+  }
+
+  #end(reason: HoldfastError): Promise<void> {
+    this.#ending ??= this.#running.then(async (parts) => {
+      await parts?.sender.stopped()
+      await parts?.engine.journal.close(reason)
+      parts?.outcomes.close()
+      await parts?.stopPlugins(reason instanceof SignedOut ? 'logout' : 'close')
+      await parts?.connection.close().catch((error) => this.#emit({ type: 'storage-failed', code: error?.code }))
+      this.#hooks.onEnded()
+    })
+    this.#life.abort(reason)
+    return this.#ending
+  }
+}

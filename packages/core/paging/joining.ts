@@ -1,0 +1,53 @@
+import { fieldOf, orderSql, visibleIn } from '../queries/query-sql.js'
+import { inCollection } from '../storage/rows-table.js'
+import { all, limitTo, raw, type Sql, sql } from '../storage/sql.js'
+import type { ListState } from './lists.js'
+import type { WindowQuery } from './window.js'
+
+/** A condition on rows: those that the window shows although the server has not listed them there. */
+export function joining(query: WindowQuery): Sql {
+  const { list, state, window } = query
+  if (!state) return joinsUnloaded(query)
+  const hasStart = state.cursors.prepend === undefined && window.first <= state.low
+  const hasEnd = state.cursors.append === undefined && window.last >= state.high
+  const [first] = list.selection.order
+
+  if (hasStart && hasEnd) return all([isNewerThan(state), notListed(query)])
+  // Without an order, a pulled row could belong on any page. Only those made here have an obvious place.
+  if (!first) return all([sql`created_stamp > ${state.stamp}`, notListed(query, inWindow(query))])
+
+  const [field, direction] = first
+  const [after, before] = direction === 'asc' ? ['>=', '<='] : ['<=', '>=']
+  return all([
+    isNewerThan(state),
+    // A member from outside the window joins only if its sort value has moved it.
+    notListed(query, sql`${inWindow(query)} OR rank IS ${fieldOf(field)}`),
+    ...(hasStart ? [] : [sql`${fieldOf(field)} ${raw(after)} ${rankAtEdge(query, 'ASC')}`]),
+    ...(hasEnd ? [] : [sql`${fieldOf(field)} ${raw(before)} ${rankAtEdge(query, 'DESC')}`]),
+  ])
+}
+
+export function notListed({ list }: WindowQuery, where: Sql = raw('TRUE')): Sql {
+  return sql`NOT EXISTS (SELECT 1 FROM list_members WHERE member = key AND list = ${list.document.name} AND (${where}))`
+}
+
+export function inWindow({ window }: WindowQuery): Sql {
+  return sql`position BETWEEN ${window.first} AND ${window.last}`
+}
+
+/** Until the list has been loaded, a page of what the database holds stands in, with what is made meanwhile. */
+function joinsUnloaded({ list: { model, selection }, conditions, pageSize, openedStamp }: WindowQuery): Sql {
+  return sql`key IN (
+    SELECT * FROM (SELECT key FROM rows WHERE ${visibleIn(model.name, conditions)} ORDER BY ${orderSql(selection.order)} ${limitTo(pageSize)})
+    UNION SELECT key FROM rows WHERE ${inCollection(model.name)} AND created_stamp > ${openedStamp})`
+}
+
+/** Heard of or written since the refresh. Of any other row, the server has said by its silence that it does not belong. */
+function isNewerThan({ stamp }: ListState): Sql {
+  return sql`stamp > ${stamp} OR status IS NOT NULL`
+}
+
+function rankAtEdge(query: WindowQuery, edge: 'ASC' | 'DESC'): Sql {
+  return sql`(SELECT rank FROM list_members WHERE list = ${query.list.document.name} AND ${inWindow(query)} AND rank IS NOT NULL
+    ORDER BY position ${raw(edge)} LIMIT 1)`
+}
