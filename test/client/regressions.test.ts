@@ -34,3 +34,20 @@ describe('a failed pull', () => {
     expect(app.server.requests).toHaveLength(2)
   })
 })
+
+describe('a failed create with a client id', () => {
+  it('does not lose a later edit when the server turns out to have the row', async () => {
+    const app = world({ server: { ids: 'client' }, tasks: { maxAttempts: 1 } })
+    const { key } = await app.tasks.create({ title: 'First' })
+    app.server.answer({ status: 500 }, { match: 'POST', applied: true })
+    await app.sync()
+    expect(await app.only()).toMatchObject({ status: 'permanent-failure' })
+
+    await app.tasks.update(key, { title: 'Edited' })
+    await app.sync()
+    expect(await app.titles()).toEqual(['Edited'])
+    for (const operation of await app.outbox()) await app.client.outbox.resolve(operation, 'mine')
+    await app.sync()
+    expect(app.remote.rows()).toMatchObject([{ title: 'Edited' }])
+  })
+})
