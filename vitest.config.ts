@@ -9,11 +9,20 @@ const frameworks = () => [vue(), svelte({ configFile: false })]
 const inNode = (name: string, include: string[], timeout: number, exclude: string[] = []) => ({
   plugins: frameworks(),
   resolve: { alias: sourceAliases('node') },
-  test: { name, include, exclude: ['**/node_modules/**', ...exclude], testTimeout: timeout, hookTimeout: timeout },
+  test: {
+    name,
+    include,
+    exclude: ['**/node_modules/**', ...exclude],
+    testTimeout: timeout,
+    hookTimeout: timeout,
+    expect: { poll: { timeout: timeout / 2 } },
+  },
 })
 
 export default defineConfig({
   test: {
+    // Most of these tests wait for a browser or a server, so no core needs to be left free.
+    maxWorkers: '100%',
     projects: [
       inNode('node', ['{packages,test}/**/*.test.ts'], 30_000, [
         '**/*.browser.test.ts',
