@@ -16,6 +16,10 @@ export const ACTS: Acts = {
   decide: decideAny,
   calm,
 
+  colleague(world, { account }, { collection, pick, change }) {
+    world.api.meddle(account, collection, pick, change === 'delete' ? change : { [change]: world.newToken() })
+  },
+
   async sync(world, { client }, { cancel }) {
     const controller = new AbortController()
     world.follow(client.sync({ signal: controller.signal }))
@@ -52,8 +56,7 @@ export const ACTS: Acts = {
     if (ms >= KEY_LIFETIME_MS) {
       // No network or disk holds anything for a day.
       for (const device of world.devices) device.unstall?.()
-      world.network.fates = []
-      world.network.releaseAll()
+      world.network.heal()
       await world.rest()
       world.keysHaveExpired = true
     }

@@ -39,6 +39,17 @@ export class Api {
     this.history.push({ rev: row.rev, account, by: 'seed', kind: 'create', collection, row: row as ServerItem })
   }
 
+  /** Someone without a device edits or deletes a row, which makes news and conflicts at little cost. */
+  meddle(account: Account, collection: string, pick: number, change: Partial<Item> | 'delete'): void {
+    const table = this.servers[account].collection(collection)
+    const before = table.rows().at(-1 - (pick % table.rows().length)) as ServerItem | undefined
+    if (!before) return
+    const [rev, kind] = [this.history.length, change === 'delete' ? change : 'update']
+    const row = table.update(before.id, { ...(change !== 'delete' && change), rev }) as ServerItem
+    if (change === 'delete') table.delete(before.id)
+    this.history.push({ rev, account, by: 'colleague', kind, collection, row, before })
+  }
+
   /** The effects on the rows with this name. A row that was made again, or twice, has its name under two ids. */
   effectsOn(name: string): Effect[] {
     return this.history.filter(({ row }) => row.name === name)

@@ -30,8 +30,7 @@ export async function recover(world: World): Promise<void> {
 /** Ends every fault. Whatever waits neither for the user nor for another operation must then go, unprompted. */
 export async function calm(world: World): Promise<void> {
   const { network, devices, setting } = world
-  network.fates = []
-  network.releaseAll()
+  network.heal()
   for (const device of devices) {
     device.disarm()
     device.unstall?.()

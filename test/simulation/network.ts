@@ -3,8 +3,8 @@ import { FATES, type Fate, networkError } from './fates.js'
 
 /** Carries every request to its fate, and keeps the requests and responses that are held. */
 export class Network {
-  /** For the next requests, in order. */
-  fates: Fate[] = []
+  /** For the next requests of each kind, in order. Any further ones are delivered. */
+  fates: { writes: Fate[]; reads: Fate[] } = { writes: [], reads: [] }
   readonly #held: ((isDelivered: boolean) => void)[] = []
   readonly #serve: Fetch
   readonly #isKeyed: boolean
@@ -17,12 +17,13 @@ export class Network {
   }
 
   carry(owner: number, url: string, { method, headers, body }: RequestInit): Promise<Response> {
-    const fate = this.fates.shift() ?? 'deliver'
+    const isWrite = method !== 'GET'
+    const fate = this.fates[isWrite ? 'writes' : 'reads'].shift() ?? 'deliver'
     const { pathname, search } = new URL(url)
     const request = `device ${owner}: ${method} ${pathname}${decodeURIComponent(search)} ${body ?? ''}`
     if (fate !== 'deliver') this.#note(`  ${request} meets: ${fate}`)
     return FATES[fate]({
-      isWrite: method !== 'GET',
+      isWrite,
       isConditional: new Headers(headers).has('if-match'),
       isKeyed: this.#isKeyed,
       // Without the signal: a client that gives up does not call its request back.
@@ -44,7 +45,9 @@ export class Network {
     end?.(isDelivered)
   }
 
-  releaseAll(): void {
+  /** Delivers all that is held, and all that follows. */
+  heal(): void {
+    this.fates = { writes: [], reads: [] }
     for (const end of this.#held.splice(0)) end(true)
   }
 }

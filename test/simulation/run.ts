@@ -6,6 +6,8 @@ import { finish, recover } from './ending.js'
 import { PLAINEST, type Scenario, type Setting, type Step } from './scenario.js'
 import { World } from './world.js'
 
+const PAUSE_MS = 2_000
+
 /** Plays one scenario. Returns its world, which has the trace, and the violation if there was one. */
 export async function play({ jitterSeed, setting, steps }: Scenario): Promise<World> {
   const world = new World(setting)
@@ -29,10 +31,10 @@ export async function play({ jitterSeed, setting, steps }: Scenario): Promise<Wo
   }
 }
 
-async function take(world: World, { device: index, act, fates, disk }: Step): Promise<void> {
+async function take(world: World, { device: index, act, writes, reads, disk, pause }: Step): Promise<void> {
   const device = world.devices[index] as Device
   const { type, ...details } = act
-  world.trace.push(`${device.user.name}: ${type} ${JSON.stringify({ ...details, disk })}`)
+  world.trace.push(`${device.user.name}: ${type} ${JSON.stringify({ ...details, disk, pause })}`)
   // A commit stays stalled through the next step, so that what happens there queues up behind it.
   const stalled = world.devices.filter(({ unstall }) => unstall)
   if (device.isDown) {
@@ -40,10 +42,14 @@ async function take(world: World, { device: index, act, fates, disk }: Step): Pr
     await recover(world)
   }
 
-  world.network.fates = [...fates]
+  world.network.fates = { writes: [...world.network.fates.writes, ...writes], reads: [...reads] }
   if (disk) device.arm(disk)
   await ACTS[type](world, device, act as never)
   await world.rest()
+  if (pause) {
+    world.advance(PAUSE_MS)
+    await world.rest()
+  }
   for (const { unstall } of stalled) unstall?.()
   await recover(world)
 }

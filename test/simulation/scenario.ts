@@ -59,12 +59,13 @@ const anyAct = fc.oneof(
   act(5, 'delete', { collection, pick }),
   act(10, 'run', { collection, pick, action: oneOf('tag', 'tag', 'sign', 'pay'), bad }),
   act(12, 'decide', { pick, choice: oneOf('retry', 'correct', 'discard', 'mine', 'mine', 'theirs', 'merge', 'adopt') }),
+  act(10, 'colleague', { collection, pick, change: oneOf('title', 'title', 'note', 'note', 'delete') }),
   act(7, 'sync', { cancel: sometimes(oneOf(true), 6) }),
-  act(9, 'pull', { collection, full: oneOf(false, false, true) }),
+  act(13, 'pull', { collection, full: oneOf(false, false, true) }),
   act(2, 'page', { load: oneOf('refresh', 'append') }),
-  act(8, 'release', { pick, drop: sometimes(oneOf(true), 5) }),
+  act(12, 'release', { pick, drop: sometimes(oneOf(true), 5) }),
   act(4, 'toggle network', { noticed: fc.boolean() }),
-  act(5, 'wait', { ms: oneOf(SECOND, 3 * SECOND, 40 * SECOND, 40 * SECOND, 25 * HOUR) }),
+  act(4, 'wait', { ms: oneOf(40 * SECOND, 40 * SECOND, 25 * HOUR) }),
   act(2, 'set clock', { ms: oneOf(-10 * SECOND, HOUR, -HOUR, YEAR, -YEAR) }),
   act(3, 'restart', { crash: fc.boolean() }),
   act(2, 'switch account', { unsent: oneOf('keep', 'keep', 'refuse', 'discard') }),
@@ -75,9 +76,16 @@ const anyAct = fc.oneof(
 )
 
 const anyFate = fc.oneof(
-  { arbitrary: oneOf<Fate>('deliver'), weight: 3 },
+  { arbitrary: oneOf<Fate>('deliver'), weight: 1 },
   {
-    arbitrary: oneOf<Fate>('lose response', 'hold response', 'hold response', 'hold request', 'late request'),
+    arbitrary: oneOf<Fate>(
+      'lose response',
+      'lose response',
+      'hold response',
+      'hold response',
+      'hold request',
+      'late request',
+    ),
     weight: 4,
   },
   { arbitrary: oneOf(...(Object.keys(FATES) as Fate[])), weight: 4 },
@@ -86,12 +94,19 @@ const anyFate = fc.oneof(
 const anyStep = fc.record({
   device: oneOf(0, 0, 0, 1, 1, 2),
   act: anyAct,
-  /** What becomes of the requests of this step, in order. Any further ones are delivered. */
-  fates: fc.array(anyFate, { maxLength: 3 }),
+  /** What becomes of the next writes, in this step or a later one. */
+  writes: fc.array(anyFate, { maxLength: 1 }),
+  /** What becomes of the reads of this step, in order. */
+  reads: fc.array(anyFate, { maxLength: 2 }),
+  /** A first backoff passes afterwards, so that a retry can meet a fault of its own. */
+  pause: fc.boolean(),
   /** What becomes of one of the device's commits in this step. */
   disk: sometimes(
-    fc.record({ fault: oneOf('fail', 'fill', 'crash before', 'crash after', 'stall'), skip: fc.nat(4) }),
-    5,
+    fc.record({
+      fault: oneOf('fail', 'fill', 'crash before', 'crash before', 'crash after', 'stall'),
+      skip: fc.nat(3),
+    }),
+    3,
   ),
 })
 
@@ -142,7 +157,10 @@ function simpler(scenario: Scenario): Scenario[] {
   const { setting, steps } = scenario
   const plainer = (step: Step): Step[] => [
     ...(step.disk ? [{ ...step, disk: undefined }] : []),
-    ...step.fates.map((_, index) => ({ ...step, fates: step.fates.toSpliced(index, 1) })),
+    ...(step.pause ? [{ ...step, pause: false }] : []),
+    ...(['writes', 'reads'] as const).flatMap((kind) =>
+      step[kind].map((_, index) => ({ ...step, [kind]: step[kind].toSpliced(index, 1) })),
+    ),
   ]
   return [
     ...steps.map((_, index) => ({ ...scenario, steps: steps.toSpliced(-1 - index, 1) })),

@@ -8,7 +8,9 @@ export function checkNothingIsLost(world: World, user: User): void {
     const fail = (isSo: unknown, what: string): void =>
       world.require(isSo, 'Promise 1', () => `${user.name}'s ${kind} of ${name} (${token}) ${what}`)
 
-    if (state === 'refused' && token) fail(!isApplied(world, write), 'was refused, and yet reached the server')
+    // On a full disk, a payment that failed stays in the outbox, from where the user can send it.
+    const isResent = user.decided('insist').some(({ operation }) => holds(operation?.payload, token ?? ''))
+    if (state === 'refused' && token) fail(!isApplied(world, write) || isResent, 'was refused, and yet was applied')
     if (state === 'refused' && token && kind !== 'pay') fail(!user.carrierOf(write), 'was refused, and yet is queued')
     if (state !== 'done') continue
     if (kind === 'pay') fail(isApplied(world, write), 'resolved before the server had it')
@@ -49,26 +51,19 @@ function isReplaced(user: User, write: Write): boolean {
 }
 
 /** The user has discarded it, or a create that it cannot do without. */
-function isDropped(world: World, user: User, write: Write): boolean {
-  const { operationId, token = '', name, project } = write
+function isDropped({ api }: World, user: User, write: Write): boolean {
+  const { operationId, token = '', name } = write
   const drops = user.decided('drop').filter((drop) => mayFollow(drop, write))
-  const isUnmade = (row: string | undefined): boolean =>
-    drops.some((drop) => drop.name === row && drop.operation?.kind === 'create')
-  const isDeletedUnmade = (row: string): boolean =>
-    user.writes.some((other) => other.kind === 'delete' && other.name === row && mayFollow(other, write)) &&
-    (world.api.effectsOn(row).length === 0 || world.api.deletesOf(row).length > 0)
-  const projectsOfCreate = user.writes.flatMap((other) =>
-    other.name === name &&
-    other.project &&
-    (other === write || world.api.effectsOn(name).length === 0 || world.api.deletesOf(name).length > 0)
-      ? [other.project]
-      : [],
-  )
-  return (
-    drops.some((drop) => drop.operationId === operationId || holds(drop.operation?.payload, token)) ||
-    isUnmade(name) ||
-    [project, ...projectsOfCreate].some((row) => row && (isUnmade(row) || isDeletedUnmade(row)))
-  )
+  if (drops.some((drop) => drop.operationId === operationId || holds(drop.operation?.payload, token))) return true
+
+  const mayAwaitCreate = (row: string): boolean => api.effectsOn(row).length === 0 || api.deletesOf(row).length > 0
+  const isUnmade = (row: string): boolean =>
+    drops.some((drop) => drop.name === row && drop.operation?.kind === 'create') ||
+    (mayAwaitCreate(row) &&
+      user.writes.some((other) => other.kind === 'delete' && other.name === row && mayFollow(other, write)))
+  // A row that is still to be made is lost with the project that its create refers to.
+  const referrers = mayAwaitCreate(name) ? user.writes.filter((other) => other.name === name) : [write]
+  return [name, ...referrers.map(({ project }) => project)].some((row) => row && isUnmade(row))
 }
 
 /** Under `server-wins`, the row has changed in a way that this user's queue does not account for. */
