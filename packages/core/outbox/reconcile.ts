@@ -33,9 +33,12 @@ export async function reconcile(model: Model, row: StoredRow, operation: StoredO
   const theirs = row.copy?.data
 
   if (kind === 'create' && theirs) {
+    if (holds(model, theirs, operation)) return { type: 'done' }
     // Nobody else can have chosen this row's own key as an id.
     const isOurs = !!progress.maybeApplied && row.id === row.key
-    return isOurs || holds(model, theirs, operation) ? { type: 'done' } : strategy(model, operation, theirs)
+    // Without its frozen request, it has been corrected since the attempt that made the row.
+    if (isOurs) return { type: progress.request ? 'done' : 'ask' }
+    return strategy(model, operation, theirs)
   }
   if (kind !== 'create' && !theirs) return kind === 'delete' ? { type: 'done' } : strategy(model, operation, undefined)
 
