@@ -238,3 +238,15 @@ it('an online-only write with a key fails for sure while offline', async () => {
   app.server.goOffline()
   await expect(app.tasks.create({ title: 'Milk' })).rejects.toMatchObject({ code: 'request-failed' })
 })
+
+it('a repeated action does not show twice when its row cannot be read back', async () => {
+  const app = world({ tasks: { actions: { like: { ...like, write: 'online-only' } } } })
+  const key = await app.existing()
+  app.server.loseResponse({ match: 'POST' })
+  await app.tasks.run('like', key).catch(() => {})
+  await app.tasks.pull()
+  app.server.answer({ status: 204 }, { match: 'POST' })
+  app.server.answer({ status: 500 }, { match: 'GET /tasks/1' })
+  await app.client.outbox.resolve(await app.only(), 'mine')
+  expect(await app.tasks.get(key)).toMatchObject({ data: { likes: 1 }, sync: { status: 'confirmed' } })
+})

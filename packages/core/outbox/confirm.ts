@@ -1,4 +1,5 @@
 import { dequal } from 'dequal/lite'
+import { changedFields } from '../collections/fields.js'
 import type { Model } from '../collections/model.js'
 import { loadRefTargets } from '../collections/refs.js'
 import type { ServerId } from '../identity.js'
@@ -75,10 +76,17 @@ function isGuarded(model: Model, { kind }: StoredOperation): boolean {
 
 /** Until the row can be read, the best knowledge is what the write must have made of it. */
 function guessedCopy(model: Model, row: StoredRow, operation: StoredOperation): ServerCopy | undefined {
-  const holdsIt =
-    !!row.copy && (operation.kind === 'create' || (isAction(operation.kind) && operation.state !== 'sending'))
-  const data = holdsIt ? row.copy?.data : applied(model, operation, row.copy?.data)
+  const data = mayHold(model, row, operation) ? row.copy?.data : applied(model, operation, row.copy?.data)
   return data && { raw: row.copy?.raw, data }
+}
+
+/** A pull between two attempts may have brought the first one's effect, and an action must not show twice. */
+function mayHold(model: Model, { copy }: StoredRow, operation: StoredOperation): boolean {
+  const { kind, change, progress } = operation
+  if (!copy || !isAction(kind)) return !!copy && kind === 'create'
+  const { base = {} } = change
+  const touched = changedFields(model, base, applied(model, operation, base) ?? base)
+  return !!progress.maybeApplied && changedFields(model, base, copy.data).some((field) => touched.includes(field))
 }
 
 /** Gives a new row its id, which a pull, a reference or a row that is long gone may hold already. */
