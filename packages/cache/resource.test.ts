@@ -1,8 +1,8 @@
 import { type CacheOptions, createCache, memoryBackend, type ResourceOptions } from 'holdfast/cache'
 import { describe, expect, test, vi } from 'vitest'
-import { deferred, pass, useStoppedClock } from '../../test/caching/origin.js'
+import { deferred, pass, stopTheClock } from '../../test/caching/origin.js'
 
-useStoppedClock()
+stopTheClock()
 
 /** A resource whose value is the number of its load, counted from 1. */
 function setUp(options: Partial<ResourceOptions<any, any>> = {}, cacheOptions: Partial<CacheOptions> = {}) {

@@ -1,5 +1,5 @@
-import { HoldfastError, type Params } from 'holdfast'
 import stringify from 'fast-json-stable-stringify'
+import { HoldfastError, type Params } from 'holdfast'
 import { digest } from './digest.js'
 import { FLIGHT_TIMEOUT_MS, Flights, type Work } from './flights.js'
 import { restore, type Snapshot, takeSnapshot } from './snapshot.js'

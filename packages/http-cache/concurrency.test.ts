@@ -1,8 +1,8 @@
 import { getEventListeners } from 'node:events'
 import { describe, expect, test, vi } from 'vitest'
-import { cachedOrigin, deferred, FRESH, offline, pass, URL_A, useStoppedClock } from '../../test/caching/origin.js'
+import { cachedOrigin, deferred, FRESH, offline, pass, stopTheClock, URL_A } from '../../test/caching/origin.js'
 
-useStoppedClock()
+stopTheClock()
 
 /** A first reply that waits for `release`, and then `later` ones. */
 function slowOrigin(headers: HeadersInit = FRESH, later: Parameters<typeof cachedOrigin>[0] = { headers }) {

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest'
-import { cachedOrigin, FRESH, httpDate, pass, URL_A, useStoppedClock } from '../../test/caching/origin.js'
+import { cachedOrigin, FRESH, httpDate, pass, stopTheClock, URL_A } from '../../test/caching/origin.js'
 
-useStoppedClock()
+stopTheClock()
 const control = (value: string) => ({ 'cache-control': value })
 
 describe('a response is reused for exactly its lifetime', () => {

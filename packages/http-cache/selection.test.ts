@@ -1,8 +1,8 @@
 import { withHttpCache } from 'holdfast/http-cache'
 import { describe, expect, test } from 'vitest'
-import { cachedOrigin, FRESH, origin, pass, URL_A, useStoppedClock } from '../../test/caching/origin.js'
+import { cachedOrigin, FRESH, origin, pass, stopTheClock, URL_A } from '../../test/caching/origin.js'
 
-useStoppedClock()
+stopTheClock()
 type Fields = Record<string, string>
 
 describe('Vary', () => {

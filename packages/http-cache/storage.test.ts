@@ -1,9 +1,9 @@
 import { type CacheBackend, memoryBackend } from 'holdfast/cache'
 import { withHttpCache } from 'holdfast/http-cache'
 import { expect, test, vi } from 'vitest'
-import { cachedOrigin, FRESH, origin, pass, URL_A, useStoppedClock } from '../../test/caching/origin.js'
+import { cachedOrigin, FRESH, origin, pass, stopTheClock, URL_A } from '../../test/caching/origin.js'
 
-useStoppedClock()
+stopTheClock()
 
 function overStorage(storage: CacheBackend, ...replies: Parameters<typeof origin>) {
   const server = origin(...replies)

@@ -1,7 +1,7 @@
 import { describe, expect, test, vi } from 'vitest'
-import { cachedOrigin, FRESH, httpDate, offline, pass, URL_A, useStoppedClock } from '../../test/caching/origin.js'
+import { cachedOrigin, FRESH, httpDate, offline, pass, stopTheClock, URL_A } from '../../test/caching/origin.js'
 
-useStoppedClock()
+stopTheClock()
 const TAGGED = { ...FRESH, etag: '"v1"' }
 
 describe('revalidation', () => {

@@ -6,7 +6,7 @@ export const NOW = Date.UTC(2030, 0, 1)
 export const FRESH = { 'cache-control': 'max-age=60' }
 
 /** Stops the device's clock for each test of the file, so that only `pass` moves it. */
-export function useStoppedClock() {
+export function stopTheClock() {
   beforeEach(() => void vi.useFakeTimers({ toFake: ['Date', 'performance'], now: NOW }))
   afterEach(() => void vi.useRealTimers())
 }

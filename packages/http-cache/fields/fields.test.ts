@@ -1,13 +1,13 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { cachedOrigin, URL_A, useStoppedClock } from '../../../test/caching/origin.js'
+import { cachedOrigin, stopTheClock, URL_A } from '../../../test/caching/origin.js'
 import { favouriteLanguage, normaliseLanguages } from './accept-language.js'
 import { formatContentRange, parseContentRange, parseRange } from './byte-range.js'
 import { parseDirectives, parseDuration } from './cache-control.js'
 import { parseHttpDate } from './http-date.js'
 import { splitList } from './list.js'
 
-useStoppedClock()
+stopTheClock()
 const RUNS = { seed: 9111, numRuns: 1000 }
 const PIECES = [
   ...'",\\=;-/* 019\xff',
