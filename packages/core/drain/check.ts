@@ -54,12 +54,8 @@ export async function check(lead: Lead, job: Job, tools: CheckTools): Promise<Jo
     else draft.put({ ...subject.row, stale: false })
     const checked = (await findSubject(draft, lead.models, key, operation.id)) ?? subject
     if (checked.row.stale) return void apply(draft, checked, { type: 'released' })
-    const sending = await prepare(
-      draft,
-      { ...lead, model, now },
-      checked.row,
-      advance(model, checked.operation, { type: 'checked' }),
-    )
+    const preparing = advance(model, checked.operation, { type: 'checked' })
+    const sending = await prepare(draft, { ...checked, operation: preparing }, lead.models, now)
     return sending && { ...job, operation: sending }
   })
 }

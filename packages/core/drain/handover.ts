@@ -95,7 +95,7 @@ export class Handover {
     const now = this.#lead.now()
     const next = claimed({ model, row, operation: advance(model, operation, { type: 'due' }) }, candidate, now)
     if (next?.state !== 'preparing' || model.remote.batch || !canRepeat(model, next, now)) return
-    const sending = await prepare(draft, { ...this.#lead, model, now }, row, next)
+    const sending = await prepare(draft, { model, row, operation: next }, this.#lead.models, now)
     const frozen = await draft.row(row.key)
     if (sending && frozen) apply(draft, { model, row: frozen, operation: sending }, { type: 'handedOver' })
   }

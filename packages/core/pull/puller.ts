@@ -7,7 +7,7 @@ import { HoldfastError } from '../errors.js'
 import type { Params } from '../ports/remote.js'
 import type { Alarm, WakeReason } from '../ports/scheduler.js'
 import { selectDocuments } from '../storage/documents.js'
-import { Pull, type Scope } from './pull.js'
+import { runPull, type Scope } from './pull.js'
 import { Reader } from './reader.js'
 import { collectionState, parseScopeName, scopeName } from './sync-state.js'
 
@@ -95,8 +95,7 @@ export class Puller {
     const controller = new AbortController()
     const announce = (): void => this.active$.next([...this.#flights.values()].map(({ collection }) => collection))
     this.#failed.delete(name)
-    const done = new Pull(this.#engine, scope, controller.signal)
-      .run()
+    const done = runPull(this.#engine, scope, controller.signal)
       .catch((error) => {
         if (isTransient(error)) void this.#retryLater(name, scope).catch(() => {})
         throw error

@@ -1,0 +1,46 @@
+import type { AnyCollectionOptions } from '../collections/definition.js'
+import { isQueryableField } from '../queries/query.js'
+import { COUNT, demand, isCount, isFunction } from './demand.js'
+
+const MODES: unknown[] = ['optimistic', 'send-only', 'online-only']
+const STRATEGIES: unknown[] = ['manual', 'server-wins', 'last-write-wins', 'merge-fields', 'replay']
+const A_MODE = `one of ${MODES.join(', ')}`
+const A_STRATEGY = `a function, or one of ${STRATEGIES.join(', ')}`
+const ONLY_WITH_VERSIONS = 'left out unless the remote has a version: etag(), versionField() or readBeforeWrite()'
+
+/** `names` are those of all the client's collections. */
+export function checkCollection(name: string, options: AnyCollectionOptions, names: string[]): void {
+  const need = (isSo: unknown, option: string, what: string): void => demand(isSo, `${name}.${option}`, what)
+  demand(isQueryableField(name), `The name ${name}`, 'free of quotes, backslashes and control characters')
+  const validate = options?.schema?.['~standard']?.validate
+  need(isFunction(validate), 'schema', 'a Standard Schema. Wrap an @effect/schema in codec()')
+
+  const { remote, write = 'optimistic', conflict, whenRejected = 'keep', maxAttempts = 1, sendInOrder = true } = options
+  need(isFunction(remote?.request), 'remote', "a remote, such as rest('/path')")
+  need(MODES.includes(write), 'write', A_MODE)
+  need(conflict === undefined || isFunction(conflict) || STRATEGIES.includes(conflict), 'conflict', A_STRATEGY)
+  need(!conflict || remote.versions, 'conflict', ONLY_WITH_VERSIONS)
+  need(whenRejected === 'keep' || whenRejected === 'rollback', 'whenRejected', 'keep or rollback')
+  need(isCount(maxAttempts) || maxAttempts === Number.POSITIVE_INFINITY, 'maxAttempts', COUNT)
+  need(sendInOrder === true || typeof sendInOrder === 'string', 'sendInOrder', 'true, or a field')
+
+  const { serverFields = [], indexes = [], migrations = [], refs = {}, actions = {} } = options
+  need(Array.isArray(serverFields), 'serverFields', 'an array of fields')
+  need(Array.isArray(indexes) && indexes.every(isIndex), 'indexes', "an array of arrays of fields, such as [['done']]")
+  need(Array.isArray(migrations) && migrations.every(isFunction), 'migrations', 'an array of functions')
+
+  for (const [field, target] of Object.entries(refs)) {
+    const isSound = isQueryableField(field) && names.includes(target as string)
+    need(isSound, `refs.${field}`, `the name of a collection, and ${target} is not`)
+  }
+  for (const [kind, action] of Object.entries<Record<string, unknown>>(actions)) {
+    need(!['create', 'update', 'delete'].includes(kind), `actions.${kind}`, 'given another name')
+    need(isFunction(action?.apply) && isFunction(action.request), `actions.${kind}`, 'an object with apply and request')
+    need(action.write === undefined || MODES.includes(action.write), `actions.${kind}.write`, A_MODE)
+    need(!action.conditional || remote.versions, `actions.${kind}.conditional`, ONLY_WITH_VERSIONS)
+  }
+}
+
+function isIndex(fields: unknown): boolean {
+  return Array.isArray(fields) && fields.length > 0 && fields.every(isQueryableField)
+}

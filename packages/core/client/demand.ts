@@ -1,0 +1,11 @@
+import { HoldfastError } from '../errors.js'
+
+export const COUNT = 'a whole number, 1 or more'
+
+export const isFunction = (value: unknown): boolean => typeof value === 'function'
+export const isCount = (value: number): boolean => Number.isSafeInteger(value) && value > 0
+
+/** Refuses an option, by its name and by what it should have been. */
+export function demand(isSo: unknown, option: string, what: string): void {
+  if (!isSo) throw new HoldfastError('invalid-config', `${option} must be ${what}.`)
+}
