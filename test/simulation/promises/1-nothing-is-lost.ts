@@ -15,7 +15,8 @@ export function checkNothingIsLost(world: World, user: User): void {
     if (state !== 'done') continue
     if (kind === 'pay') fail(isApplied(world, write), 'resolved before the server had it')
     fail(user.carrierOf(write) || isApplied(world, write) || mayBeGivenUp(world, user, write), 'is lost')
-    fail(isReferenceKept(world, write), `does not refer to ${write.project} on the server`)
+    const isOrphaned = write.project && isUnmade(world, user, write, write.project)
+    fail(isReferenceKept(world, write) || isOrphaned, `does not refer to ${write.project} on the server`)
   }
 }
 
@@ -51,19 +52,29 @@ function isReplaced(user: User, write: Write): boolean {
 }
 
 /** The user has discarded it, or a create that it cannot do without. */
-function isDropped({ api }: World, user: User, write: Write): boolean {
+function isDropped(world: World, user: User, write: Write): boolean {
   const { operationId, token = '', name } = write
   const drops = user.decided('drop').filter((drop) => mayFollow(drop, write))
   if (drops.some((drop) => drop.operationId === operationId || holds(drop.operation?.payload, token))) return true
 
-  const mayAwaitCreate = (row: string): boolean => api.effectsOn(row).length === 0 || api.deletesOf(row).length > 0
-  const isUnmade = (row: string): boolean =>
-    drops.some((drop) => drop.name === row && drop.operation?.kind === 'create') ||
-    (mayAwaitCreate(row) &&
-      user.writes.some((other) => other.kind === 'delete' && other.name === row && mayFollow(other, write)))
   // A row that is still to be made is lost with the project that its create refers to.
-  const referrers = mayAwaitCreate(name) ? user.writes.filter((other) => other.name === name) : [write]
-  return [name, ...referrers.map(({ project }) => project)].some((row) => row && isUnmade(row))
+  const referrers = mayAwaitCreate(world, name) ? user.writes.filter((other) => other.name === name) : [write]
+  return [name, ...referrers.map(({ project }) => project)].some((row) => row && isUnmade(world, user, write, row))
+}
+
+/** Since the write, the user has discarded the create of a row, or deleted the row before it was made. */
+function isUnmade(world: World, user: User, write: Write, row: string): boolean {
+  const isDiscarded = user
+    .decided('drop')
+    .some((drop) => mayFollow(drop, write) && drop.name === row && drop.operation?.kind === 'create')
+  const isDeleted = user.writes.some(
+    (other) => other.kind === 'delete' && other.name === row && mayFollow(other, write),
+  )
+  return isDiscarded || (isDeleted && mayAwaitCreate(world, row))
+}
+
+function mayAwaitCreate({ api }: World, row: string): boolean {
+  return api.effectsOn(row).length === 0 || api.deletesOf(row).length > 0
 }
 
 /** Under `server-wins`, the row has changed in a way that this user's queue does not account for. */
