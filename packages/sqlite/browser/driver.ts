@@ -1,9 +1,9 @@
-import type { Database, SAHPoolUtil } from '@sqlite.org/sqlite-wasm'
+import type { Database } from '@sqlite.org/sqlite-wasm'
 import type { Statement } from 'holdfast'
 import { type DriverConfig, type DriverStatement, type RawResultData, SQLiteMemoryDriver } from 'sqlocal'
 import { CHECKPOINT, type Engine, runBatch, SETTINGS } from '../batch.js'
 import { faultOf, type StorageFault } from '../fault.js'
-import { claimPool, DATABASE_FILE, isOutOfSpace, makeDurable } from './pool.js'
+import { type Claim, claimPool, DATABASE_FILE, isOutOfSpace, makeDurable } from './pool.js'
 import { loadSqlite, wasmEngine } from './wasm.js'
 
 /**
@@ -16,7 +16,7 @@ export class Driver extends SQLiteMemoryDriver {
   readonly #loading = loadSqlite((error) => {
     if (isOutOfSpace(error)) this.#outOfSpace = true
   })
-  #claim: { pool: SAHPoolUtil; release(): void } | undefined
+  #claim: Claim | undefined
   #engine: (Engine & { close(): void }) | undefined
   #failure: StorageFault | undefined
   #outOfSpace = false
@@ -25,8 +25,8 @@ export class Driver extends SQLiteMemoryDriver {
   override async init({ databasePath = '' }: DriverConfig): Promise<void> {
     this.#failure = undefined
     try {
+      if (databasePath !== ':memory:') this.#claim = await claimPool(this.#loading, databasePath)
       const sqlite3 = await this.#loading
-      if (databasePath !== ':memory:') this.#claim = await claimPool(sqlite3, databasePath)
       const db: Database = this.#claim ? new this.#claim.pool.OpfsSAHPoolDb(DATABASE_FILE) : new sqlite3.oo1.DB()
       this.sqlite3 = sqlite3
       this.db = db

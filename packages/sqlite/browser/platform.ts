@@ -35,8 +35,14 @@ export async function openMemoryDatabase(): Promise<MemoryDatabase> {
 
 async function open(account: string): Promise<Connection> {
   assertWorkers()
-  const path = await withFolder(account, async () => (await findDatabase(account)) ?? createDatabase(account))
-  const { connection } = tabConnection(path)
+  // Loading the worker is most of the wait, so it starts before the folder is known.
+  const worker = new DatabaseWorker()
+  const findOrCreate = async (): Promise<string> => (await findDatabase(account)) ?? createDatabase(account)
+  const path = await withFolder(account, findOrCreate).catch((error) => {
+    worker.terminate()
+    throw error
+  })
+  const { connection } = tabConnection(path, worker)
   try {
     // Only a leader can answer, so by then it is known who leads, and that the file can be read.
     await connection.read([{ sql: 'SELECT 1 FROM sqlite_schema LIMIT 0' }])

@@ -11,14 +11,23 @@ interface WorkerFileHandle extends FileSystemFileHandle {
   createSyncAccessHandle(): Promise<{ close(): void }>
 }
 
-/** Takes an existing folder's files for this worker, waiting for whoever has them. If it rejects, end the worker. */
-export async function claimPool(sqlite3: Sqlite3Static, path: string): Promise<{ pool: SAHPoolUtil; release(): void }> {
+export interface Claim {
+  pool: SAHPoolUtil
+  release(): void
+}
+
+/**
+ * Takes an existing folder's files for this worker, waiting for whoever has them while SQLite loads. If it rejects,
+ * end the worker.
+ */
+export async function claimPool(loading: Promise<Sqlite3Static>, path: string): Promise<Claim> {
   // The browser frees this lock only when the worker is gone, which may be well after its page has let go.
   const free = await acquireLock(fileLockOf(path))
   const folder = await findFolder(path)
   if (!folder) throw new Error('its folder has been removed')
   await waitForFiles(folder)
 
+  const sqlite3 = await loading
   const pool = await sqlite3.installOpfsSAHPoolVfs({ directory: path, initialCapacity: CAPACITY })
   await pool.unpauseVfs()
   await pool.reserveMinimumCapacity(CAPACITY)

@@ -4,15 +4,19 @@ import { digest } from '../digest.js'
 import { closedError } from '../errors.js'
 import { Session } from '../session.js'
 import { Calls } from './calls.js'
+import type { DatabaseWorker } from './database-worker.js'
 import { Tab } from './tab.js'
 import { acquireLock } from './web-lock.js'
 
 /** Connects to the database at `path`. While the page sleeps it holds nothing, and its calls wait for it to wake. */
-export function tabConnection(path: string): { connection: Connection; export(): Promise<Uint8Array> } {
+export function tabConnection(
+  path: string,
+  worker?: DatabaseWorker,
+): { connection: Connection; export(): Promise<Uint8Array> } {
   const session = new Session()
   const calls = new Calls()
   const listening = new AbortController()
-  let tab: Tab | undefined
+  let tab: Tab | undefined = new Tab({ path, calls, session, onErased }, worker)
 
   function wake(): void {
     tab ??= new Tab({ path, calls, session, onErased })
@@ -30,7 +34,6 @@ export function tabConnection(path: string): { connection: Connection; export():
     calls.rejectAll(closedError())
   }
 
-  wake()
   const { signal } = listening
   globalThis.document?.addEventListener('freeze', sleep, { signal })
   globalThis.document?.addEventListener('resume', wake, { signal })

@@ -25,13 +25,14 @@ export class Tab {
   readonly #post: Post
   readonly #visibility: Visibility
   // Followers load a worker too: by the time one has to lead, the network may be gone.
-  #worker = new DatabaseWorker()
+  #worker: DatabaseWorker
   #ownTerm: { term: Term; served: Promise<void> } | undefined
   #followedTerm: string | undefined
   /** How often this tab has failed to lead since anyone last led. */
   #failures = 0
 
-  constructor(options: TabOptions) {
+  constructor(options: TabOptions, worker = new DatabaseWorker()) {
+    this.#worker = worker
     this.#options = options
     this.#post = openChannel(options.path, (message) => this.#receive(message), this.#gone.signal)
     this.#visibility = new Visibility(options.path, () => this.#visibilityChanged(), this.#gone.signal)
