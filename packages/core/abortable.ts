@@ -8,3 +8,10 @@ export function abortable<T>(work: Promise<T>, signal: AbortSignal | undefined):
     void work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort))
   })
 }
+
+/** Stops waiting for `work` after a time. */
+export function withinMs<T>(work: Promise<T>, ms: number): Promise<T> {
+  const late = new AbortController()
+  const timer = setTimeout(() => late.abort(new DOMException(`No result within ${ms} ms.`, 'TimeoutError')), ms)
+  return abortable(work, late.signal).finally(() => clearTimeout(timer))
+}

@@ -45,8 +45,13 @@ export function plainJson(value: unknown, subject: string, limits: Pick<Limits, 
   }
 
   function copyFields(fields: Record<string, unknown>): JsonObject {
-    const present = Object.entries(fields).filter(([, value]) => value !== undefined)
-    return Object.fromEntries(present.map(([field, value]) => [field, copyAt(field, value)]))
+    // Spreading defines the fields, so that one named __proto__ stays a field when it is assigned below.
+    const result = { ...fields }
+    for (const field of Object.keys(result)) {
+      if (result[field] === undefined) delete result[field]
+      else result[field] = copyAt(field, result[field])
+    }
+    return result as JsonObject
   }
 
   function copyAt(step: string | number, value: unknown): Json {

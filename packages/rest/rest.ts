@@ -8,7 +8,7 @@ const DAY_MS = 24 * 60 * 60 * 1000
 /** A collection at `path`: GET lists and POST creates there, and `path/id` takes GET, PATCH and DELETE. */
 export function rest(path: string, options: RestOptions = {}): Remote {
   checkOptions(path, options)
-  const { idField = 'id', ids = 'server', version, changes, batch, findCreated, fromServer = (item) => item } = options
+  const { idField = 'id', ids = 'server', version, changes, batch, findCreated, fromServer } = options
   const keys = options.idempotency === true ? {} : options.idempotency || undefined
 
   return {
@@ -43,12 +43,11 @@ export function rest(path: string, options: RestOptions = {}): Remote {
         id: item[idField] ?? idInLocation(response),
         version: version?.read(item, response?.headers),
         idempotencyKey: keys?.field === undefined ? undefined : item[keys.field],
-        get fields() {
-          // The raw item is stored for a PUT, and the app's function may change what it is given.
-          return options.fromServer ? fromServer(structuredClone(raw)) : raw
-        },
       }
     },
+
+    // The raw item is stored for a PUT, and the app's function may change what it is given.
+    fields: (raw) => (fromServer ? fromServer(structuredClone(raw)) : raw),
   }
 }
 

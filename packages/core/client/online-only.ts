@@ -1,4 +1,4 @@
-import { abortable } from '../abortable.js'
+import { withinMs } from '../abortable.js'
 import { HoldfastError } from '../errors.js'
 import { requestFailed } from '../http/failure-table.js'
 import { discard } from '../outbox/discard.js'
@@ -21,7 +21,7 @@ export async function attend(parts: Parts, write: Write): Promise<Write> {
 
 /** Asks for a drain. If that ends, or time runs out, with the write still waiting, it waits no more. */
 async function sendOrWithdraw({ engine, sender }: Parts, { key, operationId, outcome }: Write): Promise<Outcome> {
-  const drained = abortable(sender.flush(), AbortSignal.timeout(engine.timeoutMs)).catch(() => {})
+  const drained = withinMs(sender.flush(), engine.timeoutMs).catch(() => {})
   const early = await Promise.race([outcome(), drained])
   if (early) return early
   await engine.journal.write(async (draft) => {

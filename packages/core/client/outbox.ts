@@ -46,7 +46,7 @@ export function bindOutbox(access: Access): Outbox {
     watch: () =>
       access.stream(({ engine }) => {
         const changes$ = engine.journal.commits$.pipe(filter((commit) => touches(commit, 'outbox')))
-        return defer(() => live(changes$, reader(engine))).pipe(distinctUntilChanged())
+        return defer(() => live([changes$], reader(engine))).pipe(distinctUntilChanged())
       }),
     retry: (shown, change) =>
       access.call((parts) =>

@@ -1,5 +1,5 @@
 import { dequal } from 'dequal/lite'
-import { distinctUntilChanged, filter, merge, type Observable, skip } from 'rxjs'
+import { distinctUntilChanged, filter, type Observable } from 'rxjs'
 import type { HoldfastError } from '../errors.js'
 import { type CollectionState, collectionState, revivedError } from '../pull/sync-state.js'
 import { live } from '../queries/live.js'
@@ -20,14 +20,14 @@ export interface ClientStatus {
 
 export function watchStatus(parts: Parts): Observable<ClientStatus> {
   const commits$ = parts.engine.journal.commits$.pipe(filter((commit) => touches(commit, 'outbox', 'sync_state')))
-  return live(merge(commits$, parts.puller.active$.pipe(skip(1))), () => readStatus(parts)).pipe(
+  return live<unknown, ClientStatus>([commits$, parts.puller.activity$], () => readStatus(parts)).pipe(
     distinctUntilChanged(isSameStatus),
   )
 }
 
 export async function readStatus({ engine: { journal, models }, puller }: Parts): Promise<ClientStatus> {
   // Taken before the read, so that a pull never looks finished without its result.
-  const active = puller.active$.value
+  const { active } = puller
   const names = [...models.keys()]
   const [states = [], [oldest] = [], ...documents] = await journal.read(
     SELECT_COUNTS,

@@ -7,7 +7,7 @@ import { EPOCH, UNREACHABLE } from '../storage/documents.js'
 import type { Draft } from '../storage/draft.js'
 import { CLAIMED_OR_ATTENDED, havingOperation } from '../storage/outbox-scans.js'
 import type { StoredOperation } from '../storage/records.js'
-import { deletedBefore, forgetRecords } from '../storage/rows-table.js'
+import { deletedBefore, forgetRecords, WITHHELD } from '../storage/rows-table.js'
 import type { Lead } from './lead.js'
 import { abandoned } from './settle.js'
 
@@ -29,13 +29,17 @@ export function takeLead(engine: Engine, onUnreachable: () => void): Lead {
 
   return {
     ...engine,
-    async write(change, reads) {
+    async write(change, reads = []) {
       const ours = await (epoch ?? begin())
-      return journal.write(async (draft) => {
-        if ((await draft.document(EPOCH)) !== ours) throw new HoldfastError('closed', 'Another tab has taken the lead.')
-        reviewEchoes(draft, models)
-        return change(draft)
-      }, reads)
+      return journal.write(
+        async (draft) => {
+          if ((await draft.document(EPOCH)) !== ours)
+            throw new HoldfastError('closed', 'Another tab has taken the lead.')
+          reviewEchoes(draft, models)
+          return change(draft)
+        },
+        [EPOCH, WITHHELD, ...reads],
+      )
     },
   }
 }

@@ -10,6 +10,7 @@ export interface HttpRequest {
   body?: string
 }
 
+const USUAL_METHODS = ['POST', 'PUT', 'PATCH', 'DELETE']
 const UNLIMITED = { depth: Number.POSITIVE_INFINITY, writeBytes: Number.POSITIVE_INFINITY }
 
 export function encodeRequest(
@@ -41,9 +42,12 @@ export function checkRequest(request: RemoteRequest, subject: string): RemoteReq
   // Whoever sends a stored request signs it, and credentials go to the API's own origin only.
   if (copy.url !== undefined) throw new HoldfastError('invalid-config', `${subject}: a write takes a path, not a url.`)
   try {
-    const { url, method, headers, body } = encodeRequest(new URL('http://localhost'), copy)
-    // Building a Request is slow, and for these methods there is nothing more to check.
-    if (!['POST', 'PUT', 'PATCH', 'DELETE'].includes(method)) new Request(url, { method, headers, body })
+    // Building a Request is slow, and with a usual method only the headers can be wrong.
+    if (typeof copy.path === 'string' && USUAL_METHODS.includes(copy.method)) new Headers(copy.headers)
+    else {
+      const { url, ...init } = encodeRequest(new URL('http://localhost'), copy)
+      new Request(url, init)
+    }
   } catch (cause) {
     throw new HoldfastError('invalid-config', `${subject}: the request has an invalid method, path or header.`, {
       cause,

@@ -1,4 +1,4 @@
-import { firstValueFrom, from, timeout } from 'rxjs'
+import { withinMs } from '../abortable.js'
 import type { Emit } from '../events.js'
 import type { Connection } from '../ports/store.js'
 import type { Journal } from '../storage/journal.js'
@@ -92,7 +92,7 @@ export class Session {
 
   /** One of the app's functions that never ends is a transient failure, not the end of all sending. */
   #inTime<T>(result: T | Promise<T>): T | Promise<T> {
-    return result instanceof Promise ? firstValueFrom(from(result).pipe(timeout(this.#options.timeoutMs))) : result
+    return result instanceof Promise ? withinMs(result, this.#options.timeoutMs) : result
   }
 
   #renew(ok: boolean): void {

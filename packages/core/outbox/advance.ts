@@ -1,5 +1,5 @@
 import { isRepeatable, type OutboxItem, type OutboxItemEvent, outboxItemMachine } from 'holdfast/machines'
-import { type StateValue, transition } from 'xstate'
+import { type AnyActorScope, createActor, type StateValue } from 'xstate'
 import type { Model } from '../collections/model.js'
 import type { OperationState, Progress, StoredOperation } from '../storage/records.js'
 
@@ -26,13 +26,28 @@ const STATES = new Map(Object.entries(STATE_VALUES).map(([state, value]) => [JSO
 /** A wait is no news to the user, so it does not outdate a decision. */
 const UNREMARKABLE: OperationState[] = ['ready', 'blocked']
 
+let scope: AnyActorScope | undefined
+
+/**
+ * The machine only assigns, so every transition can share a scope that does nothing. XState's own `transition`
+ * builds one for each call, which costs as much again as the transition.
+ */
+function inertScope(): AnyActorScope {
+  if (scope) return scope
+  const self = createActor(outboxItemMachine, { input: { attempts: 0, repeat: 'harmless' } })
+  const ignore = (): void => {}
+  const effects = { logger: ignore, defer: ignore, emit: ignore, stopChild: ignore, actionExecutor: ignore }
+  scope = { self, id: self.id, sessionId: self.sessionId, system: self.system, ...effects }
+  return scope
+}
+
 /** The only way in which an operation's state changes. It comes back as it is if the machine ignores the event. */
 export function advance(model: Model, operation: StoredOperation, event: OutboxItemEvent): StoredOperation {
   const before = outboxItemMachine.resolveState({
     value: STATE_VALUES[operation.state],
     context: itemOf(model, operation),
   })
-  const [after] = transition(outboxItemMachine, before, event)
+  const after = outboxItemMachine.transition(before, event, inertScope())
   if (after === before && !before.can(event)) return operation
 
   const { repeat, canLookUp, maxAttempts, ...progress } = after.context

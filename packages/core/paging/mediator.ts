@@ -47,7 +47,7 @@ export class Mediator {
     })
 
     const changes$ = journal.commits$.pipe(filter((commit) => touches(commit, 'lists', `rows:${list.model.name}`)))
-    const views$ = live(changes$, () => this.#view.update())
+    const views$ = live([changes$], () => this.#view.update())
     this.#links.add(views$.subscribe({ next: () => this.#viewed(), error: (error) => this.close(error) }))
     const close = (): void => this.close()
     lifetime.addEventListener('abort', close)

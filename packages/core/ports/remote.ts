@@ -59,12 +59,10 @@ export interface RemotePage {
   more?: boolean
 }
 
-/** One row as the server sent it. The client checks `id`, and runs `fields` through the schema. */
+/** What identifies one row that the server sent. The client checks `id`. */
 export interface RemoteItem {
   id: unknown
   version?: string | number
-  /** May be a getter that throws: an answer that is not the row can still tell its id. */
-  readonly fields: unknown
   /** The key of the create that made this row, if the server tells. */
   idempotencyKey?: unknown
 }
@@ -87,6 +85,8 @@ export interface Remote {
   read(response: RemoteResponse, intent: Intent): RemotePage
   /** `response` is given if the item is all that it holds, so that its headers describe the item. */
   item(raw: unknown, response?: RemoteResponse): RemoteItem
+  /** The item as the schema is to see it. It must leave `raw` as it is. */
+  fields(raw: unknown): unknown
 
   /** Many writes in one request, and one result for each, in order. */
   readonly batch?: {

@@ -11,6 +11,7 @@ import type { ServerCopy } from '../storage/records.js'
 export interface Item extends RemoteItem {
   id: ServerId
   raw: unknown
+  fields: unknown
 }
 
 export function invalidResponse({ name }: Model, cause: unknown): HoldfastError {
@@ -33,10 +34,10 @@ export function pageOf(model: Model, answer: Answer, intent: Intent): RemotePage
 /** `knownId` stands in if the item does not repeat the id that it was asked for by. */
 export function itemOf(model: Model, raw: unknown, answer?: Answer, knownId?: ServerId): Item {
   try {
-    const { id = knownId, ...item } = model.remote.item(raw, answer)
+    const { id = knownId, version, idempotencyKey } = model.remote.item(raw, answer)
     if (!isServerId(id))
       throw new Error(id === undefined ? 'an item has no id. Check idField and unwrap.' : `an item's id ${NOT_AN_ID}`)
-    return { ...item, id, raw }
+    return { id, version, idempotencyKey, raw, fields: model.remote.fields(raw) }
   } catch (cause) {
     throw invalidResponse(model, cause)
   }

@@ -1,5 +1,5 @@
 import { MAX_BACKOFF_MS } from 'holdfast/machines'
-import { BehaviorSubject } from 'rxjs'
+import { Subject } from 'rxjs'
 import { abortable } from '../abortable.js'
 import type { Engine } from '../client/engine.js'
 import type { Model } from '../collections/model.js'
@@ -33,8 +33,8 @@ interface Flight {
 
 /** Runs each pull once for all who want it, and pulls by itself on starting, on reconnecting and after a failure. */
 export class Puller {
-  /** The collections that are being pulled. */
-  readonly active$ = new BehaviorSubject<string[]>([])
+  /** A pull has started or ended. */
+  readonly activity$ = new Subject<void>()
   readonly #engine: Engine
   readonly #alarm: Alarm
   readonly #flights = new Map<string, Flight>()
@@ -59,6 +59,11 @@ export class Puller {
     }
     if (lifetime.aborted) stop()
     else lifetime.addEventListener('abort', stop)
+  }
+
+  /** The collections that are being pulled. */
+  get active(): string[] {
+    return [...this.#flights.values()].map(({ collection }) => collection)
   }
 
   async pull(model: Model, { params = {}, full = false, fresh, signal }: PullOptions = {}): Promise<void> {
@@ -93,7 +98,6 @@ export class Puller {
 
   #takeOff(name: string, scope: Scope): Flight {
     const controller = new AbortController()
-    const announce = (): void => this.active$.next([...this.#flights.values()].map(({ collection }) => collection))
     this.#failed.delete(name)
     const done = runPull(this.#engine, scope, controller.signal)
       .catch((error) => {
@@ -102,11 +106,11 @@ export class Puller {
       })
       .finally(() => {
         this.#flights.delete(name)
-        announce()
+        this.activity$.next()
       })
     const flight = { collection: scope.model.name, done, controller, passengers: 0 }
     this.#flights.set(name, flight)
-    announce()
+    this.activity$.next()
     return flight
   }
 

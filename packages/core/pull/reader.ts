@@ -1,4 +1,4 @@
-import { from, lastValueFrom, mergeMap } from 'rxjs'
+import pLimit from 'p-limit'
 import { abortable } from '../abortable.js'
 import type { Engine } from '../client/engine.js'
 import type { Model } from '../collections/model.js'
@@ -101,7 +101,8 @@ export class Reader {
       if (!fault && reply?.verdict !== 'rejected') throw failure
       this.skipped.push(failure)
     }
-    await lastValueFrom(from(ids).pipe(mergeMap(one, this.#engine.concurrency)), { defaultValue: undefined })
+    const limit = pLimit(this.#engine.concurrency)
+    await Promise.all(ids.map((id) => limit(one, id))).finally(limit.clearQueue)
   }
 
   /** Reads the rows whose answers crossed with other news. */

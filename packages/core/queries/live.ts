@@ -5,7 +5,7 @@ import { Observable } from 'rxjs'
  * since `matters` may depend on the result that is not in yet.
  */
 export function live<Change, T>(
-  changes$: Observable<Change>,
+  sources: Observable<Change>[],
   read: () => Promise<T>,
   matters: (change: Change) => boolean = () => true,
 ): Observable<T> {
@@ -23,12 +23,13 @@ export function live<Change, T>(
     }
     const start = (): void => void refresh().catch((error) => subscriber.error(error))
 
-    const subscription = changes$.subscribe((change) => {
+    function changed(change: Change): void {
       if (isReading) isOutdated = true
       else if (matters(change)) start()
-    })
+    }
+
+    for (const changes$ of sources) subscriber.add(changes$.subscribe(changed))
     start()
-    return subscription
   })
 }
 

@@ -79,7 +79,8 @@ export function watchRows(
       shown = new Set(rows.map(({ key }) => key))
       return rows
     }
-    return live(journal.commits$.pipe(filter((commit) => touches(commit, `rows:${model.name}`))), read, matters)
+    const changes$ = journal.commits$.pipe(filter((commit) => touches(commit, `rows:${model.name}`)))
+    return live([changes$], read, matters)
   }).pipe(distinctUntilChanged())
 }
 

@@ -4,11 +4,12 @@ import { assertion } from './commits-table.js'
 import { type Document, parseDocument } from './documents.js'
 import type { Signal, Topic } from './notice.js'
 import { type PlacedOperation, UNSAVED } from './outbox-table.js'
-import { documentName, idName, Readings } from './readings.js'
+import { documentName, KeysById, Readings } from './readings.js'
 import type { StoredRow } from './records.js'
 import type { Sql } from './sql.js'
 
-export type Address = Key | { collection: string; id: ServerId }
+/** Something to read: a row by its key or its id, the rows that meet a condition, or a document. */
+export type Address = Key | { collection: string; id: ServerId } | Sql | Document<unknown>
 
 /**
  * One commit in the making. It reads through to the database and keeps its changes in memory, so no transaction is
@@ -24,7 +25,7 @@ export class Draft {
   readonly topics: Topic[] = []
   readonly signals: Signal[] = []
   readonly hooks: (() => void)[] = []
-  readonly #keysById = new Map<string, Key>()
+  readonly #keysById = new KeysById()
   readonly #finishers = new Map<string, (draft: Draft) => Promise<void>>()
   #undo: (() => void)[] = []
   #seq = UNSAVED
@@ -53,14 +54,18 @@ export class Draft {
     for (const step of this.#finishers.values()) await step(this)
   }
 
-  /** Reads rows in as few trips as there are kinds of address. */
+  /** Reads all of these in one trip. */
   async load(addresses: Address[]): Promise<void> {
-    const ids = addresses.filter((address) => typeof address === 'object')
-    const idsIn = (name: string): ServerId[] => ids.filter(({ collection }) => collection === name).map(({ id }) => id)
-    await Promise.all([
-      this.loadKeys(addresses.filter((address) => typeof address === 'string')),
-      ...[...new Set(ids.map(({ collection }) => collection))].map((name) => this.loadIds(name, idsIn(name))),
-    ])
+    const keys: Key[] = []
+    const ids = new Map<string, ServerId[]>()
+    const loads: Promise<unknown>[] = []
+    for (const address of new Set(addresses)) {
+      if (typeof address === 'string') keys.push(address)
+      else if ('sql' in address) loads.push(this.readings.loadWhere(address))
+      else if ('table' in address) loads.push(this.readings.documentText(address))
+      else ids.get(address.collection)?.push(address.id) ?? ids.set(address.collection, [address.id])
+    }
+    await Promise.all([...loads, this.loadKeys(keys), ...[...ids].map(([name, its]) => this.loadIds(name, its))])
   }
 
   /** Reads without a guard, and without this draft's changes: good for finding what to load. */
@@ -85,8 +90,7 @@ export class Draft {
 
   /** The row with an id that `loadIds` has been given. */
   withId(collection: string, id: ServerId): StoredRow | undefined {
-    const name = idName(collection, id)
-    const key = this.#keysById.get(name) ?? this.readings.keysById.get(name)
+    const key = this.#keysById.of(collection).get(String(id)) ?? this.readings.keysById.of(collection).get(String(id))
     const row = key === undefined ? undefined : this.#current(key)
     return isSameId(row?.id, id) ? row : undefined
   }
@@ -106,7 +110,7 @@ export class Draft {
 
   put(row: StoredRow): void {
     this.#set(this.rows, row.key, row)
-    if (row.id !== undefined) this.#set(this.#keysById, idName(row.collection, row.id), row.key)
+    if (row.id !== undefined) this.#set(this.#keysById.of(row.collection), String(row.id), row.key)
   }
 
   remove(key: Key): void {

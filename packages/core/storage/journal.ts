@@ -52,7 +52,7 @@ export class Journal {
     return this.#closedBy ? Promise.reject(this.#closedBy) : this.#connection.read(statements)
   }
 
-  /** Resolves once the change is on disk. The rows that it `reads` are loaded together with those of the other changes. */
+  /** Resolves once the change is on disk. What it `reads` is loaded together with the reads of the other changes. */
   write<T>(change: DraftChange<T>, reads: Address[] = []): Promise<T> {
     if (this.#closedBy) return Promise.reject(this.#closedBy)
     return new Promise((resolve, reject) => {

@@ -16,11 +16,11 @@ interface PackedCopy {
 }
 
 export function packCopy({ raw, data, version }: ServerCopy, visible: JsonObject | undefined): PackedCopy {
-  const packed = { version, data: data === visible ? undefined : data }
-  if (!isPlainObject(raw)) return { ...packed, raw }
+  const hidden = data === visible ? undefined : data
+  if (!isPlainObject(raw)) return { version, data: hidden, raw }
   const own = Object.entries(raw).filter(([field, value]) => !Object.hasOwn(data, field) || !dequal(value, data[field]))
   const lacks = Object.keys(data).filter((field) => !Object.hasOwn(raw, field))
-  return { ...packed, own: Object.fromEntries(own), lacks: lacks.length > 0 ? lacks : undefined }
+  return { version, data: hidden, own: Object.fromEntries(own), lacks: lacks.length > 0 ? lacks : undefined }
 }
 
 export function unpackCopy(

@@ -6,25 +6,42 @@ import type { StoredRow } from './records.js'
 import { decodeRecords, recordsUnchanged, selectRecords, withIds, withKeys } from './rows-table.js'
 import { type Sql, sql } from './sql.js'
 
-export const idName = (collection: string, id: ServerId): string => `${collection}\n${id}`
 export const documentName = ({ table, name }: Document<unknown>): string => `${table}\n${name}`
+
+/** For each collection, the key of the row with each id. `undefined`: no row has it. */
+export class KeysById {
+  readonly #collections = new Map<string, Map<string, Key | undefined>>()
+
+  of(collection: string): Map<string, Key | undefined> {
+    if (!this.#collections.has(collection)) this.#collections.set(collection, new Map())
+    return this.#collections.get(collection) as Map<string, Key | undefined>
+  }
+}
 
 /** What a draft has read, each thing once, with the guards that refuse its commit if any of it has changed. */
 export class Readings {
   /** `undefined`: read, and not there. */
   readonly rows = new Map<Key, StoredRow | undefined>()
-  readonly keysById = new Map<string, Key | undefined>()
+  readonly keysById = new KeysById()
   readonly guards: Sql[] = []
   readonly #documents = new Map<string, string | null>()
   readonly #selections = new Set<string>()
   readonly #connection: Connection
+  readonly #asked: Sql[] = []
+  #trip: Promise<SqlRow[][]> | undefined
 
   constructor(connection: Connection) {
     this.#connection = connection
   }
 
-  peek(statements: Sql[]): Promise<SqlRow[][]> {
-    return this.#connection.read(statements)
+  /** What is asked for in one tick makes one trip to the store, since the trip costs more than most statements. */
+  async peek(statements: Sql[]): Promise<SqlRow[][]> {
+    const end = this.#asked.push(...statements)
+    this.#trip ??= Promise.resolve().then(() => {
+      this.#trip = undefined
+      return this.#connection.read(this.#asked.splice(0))
+    })
+    return (await this.#trip).slice(end - statements.length, end)
   }
 
   async loadKeys(keys: Key[]): Promise<void> {
@@ -35,11 +52,11 @@ export class Readings {
   }
 
   async loadIds(collection: string, ids: ServerId[]): Promise<void> {
-    const isUnread = (id: ServerId): boolean => !this.keysById.has(idName(collection, id))
-    const unread = ids.filter(isUnread)
+    const known = this.keysById.of(collection)
+    const unread = ids.map(String).filter((id) => !known.has(id))
     if (unread.length === 0) return
     await this.#load(withIds(collection, unread))
-    for (const id of unread.filter(isUnread)) this.keysById.set(idName(collection, id), undefined)
+    for (const id of unread) if (!known.has(id)) known.set(id, undefined)
   }
 
   async loadWhere(where: Sql): Promise<void> {
@@ -66,7 +83,7 @@ export class Readings {
       // If a second reading differs from the first, the first one's guard fails.
       if (this.rows.has(row.key)) continue
       this.rows.set(row.key, row)
-      if (row.id !== undefined) this.keysById.set(idName(row.collection, row.id), row.key)
+      if (row.id !== undefined) this.keysById.of(row.collection).set(String(row.id), row.key)
     }
   }
 }
