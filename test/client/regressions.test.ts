@@ -51,3 +51,42 @@ describe('a failed create with a client id', () => {
     expect(app.remote.rows()).toMatchObject([{ title: 'Edited' }])
   })
 })
+
+describe('an edit that corrects a rejected one', () => {
+  it('finds no conflict with the edits that wait between them', async () => {
+    const validate = ({ row }: any) => (row.note && row.title !== 'Last' ? 'A note needs that title.' : undefined)
+    const app = world({ server: { validate }, tasks: { conflict: 'server-wins' } })
+    const key = await app.existing()
+    await app.tasks.update(key, { note: 'Rejected at first' })
+    const hold = app.server.holdResponse({ match: 'PATCH' })
+    const syncing = app.sync()
+    await hold.reached
+    await app.tasks.update(key, { title: 'Between' })
+    hold.release()
+    await syncing
+    expect(await app.outbox()).toMatchObject([{ status: 'permanent-failure' }, { status: 'pending' }])
+
+    await app.tasks.update(key, { title: 'Last' })
+    await app.sync()
+    expect(await app.outbox()).toEqual([])
+    expect(app.remote.rows()).toMatchObject([{ title: 'Last', note: 'Rejected at first' }])
+  })
+})
+
+describe('a request that cannot be encoded', () => {
+  it.each([{ query: null }, { headers: { 'no spaces': 'x' } }, { method: 'TRACE' }])(
+    'fails alone: %o',
+    async (fault) => {
+      const broken = {
+        apply: (task: any) => task,
+        request: () => ({ method: 'POST', path: '/tasks/1/like', ...fault }),
+      }
+      const app = world({ tasks: { actions: { broken } } })
+      await app.tasks.run('broken', await app.existing())
+      await app.tasks.create({ title: 'Unrelated' })
+      await app.sync()
+      expect(await app.only()).toMatchObject({ status: 'permanent-failure', error: { category: 'configuration' } })
+      expect(app.remote.rows()).toHaveLength(2)
+    },
+  )
+})

@@ -43,6 +43,15 @@ export function withChangedEffect(
   })
 }
 
+/** What `shown` would have been without these operations, each of which the user made on the one before. */
+export function withoutEffects(model: Model, shown: JsonObject, operations: StoredOperation[]): JsonObject {
+  return operations.reduceRight((data, operation) => {
+    const { base = {} } = operation.change
+    const fields = changedFields(model, base, applied(model, operation, base) ?? base)
+    return { ...omit(data, fields), ...pick(base, fields) }
+  }, shown)
+}
+
 function mapSuccessors(
   row: StoredRow,
   pivot: StoredOperation,

@@ -7,7 +7,7 @@ import type { Draft } from '../storage/draft.js'
 import type { Change, StoredOperation, StoredRow } from '../storage/records.js'
 import { advance, tryAdvance } from './advance.js'
 import { couldDeadlock, sealTargets, withEdit } from './amend.js'
-import { withChangedEffect } from './bases.js'
+import { withChangedEffect, withoutEffects } from './bases.js'
 import { dropOwn } from './discard.js'
 import { applied, save, withOperation } from './replay.js'
 import type { Subject } from './subject.js'
@@ -42,7 +42,9 @@ function addUpdate(draft: Draft, subject: Subject, awaitsCreate: boolean): Store
   const [first, last] = [row.operations[0], row.operations.at(-1)]
   const isRejected = first?.state === 'failed' && setsFields(first) && !couldDeadlock(first, awaitsCreate)
   const reopened = isRejected ? tryAdvance(model, first, { type: 'amended' }) : undefined
-  const amended = reopened && withEdit(model, reopened, edit.change, edit.change.base)
+  // The first operation reaches the server before the others, so its base must not hold their effects.
+  const baseOfFirst = (): JsonObject => withoutEffects(model, edit.change.base ?? {}, row.operations.slice(1))
+  const amended = reopened && withEdit(model, reopened, edit.change, baseOfFirst())
   if (amended && first === last) {
     save(draft, model, withOperation(row, amended))
     return amended
