@@ -192,6 +192,7 @@ describe('bad input', () => {
     ['http.concurrency', { http: { baseUrl: '/', concurrency: 0 } }],
     ['tasks.schema', { collections: { tasks: { ...tasks, schema: Schema.Struct({}) } } }],
     ['tasks.refs.projectId', { collections: { tasks: { ...tasks, refs: { projectId: 'projects' } } } }],
+    ['tasks.remote', { collections: { tasks: { ...tasks, remote: { ...tasks.remote, fields: undefined } } } }],
     ['tasks.conflict', { collections: { tasks: { ...tasks, conflict: 'manual' } } }],
   ])('names the option that is wrong: %s', (option, wrong) => {
     const options = {

@@ -16,7 +16,8 @@ export function checkCollection(name: string, options: AnyCollectionOptions, nam
   need(isFunction(validate), 'schema', 'a Standard Schema. Wrap an @effect/schema in codec()')
 
   const { remote, write = 'optimistic', conflict, whenRejected = 'keep', maxAttempts = 1, sendInOrder = true } = options
-  need(isFunction(remote?.request), 'remote', "a remote, such as rest('/path')")
+  const methods = [remote?.request, remote?.classify, remote?.read, remote?.item, remote?.fields]
+  need(methods.every(isFunction), 'remote', "a remote, such as rest('/path')")
   need(MODES.includes(write), 'write', A_MODE)
   need(conflict === undefined || isFunction(conflict) || STRATEGIES.includes(conflict), 'conflict', A_STRATEGY)
   need(!conflict || remote.versions, 'conflict', ONLY_WITH_VERSIONS)

@@ -1,4 +1,3 @@
-import pLimit from 'p-limit'
 import { abortable } from '../abortable.js'
 import type { Engine } from '../client/engine.js'
 import type { Model } from '../collections/model.js'
@@ -101,8 +100,14 @@ export class Reader {
       if (!fault && reply?.verdict !== 'rejected') throw failure
       this.skipped.push(failure)
     }
-    const limit = pLimit(this.#engine.concurrency)
-    await Promise.all(ids.map((id) => limit(one, id))).finally(limit.clearQueue)
+    // A loop that throws closes its generator, which ends the other loops too.
+    const unread = (function* () {
+      yield* ids
+    })()
+    const readOn = async (): Promise<void> => {
+      for (const id of unread) await one(id)
+    }
+    await Promise.all(Array.from({ length: Math.min(this.#engine.concurrency, ids.length) }, readOn))
   }
 
   /** Reads the rows whose answers crossed with other news. */
