@@ -16,7 +16,10 @@ export function checkNothingIsLost(world: World, user: User): void {
     if (kind === 'pay') fail(isApplied(world, write), 'resolved before the server had it')
     fail(user.carrierOf(write) || isApplied(world, write) || mayBeGivenUp(world, user, write), 'is lost')
     const isOrphaned = write.project && isUnmade(world, user, write, write.project)
-    fail(isReferenceKept(world, write) || isOrphaned, `does not refer to ${write.project} on the server`)
+    fail(
+      isReferenceKept(world, write) || (isOrphaned && isReferenceDropped(world, write)),
+      `does not refer to ${write.project} on the server`,
+    )
   }
 }
 
@@ -30,6 +33,13 @@ function isReferenceKept({ api, users }: World, write: Write): boolean {
   // A later reference may have been folded into the same request.
   const meant = users.flatMap(({ writes }) => writes).filter(({ name, project }) => name === write.name && project)
   return meant.some(({ project = '' }) => api.effectsOn(project).some(({ row }) => row.id === arrival.row.projectId))
+}
+
+/** The row refers to no project, or to one that the server has had: never to a key that only a device knows. */
+function isReferenceDropped({ api }: World, { token = '' }: Write): boolean {
+  const projectId = api.arrivalOf(token)?.row.projectId ?? undefined
+  const isKnown = api.history.some(({ collection, row }) => collection === 'projects' && row.id === projectId)
+  return projectId === undefined || isKnown
 }
 
 /** Whether the user, or the declared strategy, may have ended this write. */
