@@ -28,8 +28,8 @@ const folded = { guard: 'neverAttempted', target: '#ready' } as const
 const discarded = '#discarded'
 
 /**
- * The life of one queued write. It has no timers and starts no work: a stored item is advanced with
- * XState's pure `transition`, since an actor for each of 100,000 items would not fit in memory.
+ * The life of one queued write. An actor for each of 100,000 items would not fit in memory, so a stored item is
+ * advanced by a pure transition, which runs no effects. The machine must therefore only assign: no timers, no work.
  */
 export const outboxItemMachine = outboxItemRules.createMachine({
   id: 'outboxItem',
