@@ -11,7 +11,6 @@ export interface HttpRequest {
 }
 
 const USUAL_METHODS = ['POST', 'PUT', 'PATCH', 'DELETE']
-const ANY_BASE = new URL('http://localhost')
 const UNLIMITED = { depth: Number.POSITIVE_INFINITY, writeBytes: Number.POSITIVE_INFINITY }
 
 export function encodeRequest(
@@ -43,9 +42,13 @@ export function checkRequest(request: RemoteRequest, subject: string): RemoteReq
   // Whoever sends a stored request signs it, and credentials go to the API's own origin only.
   if (copy.url !== undefined) throw new HoldfastError('invalid-config', `${subject}: a write takes a path, not a url.`)
   try {
-    const { url, ...init } = encodeRequest(ANY_BASE, copy)
-    // Building a Request is slow, and for these methods there is nothing more to check.
-    if (!USUAL_METHODS.includes(init.method)) new Request(url, init)
+    // Encoding is slow, and in the usual write only the headers can be wrong.
+    const isUsual = USUAL_METHODS.includes(copy.method) && typeof copy.path === 'string' && copy.query === undefined
+    if (isUsual) new Headers(copy.headers)
+    else {
+      const { url, ...init } = encodeRequest(new URL('http://localhost'), copy)
+      new Request(url, init)
+    }
   } catch (cause) {
     throw new HoldfastError('invalid-config', `${subject}: the request has an invalid method, path, query or header.`, {
       cause,
