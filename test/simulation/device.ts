@@ -133,6 +133,7 @@ export class Device {
       for (const { id, key, kind, status, payload, conflict } of outbox) {
         if (kind === 'create') user.names.set(key, (payload as Item).name)
         if (status !== 'pending' && status !== 'waiting-auth') user.questioned.add(id)
+        if (status === 'permanent-failure') user.rejected.add(id)
         user.see(conflict?.theirs, world.tick())
       }
       for (const write of user.writes) write.operationId ??= user.carrierOf(write)?.id

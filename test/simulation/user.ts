@@ -51,6 +51,8 @@ export class User {
   readonly newest = new Map<string, number>()
   /** The operations that have ever waited for a decision. */
   readonly questioned = new Set<string>()
+  /** Those of them that have ever failed for good. */
+  readonly rejected = new Set<string>()
 
   constructor(device: number, account: Account) {
     this.name = `${account}@${device}`

@@ -51,7 +51,13 @@ export function checkNothingIsOverwritten(world: World, user: User): void {
     const consentAt = Math.max(...[...writes, ...insisted].map(({ at }) => at))
     for (const token of tokensIn(before).filter((token) => !kept.includes(token))) {
       const isSeen = (user.seenAt.get(token) ?? Number.POSITIVE_INFINITY) <= consentAt
-      world.require(isSeen, 'Promise 2', () => `${user.name}'s ${kind} of ${row.name} overwrote ${token} unasked`)
+      // The user's correction of one operation does not outrank their own operations behind it.
+      const isOwnCorrection = user.writes.some((write) => write.kind === 'correction' && write.token === token)
+      world.require(
+        isSeen || isOwnCorrection,
+        'Promise 2',
+        () => `${user.name}'s ${kind} of ${row.name} overwrote ${token} unasked`,
+      )
     }
   }
 }

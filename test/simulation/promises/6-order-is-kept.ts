@@ -15,9 +15,15 @@ export function checkOrder(world: World, user: User): void {
   const inOneLine = (one: Write, other: Write): boolean =>
     one.key === other.key || (setting.inOrder && one.collection === 'tasks' && other.collection === 'tasks')
 
+  // An edit of a rejected row goes in the rejected operation's place, as well as in its own.
+  const mayCorrect = (edit: Write, place: number): boolean =>
+    edit.kind === 'update' &&
+    user.writes.slice(0, place).some(({ key, operationId = '' }) => key === edit.key && user.rejected.has(operationId))
+
   for (const first of arrived) {
     const overtaker = arrived.find(
-      ({ write, rev, place }) => place > first.place && rev < first.rev && inOneLine(write, first.write),
+      ({ write, rev, place }) =>
+        place > first.place && rev < first.rev && inOneLine(write, first.write) && !mayCorrect(write, first.place),
     )
     // A request that the user has given up on may still arrive, at any time.
     const isInOrder = !overtaker || mayBeGivenUp(world, user, first.write)
