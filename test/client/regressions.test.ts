@@ -20,6 +20,24 @@ describe('an old read', () => {
   })
 })
 
+describe('a late confirmation', () => {
+  it('does not cover a newer pulled edit when the row cannot be read back', async () => {
+    const app = world()
+    const key = await app.existing()
+    await app.tasks.update(key, { title: 'Mine' })
+    const hold = app.server.holdResponse({ match: 'PATCH' })
+    const syncing = app.sync()
+    await hold.reached
+    app.remote.update(app.remote.rows()[0].id, { title: 'Theirs, later' })
+    await app.tasks.pull()
+
+    app.server.answer({ status: 500 }, { match: 'GET', times: Infinity })
+    hold.release()
+    await syncing
+    expect(await app.tasks.get(key)).toMatchObject({ data: { title: 'Theirs, later' }, sync: { status: 'confirmed' } })
+  })
+})
+
 describe('a failed pull', () => {
   it('backs off although a full disk cannot record the failure', async () => {
     const app = world()

@@ -70,6 +70,11 @@ export class User {
     )
   }
 
+  /** Whether an operation on the row has failed for good, so that a later write may have changed or dropped it. */
+  hasFailedOn(row: string): boolean {
+    return this.writes.some(({ name, operationId = '' }) => name === row && this.rejected.has(operationId))
+  }
+
   /** The decisions of this kind that have, or may have, taken effect. */
   decided(kind: Decision['kind']): Decision[] {
     return this.decisions.filter((decision) => decision.kind === kind && decision.state !== 'refused')

@@ -80,13 +80,17 @@ function guessedCopy(model: Model, row: StoredRow, operation: StoredOperation): 
   return data && { raw: row.copy?.raw, data }
 }
 
-/** A pull between two attempts may have brought the first one's effect, and an action must not show twice. */
+/** Whether a pull may have brought the write's effect already, and perhaps a later edit on top of it. */
 function mayHold(model: Model, { copy }: StoredRow, operation: StoredOperation): boolean {
   const { kind, change, progress } = operation
-  if (!copy || !isAction(kind)) return !!copy && kind === 'create'
+  if (!copy || kind === 'create') return !!copy
   const { base = {} } = change
+  const news = changedFields(model, base, copy.data)
+  // The server has checked that the write came straight after its base, so any other copy is from after the write.
+  if (isConditional(model, kind) && model.remote.versions === 'checked') return news.length > 0
+  // An action must not show twice.
   const touched = changedFields(model, base, applied(model, operation, base) ?? base)
-  return !!progress.maybeApplied && changedFields(model, base, copy.data).some((field) => touched.includes(field))
+  return isAction(kind) && !!progress.maybeApplied && news.some((field) => touched.includes(field))
 }
 
 /** Gives a new row its id, which a pull, a reference or a row that is long gone may hold already. */

@@ -92,7 +92,7 @@ function lostToServer({ api, setting }: World, user: User, write: Write): boolea
   if (!setting.versions || setting.conflict !== 'server-wins') return false
   // The screen may show a revision that an earlier operation on the row has still to meet.
   const earliest = Math.min(...user.writes.filter(({ name }) => name === write.name).map(({ rev = -1 }) => rev))
-  const isDisturbed = user.decisions.some(({ name }) => name === write.name)
+  const isDisturbed = user.decisions.some(({ name }) => name === write.name) || user.hasFailedOn(write.name)
   return api
     .effectsOn(write.name)
     .some(

@@ -30,7 +30,7 @@ function createsAllowed({ api, setting, keysHaveExpired }: World, user: User, na
     .filter((each) => each.name === name && each.operation?.conflict?.reason === 'deleted')
   const revivesByStrategy = setting.versions && setting.conflict === 'last-write-wins'
   // Without a live key, a row that someone has deleted looks just like one that was never made.
-  const cannotTell = setting.ids === 'client' && (!setting.keys || keysHaveExpired)
+  const cannotTell = setting.ids === 'client' && (!setting.keys || keysHaveExpired || user.hasFailedOn(name))
   return Number(isAuthor) + revivals.length + (revivesByStrategy || cannotTell ? api.deletesOf(name).length : 0)
 }
 
