@@ -58,7 +58,8 @@ function problemWith(world: World, user: User, row: Row<Item>, operations: Opera
     const last = certain.findLast((write) => write.field === field)
     const later = confirmed.slice(last ? confirmed.indexOf(last) : 0).filter((write) => write.field === field)
     const possible = queued ? [queued] : [...(last ? [] : [copy?.[field]]), ...later.map(({ token }) => token)]
-    if (!possible.includes(data[field]) && (queued || !isRemnant)) return `should have the ${field} ${possible}`
+    const isExcused = !queued && (isRemnant || mayBeGuess(world, user, data, field))
+    if (!possible.includes(data[field]) && !isExcused) return `should have the ${field} ${possible}`
   }
   if (isRemnant) return undefined
 
@@ -80,6 +81,13 @@ function problemWith(world: World, user: User, row: Row<Item>, operations: Opera
   const stored = user.rows.projects.find(({ id }) => id !== undefined && id === copy?.projectId)?.key
   const projectKey = queued ?? (confirmed.length === 0 ? stored : undefined)
   return projectKey && projectKey !== data.projectId ? 'refers to the wrong project' : undefined
+}
+
+/** Without versions, nothing tells whether a pull that crossed the user's last write came before it or after. */
+function mayBeGuess({ api, setting }: World, user: User, data: Item, field: 'title' | 'note'): boolean {
+  if (setting.versions === 'etag' || setting.versions === 'field') return false
+  const arrived = user.writes.filter(({ name, token = '' }) => name === data.name && api.arrivalOf(token))
+  return arrived.findLast((write) => write.field === field)?.token === data[field]
 }
 
 /** The user's writes that reached this row after the copy, and have left the outbox. They must not flicker away. */
