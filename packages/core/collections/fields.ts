@@ -17,6 +17,11 @@ export function omit(data: JsonObject, fields: string[] = []): JsonObject {
   return Object.fromEntries(Object.entries(data).filter(([field]) => !fields.includes(field)))
 }
 
+/** `data` with these fields as `source` has them. One that `source` lacks is taken away. */
+export function withFieldsFrom(data: JsonObject, source: JsonObject, fields: string[]): JsonObject {
+  return { ...omit(data, fields), ...pick(source, fields) }
+}
+
 /** A server answers a removed field with null, so the two count as one. */
 export function isSameValue(one: unknown, other: unknown): boolean {
   return dequal(one ?? null, other ?? null)

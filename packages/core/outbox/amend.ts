@@ -1,4 +1,4 @@
-import { type Edit, edited, fieldsOf, joinEdits, omit, pick } from '../collections/fields.js'
+import { type Edit, edited, fieldsOf, joinEdits, withFieldsFrom } from '../collections/fields.js'
 import type { Model } from '../collections/model.js'
 import { refKeys } from '../collections/refs.js'
 import type { Key } from '../identity.js'
@@ -16,7 +16,7 @@ export function withEdit(
 ): StoredOperation {
   const { kind, change } = operation
   const gained = fieldsOf(edit).filter((field) => !fieldsOf(change).includes(field))
-  const base = change.base && shown ? { ...omit(change.base, gained), ...pick(shown, gained) } : change.base
+  const base = change.base && shown ? withFieldsFrom(change.base, shown, gained) : change.base
   const joined = kind === 'create' ? { payload: edited(change.payload, edit) } : joinEdits(change, edit)
   return withCurrentRefs(model, { ...operation, change: { ...change, ...joined, base, rebuffed: undefined } })
 }

@@ -1,4 +1,4 @@
-import { changedFields, isSameValue, omit, pick } from '../collections/fields.js'
+import { changedFields, isSameValue, withFieldsFrom } from '../collections/fields.js'
 import type { Model } from '../collections/model.js'
 import type { JsonObject } from '../json.js'
 import type { StoredOperation, StoredRow } from '../storage/records.js'
@@ -39,17 +39,22 @@ export function withChangedEffect(
     is = applied(model, operation, is)
     if (!base || !old || !fresh) return base
     const fields = changedFields(model, old, fresh).filter((field) => isSameValue(base[field], old[field]))
-    return { ...omit(base, fields), ...pick(fresh, fields) }
+    return withFieldsFrom(base, fresh, fields)
   })
 }
 
 /** What `shown` would have been without these operations, each of which the user made on the one before. */
 export function withoutEffects(model: Model, shown: JsonObject, operations: StoredOperation[]): JsonObject {
-  return operations.reduceRight((data, operation) => {
-    const { base = {} } = operation.change
-    const fields = changedFields(model, base, applied(model, operation, base) ?? base)
-    return { ...omit(data, fields), ...pick(base, fields) }
-  }, shown)
+  return operations.reduceRight(
+    (data, operation) => withFieldsFrom(data, operation.change.base ?? {}, touchedFields(model, operation)),
+    shown,
+  )
+}
+
+/** The fields of its base that an operation changes. */
+export function touchedFields(model: Model, operation: StoredOperation): string[] {
+  const { base = {} } = operation.change
+  return changedFields(model, base, applied(model, operation, base) ?? base)
 }
 
 function mapSuccessors(

@@ -9,7 +9,7 @@ import type { RowReading } from '../pull/read-row.js'
 import type { Draft } from '../storage/draft.js'
 import { type ServerCopy, type StoredOperation, type StoredRow, THIS_COMMIT } from '../storage/records.js'
 import { advance, isAction } from './advance.js'
-import { afterCleanConfirm } from './bases.js'
+import { afterCleanConfirm, touchedFields } from './bases.js'
 import { evict, merged } from './identities.js'
 import { isConditional } from './reconcile.js'
 import { applied, save, withOperation } from './replay.js'
@@ -84,13 +84,12 @@ function guessedCopy(model: Model, row: StoredRow, operation: StoredOperation): 
 function mayHold(model: Model, { copy }: StoredRow, operation: StoredOperation): boolean {
   const { kind, change, progress } = operation
   if (!copy || kind === 'create') return !!copy
-  const { base = {} } = change
-  const news = changedFields(model, base, copy.data)
+  const news = changedFields(model, change.base ?? {}, copy.data)
   // The server has checked that the write came straight after its base, so any other copy is from after the write.
   if (isConditional(model, kind) && model.remote.versions === 'checked') return news.length > 0
   // An action must not show twice.
-  const touched = changedFields(model, base, applied(model, operation, base) ?? base)
-  return isAction(kind) && !!progress.maybeApplied && news.some((field) => touched.includes(field))
+  if (!isAction(kind) || !progress.maybeApplied) return false
+  return touchedFields(model, operation).some((field) => news.includes(field))
 }
 
 /** Gives a new row its id, which a pull, a reference or a row that is long gone may hold already. */

@@ -1,4 +1,4 @@
-import { changedFields, editBetween, edited, fieldsOf, isSameValue, omit, pick } from '../collections/fields.js'
+import { changedFields, editBetween, edited, fieldsOf, isSameValue, withFieldsFrom } from '../collections/fields.js'
 import type { Model } from '../collections/model.js'
 import type { JsonObject } from '../json.js'
 import type { StoredOperation, StoredRow } from '../storage/records.js'
@@ -83,7 +83,7 @@ async function mergeFields(model: Model, base: JsonObject, mine: JsonObject, the
   )
   if (collides) return { type: 'ask' }
   // Two valid edits can make an invalid row, as when a start moves past an end.
-  return model.shape.fromJson({ ...omit(theirs, changedByMe), ...pick(mine, changedByMe) }).then(
+  return model.shape.fromJson(withFieldsFrom(theirs, mine, changedByMe)).then(
     (data) => ({ type: 'mine', data }),
     () => ({ type: 'ask' }),
   )

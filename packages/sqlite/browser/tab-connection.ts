@@ -16,10 +16,11 @@ export function tabConnection(
   const session = new Session()
   const calls = new Calls()
   const listening = new AbortController()
-  let tab: Tab | undefined = new Tab({ path, calls, session, onErased }, worker)
+  const options = { path, calls, session, onErased }
+  let tab: Tab | undefined = new Tab(options, worker)
 
   function wake(): void {
-    tab ??= new Tab({ path, calls, session, onErased })
+    tab ??= new Tab(options)
   }
 
   function sleep(): void {
