@@ -35,6 +35,19 @@ export interface Connection {
    * `stop` asks the task to finish. The store waits for that when it can, but a frozen page cannot wait.
    */
   lead(task: (stop: AbortSignal) => Promise<void>): void
+  /**
+   * Calls `listener` with true when a call of this connection has waited about 3 seconds for another tab that holds the
+   * database and does not answer, and with false when calls move again. A leader that is slow but alive does not count.
+   * The first call after `open` is covered too. A store whose calls never wait for another tab leaves this out.
+   */
+  watchBlocked?(listener: (isBlocked: boolean) => void): void
+  /**
+   * Tells the store whether the leader's task has work: requests under way, or an outbox to work through.
+   * A hidden tab may be suspended with no warning, so it gives up the lead and the database soon after it stops being
+   * busy and its last call has ended. It asks for the lead again at its next `read`, `commit` or `setBusy(true)`.
+   * If another tab leads by then, it stays a follower. A store that is never suspended leaves this out.
+   */
+  setBusy?(isBusy: boolean): void
   /** Runs `task` while no other connection to this database runs one under that name. A dead holder frees it. */
   lock<T>(name: string, task: () => Promise<T>): Promise<T>
   /** Asks the platform not to evict the database, and tells whether it agreed. Never rejects. */
