@@ -59,3 +59,37 @@ it.each([
   release()
   expect([(await held).status, await titles()]).toEqual([201, order])
 })
+
+it('keeps connections alive', async () => {
+  expect((await create('one')).headers.get('Connection')).toBe('keep-alive')
+})
+
+it('loses the response of a resend too, until the faults are cleared', async () => {
+  proxy.loseResponse(undefined, { times: Number.POSITIVE_INFINITY })
+  for (const title of ['one', 'two']) await expect(create(title)).rejects.toThrow()
+  proxy.clearFaults()
+  await create('three')
+  expect(await titles()).toEqual(['one', 'two', 'three'])
+})
+
+it('cuts the connection before the server has answered, and the server still acts', async () => {
+  proxy.loseResponse(undefined, { cut: 'while-working' })
+  await expect(create('one')).rejects.toThrow()
+  await expect.poll(titles).toEqual(['one'])
+})
+
+it('cuts the connection in the middle of the body', async () => {
+  proxy.loseResponse(undefined, { cut: 'mid-answer' })
+  const response = await create('one')
+  expect(response.status).toBe(201)
+  await expect(response.text()).rejects.toThrow()
+})
+
+it('cuts open connections at a moment that the test chooses', async () => {
+  const { reached } = proxy.holdResponse()
+  const held = create('one')
+  await reached
+  proxy.cutConnections()
+  await expect(held).rejects.toThrow()
+  expect((await create('two')).status).toBe(201)
+})

@@ -17,18 +17,40 @@ export interface LoggedRequest {
 /** Picks the request that a fault strikes. */
 export type Match = (request: LoggedRequest & { body: string }) => boolean
 
-type Fault = (exchange: { forward(): Promise<IncomingMessage>; client: ServerResponse }) => Promise<void>
+/**
+ * How a response is lost. Chromium silently resends a request if its reused connection dies before any of the answer
+ * has come. So under `while-working` and `before-answer` the page may see no error, and the server a second request.
+ */
+export interface Loss {
+  /**
+   * When the client's connection is cut. `while-working` is as soon as the server has been sent the request.
+   * `before-answer`, the default, is after the server has answered in full. `mid-answer` is after the client has been
+   * sent the status, the headers and half of the body, so no browser resends it. A 204 has no body to cut.
+   */
+  cut?: 'while-working' | 'before-answer' | 'mid-answer'
+  /** How many matching requests it strikes. Default 1. A browser resends once for each idle connection that it has. */
+  times?: number
+}
 
-/** Starts a proxy to the origin of `target`. Each fault strikes once: the next request that matches, by default any. */
+interface Exchange {
+  /** Sends the request to the server. `onSent` is called once all of it has left. */
+  forward(onSent?: () => void): Promise<IncomingMessage>
+  client: ServerResponse
+}
+
+type Fault = (exchange: Exchange) => Promise<void>
+
+/**
+ * Starts a proxy to the origin of `target`. It keeps connections alive, as real servers do. Each fault strikes once:
+ * the next request that matches, by default any.
+ */
 export async function startFaultProxy(target: string) {
   const { origin, host } = new URL(target)
   const requests: LoggedRequest[] = []
-  const armed: { match: Match; fault: Fault }[] = []
-  const arm = (fault: Fault, match: Match = () => true): void => void armed.push({ match, fault })
+  const armed: { match: Match; fault: Fault; times: number }[] = []
+  const arm = (fault: Fault, match: Match = () => true, times = 1): void => void armed.push({ match, fault, times })
 
   const server = createServer((incoming, client) => {
-    // A browser silently resends a request that fails on a reused connection, which would hide a lost response.
-    client.setHeader('Connection', 'close')
     handle(incoming, client).catch(() => client.destroy())
   })
   await once(server.listen(0, '127.0.0.1'), 'listening')
@@ -42,23 +64,38 @@ export async function startFaultProxy(target: string) {
     const logged: LoggedRequest = { method, path, headers }
     requests.push(logged)
 
-    async function forward(): Promise<IncomingMessage> {
+    async function forward(onSent?: () => void): Promise<IncomingMessage> {
       const outgoing = request(origin, { method, path, headers: { ...incoming.headers, host }, agent: false })
-      const [response] = await once(outgoing.end(body), 'response')
+      const [response] = await once(outgoing.end(body, onSent), 'response')
       logged.status = response.statusCode
       return response
     }
 
-    const index = armed.findIndex(({ match }) => match({ ...logged, body: body.toString() }))
-    const [struck] = index < 0 ? [] : armed.splice(index, 1)
+    const struck = armed.find(({ match, times }) => times > 0 && match({ ...logged, body: body.toString() }))
+    if (struck) struck.times--
     await (struck ? struck.fault({ forward, client }) : relay(await forward(), client))
   }
 
-  async function relay(response: IncomingMessage, client: ServerResponse): Promise<void> {
+  function relayHead(response: IncomingMessage, client: ServerResponse): void {
     const { connection, 'keep-alive': keepAlive, ...headers } = response.headers
     for (const name of ['link', 'location']) headers[name] &&= String(headers[name]).replaceAll(origin, url)
     client.writeHead(response.statusCode ?? 502, headers).flushHeaders()
+  }
+
+  async function relay(response: IncomingMessage, client: ServerResponse): Promise<void> {
+    relayHead(response, client)
     await pipeline(response, client)
+  }
+
+  function loseResponse(match?: Match, { cut = 'before-answer', times = 1 }: Loss = {}): void {
+    const fault: Fault = async ({ forward, client }) => {
+      const response = await forward(cut === 'while-working' ? () => client.destroy() : undefined)
+      const body = await buffer(response)
+      if (cut !== 'mid-answer') return void client.destroy()
+      relayHead(response, client)
+      client.write(body.subarray(0, body.length >> 1), () => client.socket?.end())
+    }
+    arm(fault, match, times)
   }
 
   function hold(stage: 'request' | 'response', match?: Match) {
@@ -86,12 +123,12 @@ export async function startFaultProxy(target: string) {
     async goOnline(): Promise<void> {
       if (!server.listening) await once(server.listen(port, '127.0.0.1'), 'listening')
     },
-    /** The server gets the request and answers it in full; the client's connection is cut. */
-    loseResponse: (match?: Match) =>
-      arm(async ({ forward, client }) => {
-        await buffer(await forward())
-        client.destroy()
-      }, match),
+    /** The server gets the request and carries it out, but the client's connection is cut. */
+    loseResponse,
+    /** Cuts the open connections now, and still accepts new ones. The server goes on with what it was sent. */
+    cutConnections: (): void => server.closeAllConnections(),
+    /** Disarms every fault. What is already held stays held. */
+    clearFaults: (): void => void armed.splice(0),
     /** The proxy answers, and the server never sees the request. */
     answer: (
       { status, headers, body }: { status: number; headers?: Record<string, string>; body?: string },

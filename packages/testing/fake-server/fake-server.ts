@@ -4,7 +4,7 @@ import { createNetwork, type Faults } from './faults.js'
 import { type Reply, readRequest, type ServerRequest, toResponse } from './messages.js'
 import { type FakeServerOptions, type ServerWrite, withDefaults } from './options.js'
 import { restOptions } from './rest-options.js'
-import { serve } from './routes.js'
+import { begin, serve } from './routes.js'
 import { State } from './state.js'
 import { colleagueAccess, type ServerCollection } from './table.js'
 import { createTokens, type Tokens } from './tokens.js'
@@ -40,7 +40,10 @@ const BASE_URL = 'https://api.test'
 export function fakeServer(options: FakeServerOptions = {}): FakeServer {
   const settings = withDefaults(options)
   const state = new State(settings)
-  const { faults, carry } = createNetwork((ms) => settings.clock.sleep(ms))
+  const { faults, carry } = createNetwork({
+    sleep: (ms) => settings.clock.sleep(ms),
+    begin: (request) => begin(state, request),
+  })
   const requests: LoggedRequest[] = []
 
   async function exchange(request: Request): Promise<Response> {

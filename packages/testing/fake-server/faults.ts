@@ -31,6 +31,12 @@ export interface Faults {
   answer(reply: Reply, aim?: Aim & { applied?: boolean }): void
   /** The server handles the request at once, and its response takes `ms` on the server's clock. */
   delay(ms: number, aim?: Aim): void
+  /**
+   * The connection dies and the network layer sends the request again, as a browser does on a reused connection. The
+   * client hears only the second answer. With `runningMs`, the first request takes that long on the server's clock
+   * and is then applied. Until then, any repeat of its idempotency key gets 409.
+   */
+  resendRequest(aim?: Aim & { runningMs?: number }): void
   /** The request reaches the server only when released, and does so even if the client has given up by then. */
   holdRequest(aim?: Aim): Hold
   /** The server handles the request at once, and its response waits to be released. */
@@ -41,8 +47,14 @@ export interface Faults {
 
 type Fault = (apply: () => Reply, request: ServerRequest) => Reply | Promise<Reply>
 
+interface NetworkTools {
+  sleep(ms: number): Promise<void>
+  /** Tells the server that a request has begun to run. Returns the function that ends it. */
+  begin(request: ServerRequest): () => void
+}
+
 /** The faults, and the way through them: `carry` calls `apply` if and when the request reaches the server. */
-export function createNetwork(sleep: (ms: number) => Promise<void>): { faults: Faults; carry: Fault } {
+export function createNetwork({ sleep, begin }: NetworkTools): { faults: Faults; carry: Fault } {
   let outages: Aim[] = []
   const armed = new Set<{ fault: Fault; match?: Match; times: number }>()
   const arm = (fault: Fault, { match, times = 1 }: Aim = {}): void => void armed.add({ fault, match, times })
@@ -81,6 +93,18 @@ export function createNetwork(sleep: (ms: number) => Promise<void>): { faults: F
       arm((apply) => {
         const reply = apply()
         return sleep(ms).then(() => reply)
+      }, aim),
+    resendRequest: (aim) =>
+      arm((apply, request) => {
+        if (aim?.runningMs === undefined) apply()
+        else {
+          const end = begin(request)
+          void sleep(aim.runningMs).then(() => {
+            end()
+            apply()
+          })
+        }
+        return apply()
       }, aim),
     holdRequest: (aim) => hold('request', aim),
     holdResponse: (aim) => hold('response', aim),

@@ -1,7 +1,7 @@
 import { pageSizeOf, readCursor, toCursor } from './cursors.js'
 import type { Reply } from './messages.js'
 import type { Call } from './rows.js'
-import { toItem } from './versions.js'
+import { toSummary } from './versions.js'
 
 /** The body of `GET /<collection>/_changes`. */
 export interface FeedPage {
@@ -16,14 +16,14 @@ export function readChanges({ state, request, collection }: Call): Reply {
   const { cursor } = request.query
   const [, since] = cursor ? readCursor(state, cursor) : [0, 0]
   const changed = state
-    .table(collection)
+    .readable(collection)
     .entries()
     .filter(({ changedAt }) => changedAt > since)
     .sort((a, b) => a.changedAt - b.changedAt)
   const page = changed.slice(0, pageSizeOf(state, request))
 
   const body: FeedPage = {
-    items: page.filter(({ deleted }) => !deleted).map((entry) => toItem(entry, state.settings)),
+    items: page.filter(({ deleted }) => !deleted).map((entry) => toSummary(entry, state.settings)),
     deleted: page.filter(({ deleted }) => deleted).map(({ row }) => row.id),
     cursor: toCursor(state, [0, page.at(-1)?.changedAt ?? since]),
     more: page.length < changed.length,

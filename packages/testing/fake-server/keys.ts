@@ -1,5 +1,6 @@
 import { isFields, problem, type Reply, type ServerRequest } from './messages.js'
 import type { Call } from './rows.js'
+import type { State } from './state.js'
 
 const DAY_MS = 24 * 60 * 60 * 1000
 
@@ -11,6 +12,7 @@ export function once({ state, request, account }: Call, write: () => Reply): Rep
   const key = keyOf(request, field)
   if (key === undefined) return write()
 
+  if (state.runningKeys.includes(key)) throw problem(409, 'The first request with this key is still running.')
   const id = JSON.stringify([account, key])
   const fingerprint = JSON.stringify([request.method, request.path, request.query, request.body])
   const first = state.keys.get(id)
@@ -21,6 +23,16 @@ export function once({ state, request, account }: Call, write: () => Reply): Rep
   const reply = write()
   state.keys.set(id, { fingerprint, reply, expiresAt: clock.now() + keptForMs })
   return reply
+}
+
+/** Makes repeats of these requests get 409, until the function that it returns is called. */
+export function markRunning({ settings: { idempotency }, runningKeys }: State, requests: ServerRequest[]): () => void {
+  const field = typeof idempotency === 'object' ? idempotency.field : undefined
+  const keys = requests.map((request) => keyOf(request, field))
+  runningKeys.push(...keys)
+  return () => {
+    for (const key of keys) runningKeys.splice(runningKeys.indexOf(key), 1)
+  }
 }
 
 function keyOf({ method, headers, body }: ServerRequest, field: string | undefined): unknown {

@@ -2,7 +2,7 @@ import { type Position, pageSizeOf, readCursor, toCursor, wholeNumber } from './
 import { problem, type Reply, type ServerRequest } from './messages.js'
 import type { Call } from './rows.js'
 import type { Entry, Fields } from './table.js'
-import { toItem } from './versions.js'
+import { toSummary } from './versions.js'
 
 /** The body of a list under cursor paging. Under any other, it is the array of items. */
 export interface CursorPage {
@@ -24,7 +24,7 @@ export function listRows(call: Call): Reply {
   const filters = Object.entries(request.query).filter(([name]) => !NOT_FILTERS.includes(name))
   const order = orderBy(request.query.sort)
   const entries = state
-    .table(collection)
+    .readable(collection)
     .live()
     .filter(({ row }) => filters.every(([name, value]) => String(row[name]) === value))
     .sort((a, b) => order.compare(order.positionOf(a), order.positionOf(b)))
@@ -47,7 +47,7 @@ export function listRows(call: Call): Reply {
 }
 
 function itemsOf({ state }: Call, entries: Entry[]): Fields[] {
-  return entries.map((entry) => toItem(entry, state.settings))
+  return entries.map((entry) => toSummary(entry, state.settings))
 }
 
 function orderBy(sort = ''): Order {

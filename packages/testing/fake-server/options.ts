@@ -42,7 +42,21 @@ export interface FakeServerOptions {
   validate?(write: ServerWrite): string | Reply | undefined
   /** Fields that the server sets by itself on a write, such as a timestamp or a shortened title. */
   derive?(write: ServerWrite): Fields | undefined
-  /** Expires keys and times delays. Default: real time. */
+  /**
+   * How a write is answered. 'row' sends the row back. 'empty' sends 204 with the new ETag, and for a create 201 with
+   * a Location. 'receipt' sends 202 with a job, whose `id` is not the row's; add `readLagMs` to make the effect show
+   * later. Default 'row'.
+   */
+  writeAnswer?: 'row' | 'empty' | 'receipt'
+  /** Rows, lists and the feed are read from a replica that shows the state of this long ago. Default 0. */
+  readLagMs?: number
+  /** Fields that lists and the feed leave out. A read of one row has them. Default none. */
+  detailFields?: string[]
+  /** Every error, a 404 too, is an HTML page instead of JSON. Default false. */
+  htmlErrors?: boolean
+  /** The Content-Type of JSON answers that are not errors. PHP sends 'text/html'. Default 'application/json'. */
+  jsonType?: string
+  /** Expires keys, and times delays and the replica's lag. Default: real time. */
   clock?: { now(): number; sleep(ms: number): Promise<void> }
 }
 
@@ -60,6 +74,11 @@ const defaults: Settings = {
   actions: {},
   validate: () => undefined,
   derive: () => undefined,
+  writeAnswer: 'row',
+  readLagMs: 0,
+  detailFields: [],
+  htmlErrors: false,
+  jsonType: 'application/json',
   clock: { now: () => Date.now(), sleep: (ms) => new Promise((resolve) => setTimeout(resolve, ms)) },
 }
 

@@ -1,6 +1,7 @@
+import { isMergePatch, mergePatch } from './merge-patch.js'
 import { isFields, problem, Refusal, type Reply, type ServerRequest } from './messages.js'
 import type { State } from './state.js'
-import type { Entry, ServerRow } from './table.js'
+import type { Entry, ServerRow, Table } from './table.js'
 import { etagOf, itemReply, requireCurrent, writableFields } from './versions.js'
 
 /** A request that has been routed to a collection. */
@@ -12,7 +13,7 @@ export interface Call {
 }
 
 export function readRow(call: Call, id: string): Reply {
-  const entry = existing(call, id)
+  const entry = existing(call.state.readable(call.collection), call, id)
   const reply = itemReply(200, entry, call.state.settings)
   const unchanged = call.state.settings.versions && call.request.headers['if-none-match'] === etagOf(entry)
   return unchanged ? { status: 304, headers: reply.headers } : reply
@@ -32,7 +33,9 @@ export function createRow(call: Call, idInPath?: string): Reply {
 
 export function patchRow(call: Call, id: string): Reply {
   const { row } = current(call, id)
-  return change(call, 'update', { ...row, ...writableFields(call.request, call.state.settings) })
+  const fields = writableFields(call.request, call.state.settings)
+  const patched = isMergePatch(call.request) ? mergePatch(row, fields) : { ...row, ...fields }
+  return change(call, 'update', { ...patched, id: row.id })
 }
 
 /** Creates the row if clients choose ids and this one is new. A late PUT never brings a deleted row back. */
@@ -63,14 +66,14 @@ function idInBody({ body }: ServerRequest): string | number {
   throw problem(422, 'Send an id: on this server, clients choose them.')
 }
 
-function existing({ state, collection }: Call, id: string): Entry {
-  const entry = state.table(collection).find(id)
+function existing(table: Table, { collection }: Call, id: string): Entry {
+  const entry = table.find(id)
   if (!entry) throw problem(404, `There is no row ${id} in ${collection}.`)
   return entry
 }
 
 function current(call: Call, id: string): Entry {
-  const entry = existing(call, id)
+  const entry = existing(call.state.table(call.collection), call, id)
   requireCurrent(call.request, entry, call.state.settings)
   return entry
 }

@@ -34,6 +34,11 @@ export class Table {
   readonly #entries = new Map<string, Entry>()
   #changes = 0
   #highestId = 0
+  readonly #onSave: ((entry: Entry) => void) | undefined
+
+  constructor(onSave?: (entry: Entry) => void) {
+    this.#onSave = onSave
+  }
 
   nextId(): number {
     return this.#highestId + 1
@@ -67,6 +72,7 @@ export class Table {
     if (createdAt === changedAt) this.#entries.delete(key)
     this.#entries.set(key, entry)
     if (Number.isSafeInteger(Number(key))) this.#highestId = Math.max(this.#highestId, Number(key))
+    this.#onSave?.(entry)
     return entry
   }
 }

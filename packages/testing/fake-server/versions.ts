@@ -11,6 +11,12 @@ export function toItem(entry: Entry, { versions }: Settings): Fields {
   return versions ? { ...entry.row, version: entry.version, etag: etagOf(entry) } : entry.row
 }
 
+/** A row as a list or the feed sends it. */
+export function toSummary(entry: Entry, settings: Settings): Fields {
+  const fields = Object.entries(toItem(entry, settings))
+  return Object.fromEntries(fields.filter(([name]) => !settings.detailFields.includes(name)))
+}
+
 export function itemReply(status: number, entry: Entry, settings: Settings): Reply {
   return { status, headers: settings.versions ? { etag: etagOf(entry) } : {}, body: toItem(entry, settings) }
 }
