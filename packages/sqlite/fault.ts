@@ -5,7 +5,7 @@ export interface StorageFault {
 }
 
 /** SQLite's primary result codes: https://sqlite.org/rescode.html */
-export const SQLITE = { BUSY: 5, CORRUPT: 11, FULL: 13, CONSTRAINT: 19, NOTADB: 26 } as const
+export const SQLITE = { ERROR: 1, BUSY: 5, CORRUPT: 11, FULL: 13, CONSTRAINT: 19, NOTADB: 26 } as const
 
 /** The primary result code of an error from libsql (`rawCode`) or from sqlite-wasm (`resultCode`), or else 0. */
 export function resultCodeOf(error: unknown): number {

@@ -1,7 +1,9 @@
-import { HoldfastError, type SqlRow } from 'holdfast'
+import { HoldfastError } from 'holdfast'
 import type Libsql from 'libsql'
 import { bindable, type Engine } from '../batch.js'
+import { resultCodeOf, SQLITE } from '../fault.js'
 import { statementCache } from '../statement-cache.js'
+import { decodeText, withTextAsBytes } from './text-results.js'
 
 export type Database = Libsql.Database
 export type OpenDatabase = (path: string) => Database
@@ -23,14 +25,16 @@ export async function loadLibsql(): Promise<OpenDatabase> {
 }
 
 export function libsqlEngine(database: Database): Engine & { close(): void } {
-  const statements = statementCache((sql) => database.prepare(sql))
+  const statements = statementCache((sql) => prepare(database, sql))
   return {
     query(sql, params) {
       const statement = statements.get(sql)
       const values = params.map(bindable)
-      if (statement.reader) return statement.all(values) as SqlRow[]
+      if (statement.reader) return (statement.all(values) as Record<string, unknown>[]).map(decodeText)
       // `all` leaves a native cursor behind until the event loop turns, which adds up in a long chain of promises.
       statement.run(values)
+      // A rewritten query lists its columns, and `*` may now stand for other ones.
+      if (/^\s*(alter|drop)\b/i.test(sql)) statements.clear()
       return []
     },
     inTransaction: () => database.inTransaction,
@@ -39,6 +43,19 @@ export function libsqlEngine(database: Database): Engine & { close(): void } {
       statements.clear()
       database.close()
     },
+  }
+}
+
+function prepare(database: Database, sql: string): Libsql.Statement {
+  const statement = database.prepare(sql)
+  if (!statement.reader) return statement
+  const columns = statement.columns().map(({ name }) => name)
+  try {
+    return database.prepare(withTextAsBytes(sql, columns))
+  } catch (error) {
+    // PRAGMA and EXPLAIN cannot stand inside another statement. They do not return the text of rows.
+    if (resultCodeOf(error) === SQLITE.ERROR) return statement
+    throw error
   }
 }
 

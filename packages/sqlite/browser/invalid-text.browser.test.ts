@@ -1,0 +1,3 @@
+import { invalidTextSuite } from '../invalid-text.suite.js'
+
+invalidTextSuite()
