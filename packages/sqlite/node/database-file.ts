@@ -1,13 +1,12 @@
 import { existsSync, readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
-import { type Batch, type BatchResult, CHECKPOINT, runBatch, SETTINGS } from '../batch.js'
+import { type Batch, type BatchResult, runBatch, SETTINGS } from '../batch.js'
 import { noDatabaseError } from '../errors.js'
 import { faultOf } from '../fault.js'
 import { libsqlEngine, type OpenDatabase, pagesOf } from './libsql.js'
+import { WAIT_FOR_LOCKS, WriteAheadLog } from './write-ahead-log.js'
 
 const FILE = 'data.sqlite'
-// No transaction outlives a call, so another process holds the write lock only for a moment.
-const WAIT_FOR_WRITERS = 'PRAGMA busy_timeout = 10000'
 // On macOS only F_FULLFSYNC reaches the disk. Elsewhere the setting does nothing.
 const DURABLE = 'PRAGMA synchronous = FULL; PRAGMA fullfsync = ON'
 
@@ -24,10 +23,12 @@ export function openDatabaseFile(open: OpenDatabase, folder: string): DatabaseFi
   const path = join(folder, FILE)
   const database = open(path)
   const engine = libsqlEngine(database)
+  let log: WriteAheadLog
   try {
-    database.exec(`${WAIT_FOR_WRITERS}; ${SETTINGS}; ${DURABLE}`)
+    database.exec(`${WAIT_FOR_LOCKS}; ${SETTINGS}; ${DURABLE}`)
     const mode = engine.query('PRAGMA journal_mode = WAL', [])[0]?.journal_mode
     if (mode !== 'wal') throw new Error(`${folder} does not support a write-ahead log; choose a local disk`)
+    log = new WriteAheadLog(open, database, path)
   } catch (error) {
     engine.close()
     throw error
@@ -36,15 +37,11 @@ export function openDatabaseFile(open: OpenDatabase, folder: string): DatabaseFi
   const dataVersion = database.prepare('PRAGMA data_version').pluck()
 
   return {
-    run: (batch) => runBatch(engine, batch),
+    run: (batch) => (batch.mode === 'commit' ? log.write(() => runBatch(engine, batch)) : runBatch(engine, batch)),
     version: () => dataVersion.all()[0],
     isErased: () => inodeOf(path) !== inode,
     close() {
-      try {
-        database.exec(CHECKPOINT)
-      } catch {
-        // On a full or damaged disk the log stays as it is, and the next opening recovers it.
-      }
+      log.close()
       engine.close()
     },
   }
@@ -56,7 +53,7 @@ export function exportDatabaseFile(open: OpenDatabase, folder: string): Uint8Arr
   const database = open(path)
   try {
     // With writable_schema, SQLite reads the pages even if it cannot make sense of the schema.
-    database.exec(`${WAIT_FOR_WRITERS}; PRAGMA writable_schema = ON`)
+    database.exec(`${WAIT_FOR_LOCKS}; PRAGMA writable_schema = ON`)
     return pagesOf(database)
   } catch (error) {
     if (faultOf(error).code !== 'storage-corrupt') throw error

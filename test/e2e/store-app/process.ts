@@ -17,6 +17,13 @@ const jobs = {
       await app.lock('count', async () => app.add(String((await app.ids()).length)))
     }
   },
+  /** Writes about 20 MB in small commits, and closes and opens the database along the way. */
+  async fill() {
+    for (let turn = 1; turn <= 400; turn++) {
+      await app.add(`${process.pid}:${turn}`, 'x'.repeat(50_000))
+      if (turn % 150 === 0) await app.close().then(() => app.open())
+    }
+  },
 }
 
 await app.open()
