@@ -1,9 +1,11 @@
 import type { Database } from '@sqlite.org/sqlite-wasm'
 import type { Statement } from 'holdfast'
-import { type DriverConfig, type DriverStatement, type RawResultData, SQLiteMemoryDriver } from 'sqlocal'
+import type { DriverConfig, DriverStatement, RawResultData } from 'sqlocal'
 import { CHECKPOINT, type Engine, runBatch, SETTINGS } from '../batch.js'
 import { faultOf, type StorageFault } from '../fault.js'
 import { type Claim, claimPool, DATABASE_FILE, isOutOfSpace, makeDurable } from './pool.js'
+import { SQLiteMemoryDriver } from './sqlocal.js'
+import { rebuildStaleIndexes } from './stale-indexes.js'
 import { loadSqlite, wasmEngine } from './wasm.js'
 
 /**
@@ -20,10 +22,12 @@ export class Driver extends SQLiteMemoryDriver {
   #engine: (Engine & { close(): void }) | undefined
   #failure: StorageFault | undefined
   #outOfSpace = false
+  #areIndexesChecked = false
 
   /** Never rejects, since SQLocal would then carry on in memory. Every later call gets the failure instead. */
   override async init({ databasePath = '' }: DriverConfig): Promise<void> {
     this.#failure = undefined
+    this.#areIndexesChecked = databasePath === ':memory:'
     try {
       if (databasePath !== ':memory:') this.#claim = await claimPool(this.#loading, databasePath)
       const sqlite3 = await this.#loading
@@ -40,6 +44,7 @@ export class Driver extends SQLiteMemoryDriver {
   }
 
   override async execBatch(statements: DriverStatement[]): Promise<RawResultData[]> {
+    if (!this.#areIndexesChecked) this.#checkIndexes()
     // Nobody else has the file, so a read loses nothing by running the way a commit does.
     const result = this.#use((engine) => runBatch(engine, { mode: 'commit', statements: statements as Statement[] }))
     if (result === 'refused') throw result
@@ -65,6 +70,16 @@ export class Driver extends SQLiteMemoryDriver {
     this.#engine?.close()
     this.#claim?.release()
     this.db = this.#engine = this.#claim = undefined
+  }
+
+  /** This waits for the first batch, because opening has a time limit that rebuilding a large index could exceed. */
+  #checkIndexes(): void {
+    this.#areIndexesChecked = true
+    try {
+      this.#use((engine) => rebuildStaleIndexes(engine, this.sqlite3?.version.libVersionNumber ?? 0))
+    } catch {
+      // A full disk must not stop the user from reading. The next opening tries again.
+    }
   }
 
   /** The pool copies a file whatever state it is in. Only SQLite sees the commits that a full disk keeps in the log. */

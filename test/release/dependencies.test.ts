@@ -1,0 +1,29 @@
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect, it } from 'vitest'
+import { manifest, root } from './checkout.js'
+
+const locked: Record<string, { version: string }> = JSON.parse(
+  readFileSync(join(root, 'package-lock.json'), 'utf8'),
+).packages
+
+it.each([
+  ['xstate', 'its actor scope'],
+  ['sqlocal', "its worker's messages"],
+  ['@sqlite.org/sqlite-wasm', 'the way its pool uses files'],
+  ['libsql', 'the way its SQLite reads numbers into indexes'],
+])('pins %s to one version, because holdfast relies on %s', (name) => {
+  const declared = { ...manifest.dependencies, ...manifest.optionalDependencies, ...manifest.devDependencies }[name]
+  const installed = Object.entries(locked).filter(([path]) => path.endsWith(`node_modules/${name}`))
+  expect(installed.map(([, { version }]) => version)).toEqual([declared])
+})
+
+it('gives an app no SQLocal to install, which would bring a withdrawn SQLite with it', () => {
+  expect(manifest.dependencies).not.toHaveProperty('sqlocal')
+  expect(manifest.dependencies['@sqlite.org/sqlite-wasm']).not.toMatch(/^3\.5[12]\./)
+})
+
+it('declares what the copied part of SQLocal imports, as SQLocal does', () => {
+  const sqlocal = JSON.parse(readFileSync(join(root, 'node_modules/sqlocal/package.json'), 'utf8'))
+  expect(manifest.dependencies.coincident).toBe(sqlocal.dependencies.coincident)
+})
