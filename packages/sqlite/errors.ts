@@ -25,6 +25,11 @@ export function closedError(): HoldfastError {
   return new HoldfastError('closed', 'The database was closed or erased. Create a new client to go on.')
 }
 
+export function blockedError(): HoldfastError {
+  const detail = 'another tab holds it and does not answer; close that tab or bring it to the front, and try again'
+  return faultError({ code: 'storage-unavailable', detail })
+}
+
 export function noDatabaseError(): HoldfastError {
   return new HoldfastError('not-found', 'This account has no database to export.')
 }

@@ -7,6 +7,14 @@ export interface StorageFault {
 /** SQLite's primary result codes: https://sqlite.org/rescode.html */
 export const SQLITE = { ERROR: 1, BUSY: 5, CORRUPT: 11, FULL: 13, CONSTRAINT: 19, NOTADB: 26 } as const
 
+/** The detail of a fault in a browser that lacks the storage that the database needs, or refuses it to this page. */
+export const REFUSED_BY_BROWSER =
+  'the browser gives this page no file storage, as happens in private browsing or when site data is blocked; ' +
+  'use a normal window, or pass `memory: true` to work without saving'
+
+/** The errors with which a browser refuses a lock or a file. */
+const REFUSALS = ['SecurityError', 'NotAllowedError', 'NotSupportedError', 'UnknownError']
+
 /** The primary result code of an error from libsql (`rawCode`) or from sqlite-wasm (`resultCode`), or else 0. */
 export function resultCodeOf(error: unknown): number {
   const { rawCode, resultCode }: { rawCode?: number; resultCode?: number } = Object(error)
@@ -21,5 +29,8 @@ export function faultOf(error: unknown): StorageFault {
     return { code: 'storage-full', detail }
   }
   if (result === SQLITE.CORRUPT || result === SQLITE.NOTADB) return { code: 'storage-corrupt', detail }
+  if (REFUSALS.includes(name ?? '')) {
+    return { code: 'storage-unavailable', detail: `${REFUSED_BY_BROWSER}; it said: ${name}: ${detail}` }
+  }
   return { code: 'storage-unavailable', detail }
 }

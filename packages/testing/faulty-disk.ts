@@ -118,6 +118,8 @@ function withFaults(
       }),
     watch: (listener) => connection.watch(listener),
     lead: (task) => connection.lead(task),
+    watchBlocked: connection.watchBlocked?.bind(connection),
+    setBusy: connection.setBusy?.bind(connection),
     lock: (name, task) => connection.lock(name, task),
     persist: () => connection.persist(),
     close: () => connection.close(),

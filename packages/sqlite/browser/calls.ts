@@ -19,6 +19,21 @@ export class Calls {
   readonly #unanswered = new Map<number, { request: Request; settle(outcome: Outcome): void }>()
   #made = 0
   #route: Route | undefined
+  readonly #waitingChanged: () => void
+
+  /** `waitingChanged` runs whenever `isWaiting` changes. */
+  constructor(waitingChanged: () => void) {
+    this.#waitingChanged = waitingChanged
+  }
+
+  get isWaiting(): boolean {
+    return this.#unanswered.size > 0
+  }
+
+  /** The id of the call that has waited longest. */
+  get oldest(): number | undefined {
+    return this.#unanswered.keys().next().value
+  }
 
   make(request: Request): Promise<Result> {
     return new Promise((resolve, reject) => {
@@ -28,6 +43,7 @@ export class Calls {
       // Sent first, so that a request that cannot be cloned rejects and is not kept.
       this.#route?.(id, request)
       this.#unanswered.set(id, { request, settle })
+      if (this.#unanswered.size === 1) this.#waitingChanged()
     })
   }
 
@@ -39,7 +55,7 @@ export class Calls {
 
   settle(id: number, outcome: Outcome): void {
     this.#unanswered.get(id)?.settle(outcome)
-    this.#unanswered.delete(id)
+    if (this.#unanswered.delete(id) && !this.isWaiting) this.#waitingChanged()
   }
 
   rejectAll(error: unknown): void {

@@ -2,6 +2,7 @@
  * A database lives in holdfast/<account digest>/<generation>. The generation is random, and its path also names the
  * database's locks and channel. So a tab that sleeps through an erase can never reach the account's next database.
  */
+import { REFUSED_BY_BROWSER } from '../fault.js'
 
 const ROOT = 'holdfast'
 const RETRY_MS = 20
@@ -61,7 +62,10 @@ export async function whenUnused<T>(operation: () => Promise<T>): Promise<T> {
 }
 
 async function walk(path: string, options: FileSystemGetDirectoryOptions): Promise<FileSystemDirectoryHandle> {
-  let folder = await navigator.storage.getDirectory()
+  // Browsers refuse with errors of many names, and Safari's speaks only of an "unknown transient reason".
+  let folder = await navigator.storage.getDirectory().catch((cause: unknown) => {
+    throw new Error(`${REFUSED_BY_BROWSER}; it said: ${cause}`, { cause })
+  })
   for (const name of path.split('/')) folder = await folder.getDirectoryHandle(name, options)
   return folder
 }

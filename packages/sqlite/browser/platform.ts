@@ -1,6 +1,7 @@
 import { type Connection, HoldfastError } from 'holdfast'
 import { digest } from '../digest.js'
-import { noDatabaseError, rethrowAsStorageError } from '../errors.js'
+import { blockedError, faultError, noDatabaseError, rethrowAsStorageError } from '../errors.js'
+import { REFUSED_BY_BROWSER } from '../fault.js'
 import type { MemoryDatabase } from '../memory-store.js'
 import type { SqliteOptions, SqliteStore } from '../store.js'
 import { announceErasure } from './channel.js'
@@ -42,10 +43,9 @@ async function open(account: string): Promise<Connection> {
     worker.terminate()
     throw error
   })
-  const { connection } = tabConnection(path, worker)
+  const { connection, opened } = tabConnection(path, worker)
   try {
-    // Only a leader can answer, so by then it is known who leads, and that the file can be read.
-    await connection.read([{ sql: 'SELECT 1 FROM sqlite_schema LIMIT 0' }])
+    await opened()
     return connection
   } catch (error) {
     await connection.close()
@@ -59,7 +59,9 @@ async function erase(account: string): Promise<void> {
     if (!path) return
     announceErasure(path)
     const signal = AbortSignal.timeout(PATIENCE_MS)
-    await navigator.locks.request(fileLockOf(path), { signal }, () => removeAccount(account))
+    await navigator.locks
+      .request(fileLockOf(path), { signal }, () => removeAccount(account))
+      .catch((error: unknown) => Promise.reject(error === signal.reason ? blockedError() : error))
   })
 }
 
@@ -73,8 +75,8 @@ async function exportFile(account: string): Promise<Uint8Array> {
 
 async function withFolder<T>(account: string, task: () => Promise<T>): Promise<T> {
   if (!globalThis.navigator?.locks || !navigator.storage?.getDirectory) {
-    const message = 'holdfast/sqlite needs OPFS and Web Locks. Serve the page over HTTPS or from localhost.'
-    throw new HoldfastError('storage-unavailable', message)
+    const detail = `it needs OPFS and Web Locks, which exist only over HTTPS or on localhost; ${REFUSED_BY_BROWSER}`
+    throw faultError({ code: 'storage-unavailable', detail })
   }
   return navigator.locks.request(accountLockOf(account), task)
 }

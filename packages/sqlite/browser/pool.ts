@@ -1,5 +1,6 @@
 import type { SAHPoolUtil, Sqlite3Static } from '@sqlite.org/sqlite-wasm'
 import type { Engine } from '../batch.js'
+import { REFUSED_BY_BROWSER } from '../fault.js'
 import { fileLockOf, findFolder, whenUnused } from './folders.js'
 import { acquireLock } from './web-lock.js'
 
@@ -16,11 +17,18 @@ export interface Claim {
   release(): void
 }
 
+/** Whether this worker has the part of OPFS that the pool is built on. A database in memory needs none of it. */
+export function hasAccessHandles(): boolean {
+  const classes = ['FileSystemDirectoryHandle', 'FileSystemFileHandle', 'FileSystemSyncAccessHandle']
+  return classes.every((name) => name in globalThis) && 'createSyncAccessHandle' in FileSystemFileHandle.prototype
+}
+
 /**
  * Takes an existing folder's files for this worker, waiting for whoever has them while SQLite loads. If it rejects,
  * end the worker.
  */
 export async function claimPool(loading: Promise<Sqlite3Static>, path: string): Promise<Claim> {
+  if (!hasAccessHandles()) throw new Error(REFUSED_BY_BROWSER)
   // The browser frees this lock only when the worker is gone, which may be well after its page has let go.
   const free = await acquireLock(fileLockOf(path))
   const folder = await findFolder(path)

@@ -23,6 +23,10 @@ export class Visibility {
     void this.#publish()
   }
 
+  get isWilling(): boolean {
+    return this.#willing
+  }
+
   /** A tab that could not open the database must not take the lead from a hidden one that can. */
   setWilling(willing: boolean): void {
     if (willing === this.#willing) return
@@ -47,6 +51,6 @@ export class Visibility {
   }
 }
 
-function isHidden(): boolean {
+export function isHidden(): boolean {
   return globalThis.document?.visibilityState === 'hidden'
 }

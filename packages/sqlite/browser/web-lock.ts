@@ -8,8 +8,10 @@ export function acquireLock(name: string, signal?: AbortSignal): Promise<() => v
 /** Waits for a Web Lock and holds it until `signal` aborts. Resolves to false if that happens first. */
 export async function holdLock(name: string, signal: AbortSignal): Promise<boolean> {
   try {
-    signal.addEventListener('abort', await acquireLock(name, signal))
-    return true
+    const free = await acquireLock(name, signal)
+    if (signal.aborted) free()
+    else signal.addEventListener('abort', free)
+    return !signal.aborted
   } catch (error) {
     if (signal.aborted) return false
     throw error

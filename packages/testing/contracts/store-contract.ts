@@ -103,6 +103,14 @@ const connections: Record<string, Check> = {
     await Promise.all([first.close(), succeeded])
     expectEqual([events, await ids(second)], [['first leads', 'first is done', 'second leads'], [1]])
   },
+  async 'keeps the lead while it is busy, and runs calls whether it is busy or not'({ first }) {
+    const stop = await new Promise<AbortSignal>((resolve) => first.lead(async (signal) => resolve(signal)))
+    first.setBusy?.(true)
+    await first.commit([add(1)])
+    expectEqual(stop.aborted, false)
+    first.setBusy?.(false)
+    expectEqual(await ids(first), [1])
+  },
   async 'runs one task at a time under a name, and frees the name if the task fails'({ first, open }) {
     const second = await open()
     const count = (connection: Connection): Promise<unknown> =>

@@ -3,6 +3,7 @@ import { type NotesApp, notesApp } from './notes.js'
 
 declare global {
   const app: NotesApp
+  const memoryApp: NotesApp
   /** The code of the error that a call rejects with, which Playwright would drop. */
   function codeOf(call: Promise<unknown>): Promise<string>
   /** Every file in OPFS, largest first. */
@@ -19,6 +20,7 @@ async function filesIn(folder: FileSystemDirectoryHandle): Promise<FileSystemFil
 
 Object.assign(globalThis, {
   app: notesApp(sqlite({ name: 'notes' })),
+  memoryApp: notesApp(sqlite({ name: 'notes', memory: true })),
   codeOf: (call: Promise<unknown>) =>
     call.then(
       () => 'resolved',

@@ -19,8 +19,11 @@ export function notesApp(store: SqliteStore) {
     leads: false,
     terms: 0,
     rings: 0,
+    /** What `watchBlocked` has reported, in order. */
+    blocked: [] as boolean[],
     async open(account = 'ada') {
       connection = await store.open(account)
+      connection.watchBlocked?.((isBlocked) => app.blocked.push(isBlocked))
       await connection.commit(SCHEMA.map((sql) => ({ sql })))
       connection.watch(() => app.rings++)
       connection.lead(async (stop) => {
@@ -31,6 +34,9 @@ export function notesApp(store: SqliteStore) {
         await commit('INSERT INTO filler VALUES (?)', 'farewell')
       })
     },
+    setBusy: (isBusy: boolean) => connection.setBusy?.(isBusy),
+    /** Reads after every ring, as the client does. */
+    readOnRings: () => connection.watch(() => void app.ids()),
     close: () => connection.close(),
     lock: <T>(name: string, task: () => Promise<T>) => connection.lock(name, task),
     /** The unique id makes it a batch that refuses to be applied twice. */
