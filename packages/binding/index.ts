@@ -2,4 +2,4 @@
 export { type Bindable, type DataOf, type NameOf, providedClient } from './client.js'
 export { type LivePager, pagerSource } from './pager-source.js'
 export { type Live, reuse, type Source } from './source.js'
-export { outboxSource, type RowAddress, rowSource, rowsSource, statusSource } from './sources.js'
+export { outboxSource, problemsSource, type RowAddress, rowSource, rowsSource, statusSource } from './sources.js'

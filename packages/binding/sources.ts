@@ -1,4 +1,4 @@
-import type { ClientStatus, Key, Operation, Query, Row, ServerId } from 'holdfast'
+import type { ClientStatus, Key, Operation, OutboxQuery, Problem, Query, Row, ServerId } from 'holdfast'
 import { concatWith, NEVER, of } from 'rxjs'
 import { type Bindable, collectionOf, type DataOf, type NameOf } from './client.js'
 import { createSource, type Live, type Source } from './source.js'
@@ -27,8 +27,13 @@ export function rowSource<C extends Bindable, N extends NameOf<C>>(
 }
 
 /** The unconfirmed operations. */
-export function outboxSource(client: Bindable): Source<Live<Operation[]>> {
-  return createSource(client, 'outbox', ({ outbox }) => outbox.watch())
+export function outboxSource(client: Bindable, query?: OutboxQuery): Source<Live<Operation[]>> {
+  return createSource(client, { outbox: query }, ({ outbox }, asked) => outbox.watch(asked.outbox))
+}
+
+/** The rows that need a decision. */
+export function problemsSource(client: Bindable, query?: OutboxQuery): Source<Live<Problem[]>> {
+  return createSource(client, { problems: query }, ({ outbox }, asked) => outbox.watchProblems(asked.problems))
 }
 
 /** How the outbox and the pulls stand. */

@@ -9,6 +9,15 @@ export function abortable<T>(work: Promise<T>, signal: AbortSignal | undefined):
   })
 }
 
+/** Resolves after a time, and rejects if the signal aborts first. */
+export function sleep(ms: number, signal: AbortSignal): Promise<void> {
+  let timer: ReturnType<typeof setTimeout> | undefined
+  const elapsed = new Promise<void>((resolve) => {
+    timer = setTimeout(resolve, ms)
+  })
+  return abortable(elapsed, signal).finally(() => clearTimeout(timer))
+}
+
 /** Stops waiting for `work` after a time. */
 export function withinMs<T>(work: Promise<T>, ms: number): Promise<T> {
   const late = new AbortController()

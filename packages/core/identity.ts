@@ -11,9 +11,13 @@ export function newId(): string {
   return v7()
 }
 
-/** A larger integer has been rounded by parsing. A URL would resolve `.` and `..` to another resource. */
+/**
+ * A larger integer has been rounded by parsing. A URL would resolve `.` and `..` to another resource. Half of a
+ * surrogate pair has no form in UTF-8, so neither a URL nor SQLite can hold it.
+ */
 export function isServerId(value: unknown): value is ServerId {
-  return typeof value === 'string' ? !['', '.', '..'].includes(value) : Number.isSafeInteger(value)
+  if (typeof value !== 'string') return Number.isSafeInteger(value)
+  return !['', '.', '..'].includes(value) && !/\p{Cs}/u.test(value)
 }
 
 export function isSameId(one: ServerId | undefined, other: ServerId | undefined): boolean {

@@ -35,10 +35,16 @@ export interface OutboxItem {
   failures?: number
   /** Failures that the server itself reported, which count towards `maxAttempts`. */
   strikes?: number
-  /** 409 and 412 answers in a row. */
+  /** Answers in a row that called the request's version stale. */
   rebuffs?: number
+  /** How often this request was repeated after a 409, in case an earlier delivery of it was still running. */
+  repeats?: number
   /** An earlier attempt may have reached the server. For the current attempt, the state `sending` says the same. */
   maybeApplied?: boolean
+  /** The only reason for `maybeApplied` is a 409, which may as well be a plain refusal. */
+  onlySuspected?: boolean
+  /** When the last attempt ended without an answer. */
+  unansweredAt?: number
   /** The user chose to repeat the request although it may have been applied. */
   insisted?: boolean
   /** When the first attempt that may have been applied began: the start of its key's life. */
@@ -64,17 +70,21 @@ export type OutboxItemEvent =
   // From the drain
   | { type: 'claimed'; now: number; blockedBy?: number; needsCopy?: boolean }
   | { type: 'frozen'; now: number; request: FrozenRequest }
-  | { type: 'diverged'; reason: 'version' | 'deleted' | 'business' }
-  | { type: 'checked' | 'notFound' | 'released' | 'unblocked' | 'due' | 'authResumed' | 'withdrawn' }
+  | { type: 'diverged'; reason: 'version' | 'deleted' | 'business'; error?: AttemptError }
+  /** With `isProof`, the lookup is conclusive: no earlier attempt was applied, and none still can be. */
+  | { type: 'notFound'; isProof?: boolean; error?: AttemptError }
+  | { type: 'checked' | 'released' | 'unblocked' | 'due' | 'authResumed' | 'withdrawn' }
   | ({ type: 'abandoned' } & Setback)
   | { type: 'handedOver' }
   | { type: 'recalled'; repeated: boolean }
   // From the server
   | { type: 'accepted' }
   | { type: 'unauthorized'; error: AttemptError }
-  | { type: 'rejected'; error: AttemptError }
+  /** With `otherBytes`, this attempt may have differed from the earlier ones, as when only one was compressed. */
+  | { type: 'rejected'; error: AttemptError; otherBytes?: boolean }
   | ({ type: 'unanswered' | 'deferred' } & Setback)
-  | ({ type: 'rebuffed'; reason: 'stale' | 'business' } & Setback)
+  /** With `replayed`, the server marked the answer as the stored result of this idempotency key. */
+  | ({ type: 'rebuffed'; reason: 'stale' | 'business'; replayed?: boolean } & Setback)
   // From the user, or the conflict strategy
   | { type: 'retried' | 'amended' | 'folded' | 'discarded' }
 

@@ -3,6 +3,7 @@ import { backoffMs } from './backoff.js'
 import { isRepeatable, type OutboxItem, type OutboxItemEvent, type Setback } from './outbox-item-facts.js'
 
 const MAX_REBUFFS = 4
+const MAX_REPEATS = 4
 
 /** Statuses that judge the request itself, so that a server which had applied it would have replayed its answer. */
 const VERDICTS_ON_CONTENT = [400, 402, 422]
@@ -37,6 +38,26 @@ const mustNotResend = (step: Step): boolean =>
   !!step.context.maybeApplied && !step.context.insisted && cannotRepeat(step)
 const isStale = ({ event }: Step): boolean => event.type === 'rebuffed' && event.reason === 'stale'
 const mayRebuffAgain = ({ rebuffs = 0 }: OutboxItem): boolean => rebuffs < MAX_REBUFFS
+const isReplay = ({ event }: Step): boolean => event.type === 'rebuffed' && !!event.replayed
+const NO_DOUBT = { maybeApplied: undefined, onlySuspected: undefined, unansweredAt: undefined }
+
+/**
+ * A server answers 409 while an earlier delivery of the same key is still running. A browser or a proxy may have made
+ * that delivery without telling us, so for a create or an action even the first attempt is suspect.
+ */
+function firstMayStillRun(step: Step): boolean {
+  const { context, event } = step
+  const mayBeRepeat = !!context.maybeApplied || context.repeat !== 'harmless'
+  const isKeyInUse = setbackOf(event).error.httpStatus === 409 && isKeyed(context) && !isReplay(step)
+  return isKeyInUse && mayBeRepeat && (context.repeats ?? 0) < MAX_REPEATS
+}
+
+/** An online-only write fails instead of backing off, unless its caller is waiting out such a 409. */
+function cannotWait(context: OutboxItem): boolean {
+  const { attendedUntil, maybeApplied, error } = context
+  const awaitsFirstDelivery = attendedUntil !== 0 && !!maybeApplied && error?.category === 'conflict'
+  return isOnlineOnly(context) && !awaitsFirstDelivery
+}
 
 /** The guards and actions that the outbox item machine is written in. */
 export const outboxItemRules = setup({
@@ -52,12 +73,13 @@ export const outboxItemRules = setup({
     cannotRepeat,
     canOnlyLookUp: (step) => cannotRepeat(step) && !!step.context.canLookUp,
     isExhausted: (step) => strikesAfter(step) >= (step.context.maxAttempts ?? Number.POSITIVE_INFINITY),
-    firstMayStillRun: ({ context, event }) =>
-      setbackOf(event).error.httpStatus === 409 &&
-      !!context.maybeApplied &&
-      isKeyed(context) &&
-      mayRebuffAgain(context),
-    mayHaveCausedIt: (step) => isStale(step) && couldHappenTwice(step.context),
+    firstMayStillRun,
+    mayHaveCausedIt: (step) =>
+      isStale(step) &&
+      !isReplay(step) &&
+      couldHappenTwice(step.context) &&
+      (!step.context.onlySuspected || isOnlineOnly(step.context)),
+    isProvedAbsent: ({ event }) => event.type === 'notFound' && !!event.isProof,
     isStale,
     isContended: (step) => isStale(step) && !mayRebuffAgain(step.context),
     wasDeleted: ({ event }) => event.type === 'diverged' && event.reason === 'deleted',
@@ -65,9 +87,11 @@ export const outboxItemRules = setup({
     wasRepeated: ({ event }) => event.type === 'recalled' && event.repeated,
     isWithdrawn: ({ context }) => context.attendedUntil === 0,
     neverAttempted: ({ context }) => context.attempts === 0 && !context.maybeApplied,
-    mayChange: ({ context }) => !couldHappenTwice(context),
+    mayChange: ({ context }) => !couldHappenTwice(context) || !!context.onlySuspected,
     isOnlineOnly: ({ context }) => isOnlineOnly(context),
     isOnlineOnlyInDoubt: ({ context }) => isOnlineOnly(context) && !!context.maybeApplied,
+    cannotWait: ({ context }) => cannotWait(context),
+    cannotWaitInDoubt: ({ context }) => cannotWait(context) && !!context.maybeApplied,
   },
   actions: {
     block: assign({ blockedBy: ({ event }) => (event.type === 'claimed' ? event.blockedBy : undefined) }),
@@ -75,24 +99,39 @@ export const outboxItemRules = setup({
     beginAttempt: assign(({ context, event }) => {
       assertEvent(event, 'frozen')
       const firstAttemptAt = context.maybeApplied ? context.firstAttemptAt : event.now
-      return { request: event.request, attempts: context.attempts + 1, firstAttemptAt }
+      const repeats = context.request ? context.repeats : undefined
+      return { request: event.request, attempts: context.attempts + 1, firstAttemptAt, repeats }
     }),
     undoAttempt: assign(({ context: { attempts, request, maybeApplied } }) => ({
       attempts: attempts - 1,
       request: attempts > 1 || maybeApplied ? request : undefined,
     })),
-    keepReason: assign({ error: ({ event, context }) => ('error' in event ? event.error : context.error) }),
+    keepReason: assign({ error: ({ event, context }) => ('error' in event && event.error) || context.error }),
     forgetReason: assign({ error: undefined }),
     forgetOtherReason: assign({
-      error: ({ context: { error } }) => (error?.category === 'conflict' ? error : undefined),
+      error: ({ context: { error }, event }) =>
+        ('error' in event && event.error) || (error?.category === 'conflict' ? error : undefined),
     }),
-    doubt: assign({ maybeApplied: true, insisted: undefined }),
-    dispelDoubt: assign({ maybeApplied: undefined }),
-    dispelDoubtIfJudged: assign(({ context }) =>
-      isKeyed(context) && VERDICTS_ON_CONTENT.includes(context.error?.httpStatus ?? 0)
-        ? { maybeApplied: undefined }
-        : {},
-    ),
+    doubt: assign(({ context, event }) => ({
+      maybeApplied: true,
+      onlySuspected: undefined,
+      insisted: undefined,
+      unansweredAt: 'now' in event ? event.now : context.unansweredAt,
+    })),
+    suspect: assign(({ context }) => ({
+      maybeApplied: true,
+      onlySuspected: context.maybeApplied ? context.onlySuspected : true,
+      repeats: (context.repeats ?? 0) + 1,
+    })),
+    dispelDoubt: assign(NO_DOUBT),
+    dispelSuspicion: assign(({ context }) => (context.onlySuspected ? NO_DOUBT : {})),
+    dispelDoubtIfReplayed: assign((step) => (isReplay(step) && isKeyed(step.context) ? NO_DOUBT : {})),
+    // A server also answers 422 when a key comes back with other bytes, and that says nothing of the first attempt.
+    dispelDoubtIfJudged: assign(({ context, event }) => {
+      assertEvent(event, 'rejected')
+      const isJudged = isKeyed(context) && VERDICTS_ON_CONTENT.includes(event.error.httpStatus ?? 0)
+      return isJudged && !event.otherBytes ? NO_DOUBT : {}
+    }),
     countRebuff: assign({ rebuffs: ({ context }) => (context.rebuffs ?? 0) + 1 }),
     scheduleRetry: assign((step) => {
       const { now, jitter, retryAt } = setbackOf(step.event)
@@ -103,7 +142,14 @@ export const outboxItemRules = setup({
     thaw: assign({ request: undefined }),
     // A server may replay its refusal for the old key; but while the old request may have been applied, it must stay.
     thawUnlessInDoubt: assign({ request: ({ context }) => (context.maybeApplied ? context.request : undefined) }),
-    startOver: assign({ attempts: 0, failures: undefined, strikes: undefined, rebuffs: undefined, error: undefined }),
+    startOver: assign({
+      attempts: 0,
+      failures: undefined,
+      strikes: undefined,
+      rebuffs: undefined,
+      repeats: undefined,
+      error: undefined,
+    }),
     insist: assign({ insisted: true }),
     withdraw: assign({ attendedUntil: 0 }),
   },

@@ -25,6 +25,7 @@ function eventsOf(kind: Kind, { snapshot, world: { now } }: Here): OutboxItemEve
     ...FROM_ANYONE,
     ...FROM_THE_DRAIN,
     ...Object.values(failures),
+    !!item.canLookUp && { type: 'notFound', isProof: true },
     { type: 'claimed', now },
     { type: 'claimed', now, blockedBy: 1 },
     { type: 'claimed', now: KEY_LIFE_MS },
@@ -50,6 +51,7 @@ function evolve(kind: Kind, { state, world }: Here, event: OutboxItemEvent | und
   if (isLost || (event.type === 'recalled' && event.repeated)) return { now, landedAt: world.landedAt ?? now }
   // Under a key, a server that had applied the request would have replayed its answer.
   if (isSending && kind.keyed && event.type === 'rejected' && event.error.httpStatus === 422) return { now }
+  if (event.type === 'notFound' && event.isProof) return { now }
   if (state === 'conflict.outcomeUnknown' && event.type === 'retried') return { ...world, asked: true }
   return { ...world, now }
 }
@@ -65,9 +67,9 @@ const explorations = Object.values<Kind>({
     world: { now: 0 } as World,
     events: (here) => eventsOf(kind, here),
     evolve: (here, event) => evolve(kind, here, event),
-    essence: ({ attempts, rebuffs = 0, request, maybeApplied, insisted, firstAttemptAt, attendedUntil }) => [
-      [Math.min(attempts, 2), rebuffs, !!request],
-      [maybeApplied, insisted, maybeApplied && firstAttemptAt, attendedUntil],
+    essence: ({ attempts, rebuffs = 0, repeats = 0, request, maybeApplied, insisted, firstAttemptAt, ...rest }) => [
+      [Math.min(attempts, 2), rebuffs, request && repeats],
+      [maybeApplied, rest.onlySuspected, insisted, maybeApplied && firstAttemptAt, rest.attendedUntil],
     ],
   }),
 )
@@ -94,10 +96,12 @@ describe('whatever happens, in whatever order', () => {
     ).toBeUndefined()
   })
 
-  test('an online-only write never waits to be sent later', () => {
+  test('an online-only write waits only for an earlier delivery of itself, and only while its caller waits', () => {
     const onlineOnly = situations.filter(({ snapshot }) => snapshot.context.attendedUntil !== undefined)
     const waits = /backingOff|waitingAuth|version|deleted|business/
-    expect(counterexample(onlineOnly, ({ state }) => !waits.test(state))).toBeUndefined()
+    const awaitsDelivery = ({ state, snapshot: { context } }: Here) =>
+      state === 'pending.backingOff' && context.error?.httpStatus === 409 && context.attendedUntil !== 0
+    expect(counterexample(onlineOnly, (here) => !waits.test(here.state) || awaitsDelivery(here))).toBeUndefined()
   })
 
   test('an online-only write is never taken up once its caller has stopped waiting', () => {

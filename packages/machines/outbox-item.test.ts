@@ -37,7 +37,7 @@ describe('the result of a first attempt', () => {
     [429, backsOff, backsOff, backsOff, 'permanentFailure'],
     [401, 'waitingAuth', 'waitingAuth', 'waitingAuth', 'permanentFailure'],
     [412, 'pending.ready', 'pending.ready', 'pending.ready', 'pending.ready'],
-    [409, 'conflict.business', 'conflict.business', 'conflict.business', 'permanentFailure'],
+    [409, 'conflict.business', backsOff, 'conflict.business', backsOff],
     [422, 'permanentFailure', 'permanentFailure', 'permanentFailure', 'permanentFailure'],
   ])('%s: an update is %s, a keyed POST %s, a plain POST %s, a payment %s', (result, ...states) => {
     const kinds = [KINDS.update, KINDS.keyedPost, KINDS.plainPost, KINDS.payment]

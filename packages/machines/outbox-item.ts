@@ -6,7 +6,7 @@ const failIfOnlineOnly = { guard: 'isOnlineOnly', target: '#permanentFailure' } 
 /** The caller of an online-only write is waiting, so the write fails where another would wait. */
 const onlineOnlyNeverWaits = [askIfOnlineOnlyInDoubt, failIfOnlineOnly] as const
 
-/** Backing off is where an online-only write learns whether it failed for sure. */
+/** Go through `backingOff`, whose guards choose between failure and outcome-unknown. */
 const failIfWithdrawn = { guard: 'isWithdrawn', target: 'backingOff' } as const
 
 const retryLater = [
@@ -23,7 +23,7 @@ const unauthorized = { target: '#waitingAuth', actions: 'keepReason' } as const
 const signedIn = { target: '#ready', actions: 'forgetReason' } as const
 const rejected = { target: '#permanentFailure', actions: 'keepReason' } as const
 const retried = { target: '#ready', actions: ['thawUnlessInDoubt', 'startOver'] } as const
-const amended = { guard: 'mayChange', target: '#ready', actions: ['thaw', 'startOver'] } as const
+const amended = { guard: 'mayChange', target: '#ready', actions: ['thaw', 'dispelSuspicion', 'startOver'] } as const
 const folded = { guard: 'neverAttempted', target: '#ready' } as const
 const discarded = '#discarded'
 
@@ -47,7 +47,7 @@ export const outboxItemMachine = outboxItemRules.createMachine({
           always: failIfWithdrawn,
           on: {
             claimed: [
-              { guard: 'isUnattended', target: 'backingOff' },
+              { guard: 'isUnattended', target: 'backingOff', actions: 'withdraw' },
               { guard: 'waitsForAnother', target: 'blocked', actions: 'block' },
               { guard: 'mustReadFirst', target: 'checking' },
               { guard: 'mustNotResend', target: '#outcomeUnknown' },
@@ -67,7 +67,10 @@ export const outboxItemMachine = outboxItemRules.createMachine({
           description: "Reads the server's copy, or looks for the row that an earlier attempt made.",
           on: {
             checked: 'preparing',
-            notFound: '#outcomeUnknown',
+            notFound: [
+              { guard: 'isProvedAbsent', target: 'ready', actions: ['thaw', 'dispelDoubt'] },
+              { target: '#outcomeUnknown', actions: 'keepReason' },
+            ],
             released: 'ready',
             abandoned: 'ready',
             deferred: retryLater,
@@ -105,7 +108,7 @@ export const outboxItemMachine = outboxItemRules.createMachine({
               {
                 guard: 'firstMayStillRun',
                 target: 'backingOff',
-                actions: ['keepReason', 'countRebuff', 'scheduleRetry'],
+                actions: ['keepReason', 'suspect', 'scheduleRetry'],
               },
               { guard: 'mayHaveCausedIt', target: '#outcomeUnknown', actions: 'keepReason' },
               {
@@ -114,7 +117,7 @@ export const outboxItemMachine = outboxItemRules.createMachine({
                 actions: ['keepReason', 'thaw', 'dispelDoubt', 'scheduleRetry'],
               },
               { guard: 'isStale', target: 'ready', actions: ['keepReason', 'thaw', 'dispelDoubt', 'countRebuff'] },
-              { target: '#business', actions: 'keepReason' },
+              { target: '#business', actions: ['keepReason', 'dispelDoubtIfReplayed'] },
             ],
             rejected: { target: '#permanentFailure', actions: ['keepReason', 'dispelDoubtIfJudged'] },
           },
@@ -127,7 +130,10 @@ export const outboxItemMachine = outboxItemRules.createMachine({
           },
         },
         backingOff: {
-          always: onlineOnlyNeverWaits,
+          always: [
+            { guard: 'cannotWaitInDoubt', target: '#outcomeUnknown' },
+            { guard: 'cannotWait', target: '#permanentFailure' },
+          ],
           exit: 'unschedule',
           on: { due: 'ready', retried: 'ready', folded, discarded },
         },

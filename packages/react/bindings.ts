@@ -1,4 +1,4 @@
-import type { ClientStatus, Operation, PagerOptions, Query, Row } from 'holdfast'
+import type { ClientStatus, Operation, OutboxQuery, PagerOptions, Problem, Query, Row } from 'holdfast'
 import { createContext, createElement, type ReactNode, useContext, useMemo } from 'react'
 import {
   type Bindable,
@@ -8,6 +8,7 @@ import {
   type NameOf,
   outboxSource,
   pagerSource,
+  problemsSource,
   providedClient,
   type RowAddress,
   rowSource,
@@ -29,7 +30,9 @@ export interface Bindings<C extends Bindable> {
   /** A list that loads page by page while the component is mounted. */
   usePager<N extends NameOf<C>>(name: N, options?: PagerOptions<DataOf<C, N>>): LivePager<DataOf<C, N>>
   /** The unconfirmed operations, oldest first. */
-  useOutbox(): Live<Operation[]>
+  useOutbox(query?: OutboxQuery): Live<Operation[]>
+  /** The rows that need a decision, oldest first. Pass one to `client.outbox.settle`. */
+  useProblems(query?: OutboxQuery): Live<Problem[]>
   /** How the outbox and the pulls stand. */
   useSyncStatus(): Live<ClientStatus>
 }
@@ -49,7 +52,8 @@ export function createBindings<C extends Bindable>(): Bindings<C> {
     useRows: (name, query) => useSource(rowsSource(useClient(), name, query)),
     useRow: (name, row) => useSource(rowSource(useClient(), name, row)),
     usePager: (name, options) => useSource(pagerSource(useClient(), name, options)),
-    useOutbox: () => useSource(outboxSource(useClient())),
+    useOutbox: (query) => useSource(outboxSource(useClient(), query)),
+    useProblems: (query) => useSource(problemsSource(useClient(), query)),
     useSyncStatus: () => useSource(statusSource(useClient())),
   }
 }

@@ -28,8 +28,11 @@ export interface RestOptions {
   idempotency?: boolean | { header?: string; field?: string; quoted?: boolean; keptForMs?: number }
   /** Without it, writes are unconditional. */
   version?: Versioning
-  /** Default 'PATCH', with the changed fields only. 'PUT' sends the server's raw copy with the changes applied. */
-  update?: 'PATCH' | 'PUT'
+  /**
+   * Default 'PATCH', with the changed fields only. 'PUT' sends the server's raw copy with the changes applied.
+   * 'MERGE-PATCH' follows RFC 7396, so a key that was removed inside an object is sent as null.
+   */
+  update?: 'PATCH' | 'PUT' | 'MERGE-PATCH'
   /** Finds the item, or a list's array of items, in a response. Paging and `changes.read` get the raw body. */
   unwrap?(body: ApiJson, context: RequestContext): unknown
   /** Runs after the id and version have been read from the item. */
@@ -56,11 +59,16 @@ export interface RestOptions {
   classify?(response: { status: number; headers: Headers; body: unknown }, context: RequestContext): Verdict | undefined
   /** After a create with an unknown outcome: the id of the row that it made, or undefined to ask the user. */
   findCreated?(data: ApiJson, get: (path: string, query?: Params) => Promise<ApiJson>): Promise<ServerId | undefined>
+  /**
+   * Declares `findCreated` conclusive. The create is sent again only if a lookup that began this long after the
+   * attempt resolves to undefined. One that throws or names another row is no proof.
+   */
+  resendAfterMs?: number
 }
 
 export function checkOptions(
   path: string,
-  { ids, update, idempotency, version, paging, changes, batch }: RestOptions,
+  { ids, update, idempotency, version, paging, changes, batch, findCreated, resendAfterMs }: RestOptions,
 ): void {
   const demand = (isSo: unknown, problem: string): void => {
     if (!isSo) throw new HoldfastError('invalid-config', `rest(${JSON.stringify(path)}): ${problem}.`)
@@ -70,7 +78,12 @@ export function checkOptions(
     'path is appended to baseUrl, and has no origin or query. Add a query in `request`',
   )
   demand([undefined, 'server', 'client'].includes(ids), "ids must be 'server' or 'client'")
-  demand([undefined, 'PATCH', 'PUT'].includes(update), "update must be 'PATCH' or 'PUT'")
+  demand([undefined, 'PATCH', 'PUT', 'MERGE-PATCH'].includes(update), "update must be 'PATCH', 'PUT' or 'MERGE-PATCH'")
+  demand(
+    resendAfterMs === undefined || (Number.isFinite(resendAfterMs) && resendAfterMs >= 0),
+    'resendAfterMs must be a number of milliseconds, 0 or more',
+  )
+  demand(resendAfterMs === undefined || findCreated, 'resendAfterMs needs findCreated')
   demand(
     typeof idempotency !== 'object' || (idempotency.keptForMs ?? 1) > 0,
     'idempotency.keptForMs must be more than 0',

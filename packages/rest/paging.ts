@@ -1,5 +1,6 @@
 import type { Intent, Params, RemotePage, RemoteRequest, RemoteResponse } from 'holdfast'
 import type { ApiJson } from './options.js'
+import { refusal } from './refusal.js'
 
 type Position = Pick<Intent, 'cursor' | 'backwards' | 'pageSize'>
 
@@ -94,6 +95,6 @@ export function cursorPaging(options: {
 
 export function cursorOf(value: unknown): string | undefined {
   if (typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER)
-    throw new Error('the cursor is an integer beyond 2^53.')
+    throw refusal('the cursor is an integer beyond 2^53.')
   return value === undefined || value === null || value === '' ? undefined : String(value)
 }

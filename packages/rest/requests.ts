@@ -1,5 +1,7 @@
 import type { Intent, RemoteRequest } from 'holdfast'
+import { mergePatch } from './merge-patch.js'
 import type { RequestContext, RestOptions } from './options.js'
+import { refusal } from './refusal.js'
 
 const DEFAULT_KEY_HEADER = 'Idempotency-Key'
 
@@ -28,6 +30,10 @@ function plainRequest(path: string, options: RestOptions, intent: Intent): Remot
         body: ids === 'client' ? { ...(toServer(data) as object), [idField]: id } : toServer(data),
       }
     case 'update':
+      if (update === 'MERGE-PATCH') {
+        const body = mergePatch(intent.before && toServer(intent.before), toServer(data))
+        return { method: 'PATCH', path: rowPath, headers: { 'Content-Type': 'application/merge-patch+json' }, body }
+      }
       return {
         method: update,
         path: rowPath,
@@ -63,10 +69,10 @@ function withKey(
 /** A PUT sends back what it was given, so it must have all of it, and exactly. */
 function intact(raw: unknown): object {
   if (typeof raw !== 'object' || raw === null)
-    throw new Error("the server's copy could not be read, and a PUT without it would drop fields.")
+    throw refusal("the server's copy could not be read, and a PUT without it would drop fields.")
   JSON.stringify(raw, (field, value) => {
     if (!Number.isInteger(value) || Number.isSafeInteger(value)) return value
-    throw new Error(`${field} holds an integer beyond 2^53, which a PUT would send back rounded. Use PATCH.`)
+    throw refusal(`${field} holds an integer beyond 2^53, which a PUT would send back rounded. Use PATCH.`)
   })
   return raw
 }

@@ -1,6 +1,7 @@
 import type { Intent, Remote, RemotePage, RemoteResponse } from 'holdfast'
 import { checkOptions, type RestOptions } from './options.js'
 import { cursorOf } from './paging.js'
+import { refusal } from './refusal.js'
 import { contextOf, requestFor } from './requests.js'
 
 const DAY_MS = 24 * 60 * 60 * 1000
@@ -19,6 +20,8 @@ export function rest(path: string, options: RestOptions = {}): Remote {
       createsOnly: keys.field !== undefined && keys.header === undefined,
     },
     hasFeed: !!changes,
+    replacesRow: options.update === 'PUT',
+    resendAfterMs: options.resendAfterMs,
     batch,
     findCreated,
 
@@ -62,15 +65,15 @@ function readItems(options: RestOptions, response: RemoteResponse, intent: Inten
   const content = unwrap && body !== undefined ? unwrap(body, contextOf(intent)) : body
   if (intent.kind !== 'list') return { items: content === undefined ? [] : [content] }
   const items = response.status === 204 || content === null ? [] : content
-  if (body === undefined && !Array.isArray(items)) throw new Error('the response is empty.')
-  if (!Array.isArray(items)) throw new Error('the list is not an array. If the items are inside an object, set unwrap.')
+  if (body === undefined && !Array.isArray(items)) throw refusal('the response is empty.')
+  if (!Array.isArray(items)) throw refusal('the list is not an array. If the items are inside an object, set unwrap.')
   return { items, ...(body !== undefined && paging?.cursors(response, intent, items.length)) }
 }
 
 function readChanges({ changes }: RestOptions, { body, headers }: RemoteResponse, { cursor }: Intent): RemotePage {
   const { items, deleted = [], cursor: next, more } = changes?.read(body, { headers, cursor }) ?? {}
   if (!Array.isArray(items) || !Array.isArray(deleted))
-    throw new Error('changes.read must return arrays as items and deleted.')
+    throw refusal('changes.read must return arrays as items and deleted.')
   return { items, deleted, next: cursorOf(next), more }
 }
 

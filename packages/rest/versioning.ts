@@ -1,4 +1,5 @@
 import type { RemoteRequest } from 'holdfast'
+import { refusal } from './refusal.js'
 
 type Version = string | number
 
@@ -37,13 +38,13 @@ export function etag({
     },
     apply(request, version) {
       if (version === undefined) {
-        throw new Error(
+        throw refusal(
           'the response has no ETag, so this write cannot be made conditional. If the API is on another origin, add ETag to Access-Control-Expose-Headers.',
         )
       }
       const tag = String(version)
       if (isWeak(tag) && !weakenedByProxy) {
-        throw new Error(
+        throw refusal(
           'the ETag is weak, and If-Match never accepts a weak one. If a compressing proxy adds the W/, use etag({ weakenedByProxy: true }); otherwise use versionField() or readBeforeWrite().',
         )
       }
@@ -60,7 +61,7 @@ export function versionField(name: string, { conflictStatus = 409 }: { conflictS
     read: (item) => asVersion(item[name]),
     apply(request, version) {
       if (version === undefined)
-        throw new Error(`the server's copy has no ${name}, so this write cannot be made conditional.`)
+        throw refusal(`the server's copy has no ${name}, so this write cannot be made conditional.`)
       if (request.method.toUpperCase() === 'DELETE') return { ...request, query: { ...request.query, [name]: version } }
       return { ...request, body: { ...(request.body as object), [name]: version } }
     },

@@ -12,6 +12,9 @@ export interface Bounds {
 /** Some APIs renew a credential in a header of every response. */
 const CREDENTIAL_NAME = /auth|cookie|token|secret|session|csrf|xsrf|api-?key/
 
+/** A login page or a captive portal would answer every other parcel in the same way, so this ends the round. */
+const INTERCEPTED = 'A redirect or a web page came in place of the answer.'
+
 /** Sends a parcel once. Rejects unless the API itself answers, and gives nothing if the answer is too large to keep. */
 export async function attempt(parcel: Parcel, credentials: Headers, bounds: Bounds): Promise<Answer | undefined> {
   const response = await fetch(parcel.url, {
@@ -20,12 +23,14 @@ export async function attempt(parcel: Parcel, credentials: Headers, bounds: Boun
     body: parcel.body,
     credentials: parcel.credentials,
     redirect: 'manual',
+    // The browser's cache is shared by all accounts.
+    cache: 'no-store',
     signal: AbortSignal.timeout(bounds.timeoutMs),
   })
   const { status } = response
-  if (isIntercepted(response)) {
+  if (response.type === 'opaqueredirect' || status === 511) {
     await response.body?.cancel()
-    throw new Error('A redirect or a web page came in place of the answer.')
+    throw new Error(INTERCEPTED)
   }
   // A refusal of credentials may quote them.
   if (status === 401) {
@@ -33,13 +38,15 @@ export async function attempt(parcel: Parcel, credentials: Headers, bounds: Boun
     return { status, headers: [], body: new ArrayBuffer(0) }
   }
   const body = await readUpTo(response, bounds.responseBytes)
+  if (response.ok && isPage(response, body)) throw new Error(INTERCEPTED)
   const headers = [...response.headers].filter(([name]) => !credentials.has(name) && !CREDENTIAL_NAME.test(name))
   return body && { status, headers, body }
 }
 
-/** A login page or a captive portal would answer every other parcel in the same way. */
-function isIntercepted({ type, status, ok, headers }: Response): boolean {
-  return type === 'opaqueredirect' || status === 511 || (ok && /^text\/html/i.test(headers.get('content-type') ?? ''))
+/** PHP labels JSON, and an empty body, as HTML unless it is told otherwise. */
+function isPage({ headers }: Response, body: ArrayBuffer | undefined): boolean {
+  const isLabelledHtml = /^text\/html/i.test(headers.get('content-type') ?? '')
+  return isLabelledHtml && !/^\s*([[{]|$)/.test(new TextDecoder().decode(body))
 }
 
 /** Counts the bytes as they come, because Content-Length is not the decoded size. */

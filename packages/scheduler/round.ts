@@ -57,9 +57,9 @@ function mayLeave({ parcel, attempts, heldAt, isFinished, isRecalled }: Entry): 
 
 /** Only a page can refresh a token, and the browser's retries take no notice of how long the server asks us to wait. */
 function needsPage({ status, headers }: Answer): boolean {
-  return status === 401 || status === 429 || (status === 503 && new Headers(headers).has('retry-after'))
+  return status === 401 || status === 429 || (status >= 400 && new Headers(headers).has('retry-after'))
 }
 
 function isTransient({ status }: Answer): boolean {
-  return status === 408 || status === 425 || status >= 500
+  return status === 408 || status === 421 || status === 425 || status >= 500
 }

@@ -1,4 +1,4 @@
-import type { ClientStatus, Operation, PagerOptions, Query, Row } from 'holdfast'
+import type { ClientStatus, Operation, OutboxQuery, PagerOptions, Problem, Query, Row } from 'holdfast'
 import { getContext, setContext } from 'svelte'
 import {
   type Bindable,
@@ -8,6 +8,7 @@ import {
   type NameOf,
   outboxSource,
   pagerSource,
+  problemsSource,
   providedClient,
   type RowAddress,
   rowSource,
@@ -38,7 +39,9 @@ export interface Bindings<C extends Bindable> {
     options?: MaybeGetter<PagerOptions<DataOf<C, N>> | undefined>,
   ): Current<LivePager<DataOf<C, N>>>
   /** The unconfirmed operations, oldest first. */
-  useOutbox(): Current<Live<Operation[]>>
+  useOutbox(query?: MaybeGetter<OutboxQuery | undefined>): Current<Live<Operation[]>>
+  /** The rows that need a decision, oldest first. Pass one to `client.outbox.settle`. */
+  useProblems(query?: MaybeGetter<OutboxQuery | undefined>): Current<Live<Problem[]>>
   /** How the outbox and the pulls stand. */
   useSyncStatus(): Current<Live<ClientStatus>>
 }
@@ -65,7 +68,8 @@ export function createBindings<C extends Bindable>(): Bindings<C> {
     useRows: (name, query) => use((client) => rowsSource(client, name, read(query))),
     useRow: (name, row) => use((client) => rowSource(client, name, read(row))),
     usePager: (name, options) => use((client) => pagerSource(client, name, read(options))),
-    useOutbox: () => use(outboxSource),
+    useOutbox: (query) => use((client) => outboxSource(client, read(query))),
+    useProblems: (query) => use((client) => problemsSource(client, read(query))),
     useSyncStatus: () => use(statusSource),
   }
 }

@@ -1,4 +1,4 @@
-import type { ClientStatus, Operation, PagerOptions, Query, Row } from 'holdfast'
+import type { ClientStatus, Operation, OutboxQuery, PagerOptions, Problem, Query, Row } from 'holdfast'
 import {
   type App,
   type ComputedRef,
@@ -18,6 +18,7 @@ import {
   type NameOf,
   outboxSource,
   pagerSource,
+  problemsSource,
   providedClient,
   type RowAddress,
   rowSource,
@@ -49,7 +50,9 @@ export interface Bindings<C extends Bindable> {
     options?: MaybeRefOrGetter<PagerOptions<DataOf<C, N>> | undefined>,
   ): ComputedRef<LivePager<DataOf<C, N>>>
   /** The unconfirmed operations, oldest first. */
-  useOutbox(): ComputedRef<Live<Operation[]>>
+  useOutbox(query?: MaybeRefOrGetter<OutboxQuery | undefined>): ComputedRef<Live<Operation[]>>
+  /** The rows that need a decision, oldest first. Pass one to `client.outbox.settle`. */
+  useProblems(query?: MaybeRefOrGetter<OutboxQuery | undefined>): ComputedRef<Live<Problem[]>>
   /** How the outbox and the pulls stand. */
   useSyncStatus(): ComputedRef<Live<ClientStatus>>
 }
@@ -75,7 +78,8 @@ export function createBindings<C extends Bindable>(): Bindings<C> {
     useRows: (name, query) => use((client) => rowsSource(client, name, toValue(query))),
     useRow: (name, row) => use((client) => rowSource(client, name, toValue(row))),
     usePager: (name, options) => use((client) => pagerSource(client, name, toValue(options))),
-    useOutbox: () => use(outboxSource),
+    useOutbox: (query) => use((client) => outboxSource(client, toValue(query))),
+    useProblems: (query) => use((client) => problemsSource(client, toValue(query))),
     useSyncStatus: () => use(statusSource),
   }
 }

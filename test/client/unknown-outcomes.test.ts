@@ -28,7 +28,8 @@ describe('a create that cannot be repeated', () => {
     [500, 'conflict'],
     [502, 'conflict'],
     [504, 'conflict'],
-    [503, 'pending'],
+    [503, 'conflict'],
+    [501, 'pending'],
     [429, 'pending'],
   ])('after a %d is %s', async (status, expected) => {
     const app = world({ server: withoutKeys })
@@ -164,7 +165,7 @@ describe('an online-only write', () => {
 
   it.each([
     ['refused', (server: any) => server.answer({ status: 402, body: { detail: 'No funds.' } }, { match: 'POST' }), 402],
-    ['deferred', (server: any) => server.answer({ status: 503 }, { match: 'POST' }), 503],
+    ['deferred', (server: any) => server.answer({ status: 429 }, { match: 'POST' }), 429],
     ['offline', (server: any) => server.goOffline(), undefined],
   ])('fails for good when %s, and is not sent later', async (_, strike, httpStatus) => {
     const { app, pay } = await payable(withoutKeys)

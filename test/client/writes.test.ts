@@ -193,7 +193,7 @@ describe('bad input', () => {
     ['tasks.schema', { collections: { tasks: { ...tasks, schema: Schema.Struct({}) } } }],
     ['tasks.refs.projectId', { collections: { tasks: { ...tasks, refs: { projectId: 'projects' } } } }],
     ['tasks.remote', { collections: { tasks: { ...tasks, remote: { ...tasks.remote, fields: undefined } } } }],
-    ['tasks.conflict', { collections: { tasks: { ...tasks, conflict: 'manual' } } }],
+    ['tasks.conflict', { collections: { tasks: { ...tasks, conflict: 'ask-me' } } }],
   ])('names the option that is wrong: %s', (option, wrong) => {
     const options = {
       account: 'a',

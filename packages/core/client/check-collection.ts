@@ -20,7 +20,6 @@ export function checkCollection(name: string, options: AnyCollectionOptions, nam
   need(methods.every(isFunction), 'remote', "a remote, such as rest('/path')")
   need(MODES.includes(write), 'write', A_MODE)
   need(conflict === undefined || isFunction(conflict) || STRATEGIES.includes(conflict), 'conflict', A_STRATEGY)
-  need(!conflict || remote.versions, 'conflict', ONLY_WITH_VERSIONS)
   need(whenRejected === 'keep' || whenRejected === 'rollback', 'whenRejected', 'keep or rollback')
   need(isCount(maxAttempts) || maxAttempts === Number.POSITIVE_INFINITY, 'maxAttempts', COUNT)
   need(sendInOrder === true || typeof sendInOrder === 'string', 'sendInOrder', 'true, or a field')

@@ -5,7 +5,7 @@ import type { AnyClientOptions } from './options.js'
 
 export function checkOptions(options: AnyClientOptions): void {
   demand(options, 'The options', 'an object')
-  const { account, store, collections, http, limits = {}, auth = {}, scheduler, plugins = [], now } = options
+  const { account, store, collections, http, limits = {}, auth = {}, scheduler, plugins = [], now, onError } = options
   demand(typeof account === 'string' && account !== '', 'account', 'a string that is not empty')
   demand(isFunction(store?.open), 'store', 'a store, such as sqlite({ name })')
   demand(isBaseUrl(http?.baseUrl), 'http.baseUrl', 'an http(s) URL, or a path')
@@ -18,7 +18,14 @@ export function checkOptions(options: AnyClientOptions): void {
   for (const [name, limit = 1] of Object.entries(limits)) demand(limit > 0, `limits.${name}`, 'more than 0')
 
   const { headers, refresh, whoami } = auth
-  const hooks = { 'http.fetch': fetch, 'auth.headers': headers, 'auth.refresh': refresh, 'auth.whoami': whoami, now }
+  const hooks = {
+    'http.fetch': fetch,
+    'auth.headers': headers,
+    'auth.refresh': refresh,
+    'auth.whoami': whoami,
+    now,
+    onError,
+  }
   for (const [name, hook] of Object.entries(hooks)) demand(hook === undefined || isFunction(hook), name, 'a function')
 
   demand(typeof collections === 'object' && collections, 'collections', 'an object of collections by name')

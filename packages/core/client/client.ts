@@ -15,9 +15,23 @@ import type { Write } from './writing.js'
 export interface Writer<T, Actions, Editable, Result> {
   /** With client ids, the id is `options.id`, or else the row's key. */
   create(data: Editable, options?: { id?: ServerId }): Result
-  /** Sets values. To count or accumulate, use an action. */
+  /**
+   * Sets values on the row as the user saw it, however long ago. A field is sent if it differs from the Row, or if this
+   * device has written it since. What others have changed or deleted since meets the conflict strategy. This device's
+   * own writes are never a conflict, so a form can save many times from one Row. To count or accumulate, use an action.
+   */
+  update(row: Key | Row<T>, change: Partial<Editable>): Result
+  /** Sets values on the row as it is stored now. */
   update(key: Key, change: Partial<Editable>): Result
+  /** Given a Row, what others have changed since it was read meets the conflict strategy. */
+  delete(row: Key | Row<T>): Result
   delete(key: Key): Result
+  /** Given a Row, a `conditional` action is made on that row as the user saw it. */
+  run<N extends keyof Actions>(
+    name: N,
+    row: Key | Row<T>,
+    input?: Actions[N] extends Action<T, infer I> ? I : never,
+  ): Result
   run<N extends keyof Actions>(name: N, key: Key, input?: Actions[N] extends Action<T, infer I> ? I : never): Result
 }
 

@@ -3,7 +3,7 @@ import type { Untyped } from '../collections/definition.js'
 import type { Model, Models } from '../collections/model.js'
 import { HoldfastError } from '../errors.js'
 import type { Key } from '../identity.js'
-import { planAction, planCreate, planDelete, planUpdate, type WritePlan } from '../outbox/writes.js'
+import { planAction, planCreate, planDelete, planUpdate, type Target, type WritePlan } from '../outbox/writes.js'
 import { createPager } from '../paging/pager.js'
 import { selectionOf } from '../queries/query.js'
 import { readRows, rowDecoder, sourceOfQuery, sourceOfRow, watchRow, watchRows } from '../queries/rows.js'
@@ -84,8 +84,8 @@ function writerOf<Result>(
 ): Writer<Untyped, Untyped, Fields, Result> {
   return {
     create: (data, options) => submit(() => planCreate(model, data, options)),
-    update: (key, change) => submit(() => planUpdate(model, key, change)),
-    delete: (key) => submit(() => planDelete(model, key)),
-    run: (name, key, input) => submit(() => planAction(model, String(name), key, input)),
+    update: (row: Target, change: Partial<Fields>) => submit(() => planUpdate(model, row, change)),
+    delete: (row: Target) => submit(() => planDelete(model, row)),
+    run: (name: PropertyKey, row: Target, input?: unknown) => submit(() => planAction(model, String(name), row, input)),
   }
 }

@@ -1,17 +1,20 @@
-import { Subject } from 'rxjs'
+import { BehaviorSubject, Subject } from 'rxjs'
+import { errorReporter } from '../app-errors.js'
 import type { AnyCollectionOptions } from '../collections/definition.js'
 import { modelsOf } from '../collections/model.js'
 import type { Emit, SyncEvent } from '../events.js'
+import { Network } from '../http/network.js'
 import type { Fetch } from '../http/transport.js'
 import { DEFAULT_LIMITS } from '../limits.js'
+import { followLead } from '../plugins/leading.js'
 import { checkOptions } from './check-options.js'
 import type { AnyClient, Client } from './client.js'
 import { bindCollection, transaction } from './collections.js'
 import { Lifecycle } from './lifecycle.js'
 import type { ClientOptions } from './options.js'
 import { bindOutbox } from './outbox.js'
-import { feedPlugins, startPlugins, wrapFetch } from './plugins.js'
-import { readStatus, watchStatus } from './status.js'
+import { feedPlugins, type PluginFailed, startPlugins } from './plugins.js'
+import { readStatus, watchStatus, withBlocking } from './status.js'
 
 /** Opens an account's database and starts sending. Synchronous, and safe to import during server rendering. */
 export function createClient<Collections extends Record<string, AnyCollectionOptions>>(
@@ -23,14 +26,21 @@ export function createClient<Collections extends Record<string, AnyCollectionOpt
     ...DEFAULT_LIMITS,
     ...Object.fromEntries(Object.entries(options.limits ?? {}).filter(([, limit]) => limit !== undefined)),
   }
-  const models = modelsOf(options.collections, limits)
+  const onError = errorReporter(options.onError)
+  const models = modelsOf(options.collections, limits, onError)
   // Called like this, fetch is not bound to the options object, which a browser would refuse.
   const transport: Fetch = (input, init) => (options.http.fetch ?? globalThis.fetch)(input, init)
-  const fetch = wrapFetch(transport, plugins, account)
+  const network = new Network(transport, plugins, account, onError)
 
   const events = new Subject<SyncEvent>()
   const emit: Emit = (happening) => events.observed && events.next({ ...happening, at: now() })
-  feedPlugins(events, plugins, emit)
+  const pluginFailed: PluginFailed = ({ name }, error) => {
+    onError(error, { source: `plugin ${name}` })
+    emit({ type: 'plugin-failed', plugin: name })
+  }
+  feedPlugins(events, plugins, pluginFailed)
+  const isBlocked$ = new BehaviorSubject(false)
+  const onBlocked = (isBlocked: boolean): void => isBlocked$.next(isBlocked)
   const startedAt = performance.now()
   let hasRead = false
   const onRead = (): void => {
@@ -39,9 +49,9 @@ export function createClient<Collections extends Record<string, AnyCollectionOpt
   }
 
   const lifecycle = new Lifecycle(
-    { options, models, limits, fetch, now, emit },
+    { options, models, limits, network, now, emit, onError, onBlocked },
     {
-      startPlugins: () => startPlugins(client, plugins, emit),
+      startPlugins: () => startPlugins(client, plugins, pluginFailed),
       onOpened: () => emit({ type: 'opened', sinceStartMs: performance.now() - startedAt }),
       onEnded: () => events.complete(),
     },
@@ -52,7 +62,7 @@ export function createClient<Collections extends Record<string, AnyCollectionOpt
     account,
     collections: Object.fromEntries([...models].map(([name, model]) => [name, bindCollection(access, model, onRead)])),
     outbox: bindOutbox(access),
-    status$: access.stream(watchStatus),
+    status$: withBlocking(access.stream(watchStatus), isBlocked$, [...models.keys()]),
     events$: events.asObservable(),
     ready: () => access.call(() => undefined),
     transaction: (build) => transaction(access, models, build),
@@ -68,5 +78,6 @@ export function createClient<Collections extends Record<string, AnyCollectionOpt
     logout: ({ unsent = 'refuse' } = {}) => lifecycle.logout(unsent),
     close: () => lifecycle.close(),
   }
+  if (plugins.length > 0) followLead(client)
   return client as unknown as Client<Collections>
 }

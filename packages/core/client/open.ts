@@ -1,3 +1,4 @@
+import type { OnError } from '../app-errors.js'
 import type { Models } from '../collections/model.js'
 import { Sender } from '../drain/sender.js'
 import { timerScheduler } from '../drain/timer-scheduler.js'
@@ -5,6 +6,7 @@ import { HoldfastError } from '../errors.js'
 import type { Emit } from '../events.js'
 import { clientFetch } from '../http/client-fetch.js'
 import { Gateway } from '../http/gateway.js'
+import type { Network } from '../http/network.js'
 import { Session } from '../http/session.js'
 import { type Fetch, Transport } from '../http/transport.js'
 import type { Limits } from '../limits.js'
@@ -36,8 +38,10 @@ export interface Opening extends Pick<Engine, 'lifetime' | 'now' | 'emit'> {
   options: AnyClientOptions
   models: Models
   limits: Limits
-  /** With the plugins around it. */
-  fetch: Fetch
+  network: Network
+  onError: OnError
+  /** Calls have begun, or ceased, to wait for a tab that holds the database and does not answer. */
+  onBlocked(isBlocked: boolean): void
   /** Another tab has signed the account out, or has migrated the data past this code. */
   onFenced(reason: HoldfastError): void
 }
@@ -46,7 +50,7 @@ export async function open(opening: Opening): Promise<Parts> {
   const { baseUrl } = opening.options.http
   if (!URL.canParse(baseUrl, globalThis.location?.href))
     throw new HoldfastError('invalid-config', 'Outside a page, http.baseUrl must be a whole URL.')
-  const connection = await connect(opening.options)
+  const connection = await connect(opening)
   try {
     return await assemble(opening, connection, new URL(baseUrl, globalThis.location?.href))
   } catch (error) {
@@ -56,12 +60,13 @@ export async function open(opening: Opening): Promise<Parts> {
 }
 
 /** A logout that is under way elsewhere erases the files. Then this opens the new, empty ones. */
-async function connect({ store, account }: AnyClientOptions): Promise<Connection> {
+async function connect({ options: { store, account }, onBlocked }: Opening): Promise<Connection> {
   for (let isLastTry = false; ; isLastTry = true) {
     let connection: Connection | undefined
     try {
       const opened = await store.open(account)
       connection = opened
+      opened.watchBlocked?.(onBlocked)
       await upgradeFormat(opened)
       const [fence] = await opened.read([selectDocument(FENCE)])
       if (parseDocument(FENCE, textOf(fence))?.logouts)
@@ -75,7 +80,7 @@ async function connect({ store, account }: AnyClientOptions): Promise<Connection
 }
 
 async function assemble(opening: Opening, connection: Connection, baseUrl: URL): Promise<Parts> {
-  const { options, models, limits, fetch, lifetime, now, emit } = opening
+  const { options, models, limits, network, lifetime, now, emit, onError } = opening
   const { account, auth = {}, scheduler = timerScheduler() } = options
   const { credentials, timeoutMs = 30_000, concurrency = 6 } = options.http
   const journal = await openJournal(opening, connection)
@@ -86,8 +91,8 @@ async function assemble(opening: Opening, connection: Connection, baseUrl: URL):
   if (lifetime.aborted && lifetime.reason.code !== 'closed') throw lifetime.reason
 
   journal.commits$.subscribe((commit) => announce(commit, emit))
-  const session = new Session({ account, auth, journal, connection, emit, timeoutMs })
-  const transport = new Transport({ fetch, credentials, timeoutMs, limits })
+  const session = new Session({ account, auth, journal, connection, emit, onError, timeoutMs })
+  const transport = new Transport({ network, credentials, timeoutMs, limits })
   const gateway = new Gateway({ baseUrl, transport, session, journal, hold, now, emit })
   const engine = { account, models, journal, gateway, session, scheduler, concurrency, timeoutMs, lifetime, now, emit }
   return {
@@ -96,7 +101,7 @@ async function assemble(opening: Opening, connection: Connection, baseUrl: URL):
     outcomes: new Outcomes(journal),
     sender: new Sender(engine, connection),
     puller: new Puller(engine),
-    fetch: clientFetch({ baseUrl, fetch, credentials, session, lifetime }),
+    fetch: clientFetch({ baseUrl, fetch: network.fetch, credentials, session, lifetime }),
   }
 }
 

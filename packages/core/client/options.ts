@@ -28,6 +28,11 @@ export interface ClientOptions<Collections> {
   scheduler?: Scheduler
   plugins?: Plugin[]
   now?: () => number
+  /**
+   * Gets what the app's own functions and plugins threw, as thrown. `source` names the function or the plugin.
+   * Default: `console.error`.
+   */
+  onError?(error: unknown, context: { source: string; collection?: string }): void
 }
 
 export type AnyClientOptions = ClientOptions<Record<string, AnyCollectionOptions>>

@@ -1,13 +1,27 @@
 import { dequal } from 'dequal/lite'
-import { distinctUntilChanged, filter, type Observable } from 'rxjs'
+import type { ErrorCategory } from 'holdfast/machines'
+import {
+  combineLatest,
+  defer,
+  distinctUntilChanged,
+  filter,
+  map,
+  type Observable,
+  Subject,
+  startWith,
+  takeUntil,
+  tap,
+} from 'rxjs'
 import type { HoldfastError } from '../errors.js'
+import { ASKED_TO_WAIT } from '../http/gateway.js'
 import { type CollectionState, collectionState, revivedError } from '../pull/sync-state.js'
 import { live } from '../queries/live.js'
 import { parseDocument, selectDocument, textOf } from '../storage/documents.js'
 import { touches } from '../storage/notice.js'
-import { SELECT_COUNTS, SELECT_OLDEST_PENDING } from '../storage/outbox-scans.js'
+import { SELECT_COUNTS, SELECT_NEXT_RETRY, SELECT_OLDEST_PENDING } from '../storage/outbox-scans.js'
 import { type OperationState, STATUS_OF_STATE, type SyncStatus } from '../storage/records.js'
 import type { Parts } from './open.js'
+import { obstacleIn, SELECT_OBSTACLES, type WaitingFor, waitingAfter } from './waiting.js'
 
 /** How the outbox and the pulls stand. */
 export interface ClientStatus {
@@ -15,27 +29,56 @@ export interface ClientStatus {
   syncing: boolean
   counts: Record<Exclude<SyncStatus, 'confirmed'>, number>
   oldestPendingAt?: number
+  /** Why nothing moves, if so. 'other-tab': a tab that holds the database does not answer. */
+  waitingFor?: WaitingFor
   collections: Record<string, { refreshing: boolean; lastSyncedAt?: number; error?: HoldfastError }>
 }
 
 export function watchStatus(parts: Parts): Observable<ClientStatus> {
-  const commits$ = parts.engine.journal.commits$.pipe(filter((commit) => touches(commit, 'outbox', 'sync_state')))
+  const commits$ = parts.engine.journal.commits$.pipe(
+    filter((commit) => touches(commit, 'outbox', 'sync_state', 'settings')),
+  )
   return live<unknown, ClientStatus>([commits$, parts.puller.activity$], () => readStatus(parts)).pipe(
     distinctUntilChanged(isSameStatus),
   )
 }
 
-export async function readStatus({ engine: { journal, models }, puller }: Parts): Promise<ClientStatus> {
+/**
+ * While another tab blocks the database, nothing can be read from it. So this adds that fact to the last status, or to
+ * an empty one if the client has not been able to open.
+ */
+export function withBlocking(
+  status$: Observable<ClientStatus>,
+  isBlocked$: Observable<boolean>,
+  names: string[],
+): Observable<ClientStatus> {
+  const collections = Object.fromEntries(names.map((name) => [name, { refreshing: false }]))
+  const empty: ClientStatus = { syncing: false, counts: noCounts(), collections }
+  return defer(() => {
+    const ended$ = new Subject<void>()
+    const latest$ = status$.pipe(tap({ complete: () => ended$.next() }), startWith(undefined))
+    return combineLatest([isBlocked$.pipe(takeUntil(ended$)), latest$])
+  }).pipe(
+    map(([isBlocked, status]): ClientStatus | undefined =>
+      isBlocked ? { ...(status ?? empty), waitingFor: 'other-tab' } : status,
+    ),
+    filter((status) => status !== undefined),
+  )
+}
+
+export async function readStatus({ engine: { journal, models, now }, puller }: Parts): Promise<ClientStatus> {
   // Taken before the read, so that a pull never looks finished without its result.
   const { active } = puller
   const names = [...models.keys()]
-  const [states = [], [oldest] = [], ...documents] = await journal.read(
+  const [states = [], [oldest] = [], [retry] = [], hold = [], unreachable = [], ...documents] = await journal.read(
     SELECT_COUNTS,
     SELECT_OLDEST_PENDING,
+    SELECT_NEXT_RETRY,
+    ...SELECT_OBSTACLES,
     ...names.map(collectionState).map(selectDocument),
   )
 
-  const counts = { pending: 0, 'waiting-auth': 0, conflict: 0, 'permanent-failure': 0 }
+  const counts = noCounts()
   for (const { state, count } of states)
     counts[STATUS_OF_STATE[state as OperationState] as keyof typeof counts] += Number(count)
   const isSending = states.some(({ state, count }) => (state === 'sending' || state === 'checking') && count !== 0)
@@ -52,12 +95,22 @@ export async function readStatus({ engine: { journal, models }, puller }: Parts)
       },
     ]
   })
+
+  const obstacle = obstacleIn([hold, unreachable], now())
+  const category = obstacle?.category ?? (isSending ? undefined : (retry?.category as ErrorCategory | undefined))
+  const reason = obstacle === ASKED_TO_WAIT ? 'retry-after' : category && waitingAfter(category)
+  const waitingFor = counts['waiting-auth'] > 0 ? 'sign-in' : counts.pending > 0 ? reason : undefined
   return {
     syncing: isSending || active.length > 0,
     counts,
     ...(oldest && { oldestPendingAt: Number(oldest.created_at) }),
+    ...(waitingFor && { waitingFor }),
     collections: Object.fromEntries(collections),
   }
+}
+
+function noCounts(): ClientStatus['counts'] {
+  return { pending: 0, 'waiting-auth': 0, conflict: 0, 'permanent-failure': 0 }
 }
 
 function isSameStatus(one: ClientStatus, other: ClientStatus): boolean {

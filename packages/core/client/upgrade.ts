@@ -7,7 +7,7 @@ import { save } from '../outbox/replay.js'
 import { createIndex, dropIndex, indexName, SELECT_DECLARED_INDEXES } from '../queries/query-sql.js'
 import { FENCE, type Fence } from '../storage/documents.js'
 import type { Draft } from '../storage/draft.js'
-import type { Change, StoredOperation, StoredRow } from '../storage/records.js'
+import type { Change, CopyNotes, ServerCopy, StoredOperation, StoredRow } from '../storage/records.js'
 import { inCollection } from '../storage/rows-table.js'
 
 export function refuseNewerData(models: Models, { versions = {} }: Fence): void {
@@ -49,6 +49,11 @@ export async function upgrade(draft: Draft, models: Models, emit: Emit): Promise
   for (const name of unwanted) draft.run('settings', dropIndex(name))
 }
 
+/** A migration may rename fields and change values, so what was noted of them no longer holds. */
+function notesWithoutFields({ notes }: ServerCopy): CopyNotes | undefined {
+  return notes && { ...notes, history: undefined, sent: undefined }
+}
+
 async function migrate(draft: Draft, model: Model, from: number): Promise<void> {
   const steps = model.migrations.slice(from)
   const lift = (data: JsonObject): Promise<JsonObject> =>
@@ -65,7 +70,7 @@ async function migrate(draft: Draft, model: Model, from: number): Promise<void> 
   const holdsData = ({ collection, copy, operations }: StoredRow): boolean =>
     collection === model.name && (!!copy || operations.length > 0)
   for (const row of await draft.select(inCollection(model.name), holdsData)) {
-    const copy = row.copy && { ...row.copy, data: await lift(row.copy.data) }
+    const copy = row.copy && { ...row.copy, data: await lift(row.copy.data), notes: notesWithoutFields(row.copy) }
     const lifted = row.operations.map(async (operation) => ({
       ...operation,
       revision: operation.revision + 1,

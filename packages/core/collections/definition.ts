@@ -51,7 +51,10 @@ export interface CollectionOptions<T, Actions, ServerField extends keyof T = nev
   sendInOrder?: keyof T | true
   /** Transient failures before a permanent one. Default: no limit. Being offline never counts. */
   maxAttempts?: number
-  /** Needs a remote with a version. Default 'merge-fields', which asks only when both changed one field. */
+  /**
+   * Default 'merge-fields', which asks only when both changed one field. If the remote has no versions, only a write
+   * that is made on a Row can meet a conflict.
+   */
   conflict?: ConflictStrategy<T>
   /** What the row shows after a permanent failure. Either way the operation stays in the outbox. Default 'keep'. */
   whenRejected?: 'keep' | 'rollback'

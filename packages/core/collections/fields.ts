@@ -27,6 +27,12 @@ export function isSameValue(one: unknown, other: unknown): boolean {
   return dequal(one ?? null, other ?? null)
 }
 
+/** Whether `stored` is the value that was `sent`, allowing for a server that tidies white space. */
+export function isStoredAs(sent: unknown, stored: unknown): boolean {
+  if (typeof sent !== 'string') return isSameValue(sent, stored)
+  return [sent, sent.trim(), sent.trim().replace(/\s+/g, ' ')].includes(stored as string)
+}
+
 /** The fields that differ, of those that a user can edit. */
 export function changedFields({ serverFields }: Model, before: JsonObject, after: JsonObject): string[] {
   return Object.keys({ ...before, ...after }).filter(
@@ -44,6 +50,17 @@ export function editBetween(model: Model, before: JsonObject, after: JsonObject,
 
 export function fieldsOf({ payload, removed = [] }: Edit): string[] {
   return [...Object.keys(payload), ...removed]
+}
+
+/** An edit as it is sent: a field that it takes away is null. */
+export function valuesOf({ payload, removed = [] }: Edit): JsonObject {
+  return { ...payload, ...Object.fromEntries(removed.map((field) => [field, null])) }
+}
+
+/** The part of an edit that concerns these fields. */
+export function partOf({ payload, removed }: Edit, fields: string[]): Edit {
+  const kept = removed?.filter((field) => fields.includes(field))
+  return { payload: pick(payload, fields), removed: kept?.length ? kept : undefined }
 }
 
 export function edited(data: JsonObject, { payload, removed }: Edit): JsonObject {

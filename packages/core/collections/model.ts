@@ -1,5 +1,6 @@
+import type { OnError } from '../app-errors.js'
 import { HoldfastError } from '../errors.js'
-import type { Limits } from '../limits.js'
+import { DEFAULT_LIMITS, type Limits } from '../limits.js'
 import type { Remote } from '../ports/remote.js'
 import type { Action, AnyCollectionOptions, ConflictStrategy, WriteMode } from './definition.js'
 import { Shape } from './shape.js'
@@ -23,12 +24,18 @@ export interface Model {
   coalesce: boolean
   actions: Map<string, Action<unknown, unknown>>
   migrations: ((old: unknown) => unknown)[]
+  /** Gives the app's `onError` what one of this collection's functions threw. */
+  report(error: unknown, source: string): void
+  /** The database has writes for this collection, but the app no longer declares it. */
+  isUndeclared?: boolean
 }
 
 export type Models = ReadonlyMap<string, Model>
 
-export function modelsOf(collections: Record<string, AnyCollectionOptions>, limits: Limits): Models {
-  const models = new Map(Object.entries(collections).map(([name, options]) => [name, modelOf(name, options, limits)]))
+export function modelsOf(collections: Record<string, AnyCollectionOptions>, limits: Limits, onError: OnError): Models {
+  const models = new Map(
+    Object.entries(collections).map(([name, options]) => [name, modelOf(name, options, limits, onError)]),
+  )
   for (const model of models.values()) {
     for (const [field, target] of model.refs) modelNamed(models, target).referrers.push({ model, field })
   }
@@ -41,7 +48,25 @@ export function modelNamed(models: Models, name: string): Model {
   return model
 }
 
-function modelOf(name: string, options: AnyCollectionOptions, limits: Limits): Model {
+/** The collection of a stored row. For one that is no longer declared, a stand-in that can only drop its writes. */
+export function modelOrStandIn(models: Models, name: string): Model {
+  const declared = models.get(name)
+  if (declared) return declared
+  const refuse = (): never => modelNamed(models, name) as never
+  const remote: Remote = {
+    ids: 'server',
+    hasFeed: false,
+    request: refuse,
+    classify: refuse,
+    read: refuse,
+    item: refuse,
+    fields: refuse,
+  }
+  const schema = { '~standard': { version: 1, vendor: 'holdfast', validate: (value: unknown) => ({ value }) } } as const
+  return { ...modelOf(name, { schema, remote }, DEFAULT_LIMITS, refuse), isUndeclared: true }
+}
+
+function modelOf(name: string, options: AnyCollectionOptions, limits: Limits, onError: OnError): Model {
   return {
     name,
     shape: new Shape(name, options.schema, limits),
@@ -58,5 +83,6 @@ function modelOf(name: string, options: AnyCollectionOptions, limits: Limits): M
     coalesce: options.coalesce ?? true,
     actions: new Map(Object.entries(options.actions ?? {})),
     migrations: options.migrations ?? [],
+    report: (error, source) => onError(error, { source, collection: name }),
   }
 }

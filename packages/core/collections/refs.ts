@@ -73,9 +73,9 @@ export function withKeys(draft: Draft, model: Model, item: unknown): unknown {
     const known = draft.withId(collection, id)
     const target = known ?? { key: newId(), collection, id, stamp: 0, operations: [] }
     if (!known) draft.put(target)
-    mapped[field] = target.key
+    mapped[field] = known?.aliasOf ?? target.key
   }
   return mapped
 }
 
-export const NOT_AN_ID = 'is not a usable id. It must be a string, or an integer below 2^53.'
+export const NOT_AN_ID = 'is not a usable id. It must be a string of whole characters, or an integer below 2^53.'

@@ -24,7 +24,7 @@ export class Shape {
 
   /** Checks a row from the server or a migration, whose size is bounded elsewhere. */
   async fromJson(json: unknown): Promise<JsonObject> {
-    const limits = { ...this.#limits, writeBytes: Number.POSITIVE_INFINITY }
+    const limits = { writeBytes: Number.POSITIVE_INFINITY }
     const result = await this.#validate(json)
     // A field that was removed is sent as null, and a server may hand that back where the schema wants nothing.
     const nulls =
@@ -55,10 +55,10 @@ export class Shape {
     return plainJson(value, this.#name, this.#limits)
   }
 
-  encode(value: unknown, limits: Limits = this.#limits): JsonObject {
+  encode(value: unknown, limits?: Partial<Limits>): JsonObject {
     const json = this.#blamingData(() => (this.#schema.toJson ? this.#schema.toJson(value) : value))
     if (!isPlainObject(json)) throw new HoldfastError('invalid-data', `${this.#name}: a row must be a plain object.`)
-    return plainJson(json, this.#name, limits) as JsonObject
+    return plainJson(json, this.#name, limits ? { ...this.#limits, ...limits } : this.#limits) as JsonObject
   }
 
   decode(data: JsonObject): unknown {
@@ -66,6 +66,24 @@ export class Shape {
     const result = this.#validate(data)
     if (!(result instanceof Promise)) return this.#valueOf(result)
     throw new HoldfastError('invalid-config', `${this.#name}: a schema with toJson must validate synchronously.`)
+  }
+
+  /** Whether the schema accepts stored data. One that validates asynchronously is taken to. */
+  accepts(data: JsonObject): boolean {
+    try {
+      const result = this.#validate(data)
+      return result instanceof Promise || !result.issues
+    } catch {
+      return false
+    }
+  }
+
+  /** As `accepts`, but it waits for a schema that validates asynchronously. */
+  isValid(data: JsonObject): Promise<boolean> {
+    return this.fromJson(data).then(
+      () => true,
+      () => false,
+    )
   }
 
   /** Decodes for the app's own function, which may change what it is given. */

@@ -1,15 +1,17 @@
 import { NOT_AN_ID } from '../collections/refs.js'
-import type { Failure } from '../http/failure-table.js'
+import { type Failure, isUnreachable } from '../http/failure-table.js'
 import type { Answer } from '../http/transport.js'
-import { isServerId, type ServerId } from '../identity.js'
-import { confirm, isConclusive, seenIn } from '../outbox/confirm.js'
+import { isSameId, isServerId, type ServerId } from '../identity.js'
+import { confirm, type Evidence, isConclusive, seenIn } from '../outbox/confirm.js'
+import { withOperation } from '../outbox/replay.js'
 import type { Subject } from '../outbox/subject.js'
 import type { Item } from '../pull/items.js'
 import type { RowReading } from '../pull/read-row.js'
 import type { Draft } from '../storage/draft.js'
 import { frozenOf } from './exchange.js'
 import { type Job, type Lead, type RowReader, withClaimed } from './lead.js'
-import { contentOf, isWholeRow } from './write-answer.js'
+import { adoptIfMadeByIt, NOT_SHOWN_YET } from './look-up.js'
+import { type Content, contentOf, isWholeRow } from './write-answer.js'
 
 /** Each read can cross with another pull. After this many, the row is confirmed and marked to be read later. */
 const MAX_READS = 3
@@ -19,45 +21,97 @@ export async function accept(lead: Lead, job: Job, answer: Answer, read: RowRead
   const { model, operation } = job
   const leavesNoRow =
     operation.kind === 'delete' || (operation.kind === 'create' && operation.change.mode === 'send-only')
-  if (leavesNoRow) return confirmUnseen(lead, job)
+  if (leavesNoRow)
+    return void (await withClaimed(lead, job, (draft, subject) => confirm(draft, subject, {}, lead.now())))
 
-  const { id, item } = contentOf(model, answer, frozenOf(job).intent)
+  const content = contentOf(model, answer, frozenOf(job))
+  const isDeferred = answer.status === 202
+  if (isDeferred && frozenOf(job).intent.id === undefined) return acceptReceipt(lead, job, answer, content.id, read)
+  const { id, item } = (await renameIn(lead, job, content, read)) ?? content
   if (!isServerId(id)) {
     const problem = id === undefined ? 'the answer has no id. Check idField and unwrap.' : `the id ${NOT_AN_ID}`
     return untrusted(answer, `${model.name}: ${problem}`)
   }
-  if (item && (await confirmIfConclusive(lead, job, id, { answered: item }))) return undefined
+  const known = { id, version: content.version, isDeferred }
+  if (item && (await confirmWith(lead, job, known, { item }))) return undefined
 
   for (let reads = 0; reads < MAX_READS; reads++) {
     const reading = await read(model, id)
-    // Something that garbles its answers and cannot show the row may not be the API at all.
+    // Something that garbles its answers, or redirects to a page, and cannot show the row may not be the API at all.
     if (!reading.found && answer.fault) return untrusted(answer, answer.fault.message)
+    const isPage = !!reading.reply?.answer && isUnreachable(reading.reply)
+    if (isPage && answer.redirectedTo !== undefined)
+      return untrusted(answer, 'The answer was a redirect to a web page.')
     if (!reading.found) break
-    if (await confirmIfConclusive(lead, job, id, { reading })) return undefined
+    if (await confirmWith(lead, job, known, { item, reading })) return undefined
   }
-  return confirmUnseen(lead, job, id)
+  await confirmWith(lead, job, known, { item, isLast: true })
+  return undefined
 }
 
-/** Tells whether the operation is now settled. */
-async function confirmIfConclusive(
+/** Confirms it if the answer's item or the reading shows the row as it is now, or if this is the last try. */
+async function confirmWith(
   lead: Lead,
   job: Job,
-  id: ServerId,
-  { answered, reading }: { answered?: Item; reading?: RowReading },
+  known: Evidence & { id: ServerId },
+  { item, reading, isLast }: { item?: Item; reading?: RowReading; isLast?: boolean },
 ): Promise<boolean> {
   const { model } = job
   async function attempt(draft: Draft, subject: Subject): Promise<'inconclusive' | undefined> {
-    if (answered && !isWholeRow(subject, answered)) return 'inconclusive'
-    const seen = await seenIn(draft, model, reading ?? { found: answered, stamp: subject.operation.stamp ?? 0 })
-    const evidence = { id, seen, direct: !!answered }
-    if (!(await isConclusive(draft, subject, evidence))) return 'inconclusive'
+    const found = item && isWholeRow(subject, item) ? asAnswerTo(subject, item) : undefined
+    const inAnswer = await seenIn(draft, model, { found, stamp: subject.operation.stamp ?? 0 })
+    const seen = reading ? await seenIn(draft, model, reading) : inAnswer
+    const evidence = { ...known, seen, answered: typeof inAnswer?.copy === 'object' ? inAnswer.copy : undefined }
+    if (!isLast && !(await isConclusive(draft, subject, evidence))) return 'inconclusive'
     await confirm(draft, subject, evidence, lead.now())
   }
-  return (await withClaimed(lead, job, attempt, [{ collection: model.name, id }])) !== 'inconclusive'
+  return (await withClaimed(lead, job, attempt, [{ collection: model.name, id: known.id }])) !== 'inconclusive'
 }
 
-async function confirmUnseen(lead: Lead, job: Job, id?: ServerId): Promise<undefined> {
-  await withClaimed(lead, job, (draft, subject) => confirm(draft, subject, { id }, lead.now()))
+/** A write's answer may be a summary too. It is known to be whole only if it has all that a whole copy had. */
+function asAnswerTo({ row }: Subject, item: Item): Item {
+  return { ...item, isWhole: !!row.copy?.notes?.isWhole }
+}
+
+/**
+ * An id can change, as a slug does with its title. But another id in an answer may also be a receipt's or a copy's,
+ * so it counts only if the old id no longer names a row of its own, and the new one does.
+ */
+async function renameIn(
+  lead: Lead,
+  { model, key, operation }: Job,
+  { id, renamed }: Content,
+  read: RowReader,
+): Promise<Content['renamed']> {
+  if (!renamed) return undefined
+  const { item } = renamed
+  const row = await lead.journal.inspect((draft) => draft.row(key))
+  const isRow = !!item && !!row && isWholeRow({ model, row, operation }, item)
+  if (operation.kind === 'update' && isRow) return renamed
+  if (operation.kind !== 'update' && !isRow) return undefined
+  const old = await read(model, id as ServerId)
+  if (old.found !== 'gone' && !isSameId(old.givenId, renamed.id)) return undefined
+  return typeof (await read(model, renamed.id)).found === 'object' ? renamed : undefined
+}
+
+/** A create was answered with 202, so its row has no known id. It stays queued until a read shows the row. */
+async function acceptReceipt(
+  lead: Lead,
+  job: Job,
+  answer: Answer,
+  given: unknown,
+  read: RowReader,
+): Promise<Failure | undefined> {
+  const id = isServerId(given) ? given : undefined
+  const reading = id === undefined ? undefined : await read(job.model, id)
+  await withClaimed(lead, job, async (draft, subject) => {
+    if (reading && (await adoptIfMadeByIt(draft, subject, reading, lead.now()))) return
+    const { row, operation } = subject
+    const progress = { ...operation.progress, receipt: { at: lead.now(), id } }
+    draft.put(withOperation(row, { ...operation, progress }))
+  })
+  // This is ignored if the operation has just been confirmed.
+  return { verdict: 'unknown', answer, error: NOT_SHOWN_YET }
 }
 
 function untrusted(answer: Answer, reason: string): Failure {

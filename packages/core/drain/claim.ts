@@ -4,16 +4,15 @@ import { needsCopy, prepare } from '../outbox/prepare.js'
 import { save, withOperation } from '../outbox/replay.js'
 import type { Subject } from '../outbox/subject.js'
 import type { Draft } from '../storage/draft.js'
-import { type Candidate, inState, selectNextAttempt, URGENT } from '../storage/outbox-scans.js'
+import { type Candidate, selectNextAttempt } from '../storage/outbox-scans.js'
 import type { StoredOperation } from '../storage/records.js'
-import { type Job, type Lead, peekCandidates, subjectOf } from './lead.js'
+import { type Job, type Lead, subjectOf } from './lead.js'
 import { Loads } from './loads.js'
+import { scan } from './scan.js'
+import { routeOf, type SlowRoutes } from './slow-routes.js'
 
 /** How recently the server must have answered for an operation that cannot be repeated to leave. */
 const HEARD_WINDOW_MS = 2_000
-const MIN_SCAN = 64
-/** A smaller claim lets the first requests leave while the next are prepared, and keeps each task short. */
-const MAX_SCAN = 200
 
 export interface Claim extends ClaimReport {
   /** One entry for each request: a single operation, or a batch. */
@@ -28,20 +27,34 @@ interface Conditions extends ClaimOrder {
 }
 
 /** Takes the next operations that can go, and stores that they are under way. */
-export async function claim(draft: Draft, lead: Lead, order: ClaimOrder, mayBeOffline: boolean): Promise<Claim> {
+export async function claim(
+  draft: Draft,
+  lead: Lead,
+  order: ClaimOrder,
+  mayBeOffline: boolean,
+  slowRoutes: SlowRoutes,
+): Promise<Claim> {
   const now = lead.now()
   const conditions = { ...order, now, mayBeOffline, needsIdentity: lead.session.needsIdentity }
-  const [{ candidates, more }, nextInMs] = await Promise.all([
-    scan(draft, lead, order),
+  const { routes } = slowRoutes
+  const [{ candidates, urgent, more, firstDeletes }, nextInMs] = await Promise.all([
+    scan(draft, lead, order.limit, routes),
     nextAttemptIn(draft, lead, now),
   ])
   const loads = new Loads()
   const report = (): Claim => ({ loads: loads.all, requests: loads.all.length, nextInMs })
 
+  let slowSlots = slowRoutes.freeSlots
+
   for (const candidate of candidates) {
-    const isFull = loads.all.length >= order.limit && !loads.hasRoom(candidate.collection)
-    if (isFull && candidate.blocker === null) return report()
+    const { collection, kind, seq, blocker } = candidate
+    const isSlow = !urgent.includes(candidate) && routes.includes(routeOf(collection, kind))
+    const isFull = (loads.all.length >= order.limit || (isSlow && slowSlots <= 0)) && !loads.hasRoom(collection)
+    if (isFull && blocker === null) return report()
     const found = await subjectOf(draft, lead, candidate)
+    // An earlier delete may free a name that a new row needs. Its answer brings the next claim.
+    const isNewCreate = kind === 'create' && !found?.operation.progress.request
+    if (isNewCreate && blocker === null && seq > (firstDeletes.get(collection) ?? seq)) continue
     const operation = found && claimed(found, candidate, now)
     if (!found || !operation) continue
     const { model, row } = found
@@ -53,31 +66,13 @@ export async function claim(draft: Draft, lead: Lead, order: ClaimOrder, mayBeOf
 
     if (operation.state !== 'preparing') save(draft, model, withOperation(row, operation))
     const taken = operation.state === 'preparing' ? await prepare(draft, subject, lead.models, now) : operation
-    if (taken?.state === 'sending' || taken?.state === 'checking') loads.add({ model, key: row.key, operation: taken })
+    if (taken?.state !== 'sending' && taken?.state !== 'checking') continue
+    if (isSlow && loads.placeFor(model, taken) === loads.all.length) slowSlots--
+    loads.add({ model, key: row.key, operation: taken })
+    const isPromptDelete = kind === 'delete' && !isSlow && taken.progress.error?.category !== 'timeout'
+    if (isPromptDelete && !firstDeletes.has(collection)) firstDeletes.set(collection, seq)
   }
   return { ...report(), more }
-}
-
-/** Finds the candidates in the order in which they are to go, and loads the rows that a claim is likely to change. */
-async function scan(
-  draft: Draft,
-  lead: Lead,
-  { limit }: ClaimOrder,
-): Promise<{ candidates: Candidate[]; more: boolean }> {
-  const largestBatch = Math.max(1, ...[...lead.models.values()].map(({ remote }) => remote.batch?.maxSize ?? 1))
-  const size = Math.max(Math.min(limit, Math.ceil(MAX_SCAN / largestBatch)) * largestBatch, MIN_SCAN)
-  const [urgent, freed, ready] = await Promise.all([
-    peekCandidates(draft, lead, URGENT, size),
-    peekCandidates(draft, lead, inState('blocked'), size),
-    peekCandidates(draft, lead, inState('ready'), size),
-  ])
-  const candidates = [...urgent, ...[...freed, ...ready].sort((one, other) => one.seq - other.seq)]
-
-  const toSend = candidates.filter(({ blocker }) => blocker === null).slice(0, limit * largestBatch)
-  const toBlock = candidates.filter(({ blocker }) => blocker !== null)
-  await draft.loadKeys([...toSend, ...toBlock].map(({ key }) => key))
-  await draft.loadKeys([...draft.readings.rows.values()].flatMap((row) => row?.operations[0]?.refs ?? []))
-  return { candidates, more: freed.length === size || ready.length === size }
 }
 
 /** What an operation must wait for before it can make the claim's request number `place`. */

@@ -1,24 +1,35 @@
-import type { DrainEvent } from 'holdfast/machines'
+import type { AttemptError, DrainEvent } from 'holdfast/machines'
 import type { Model } from '../collections/model.js'
-import { isUnreachable, type Reply } from '../http/failure-table.js'
+import { type Failure, isUnreachable, type Reply } from '../http/failure-table.js'
 import type { Intent, RemoteRequest } from '../ports/remote.js'
 import { UNREACHABLE } from '../storage/documents.js'
 import type { Lead } from './lead.js'
+import type { SlowRoutes } from './slow-routes.js'
 
 /** These come from a gateway whose API is down, so they are no sign of life. */
 const GATEWAY_FAILURES = [502, 503, 504]
 
+const NO_IDENTITY = {
+  category: 'auth',
+  message: 'The session could not be checked: auth.whoami threw or did not finish in time.',
+} as const
+
 /** Finds out whether the server can be reached and whose session it is, and tells the drain machine. */
 export class Contact {
-  /** The last request met a network failure. It is stored, so that after a restart a probe goes first too. */
-  wasUnreachable = false
+  /**
+   * Why the last request did not reach the API. It is stored, so that every tab can say why writes are held back,
+   * and so that after a restart a probe goes first too.
+   */
+  obstacle: AttemptError | true | undefined
   readonly #lead: Lead
+  readonly #slowRoutes: SlowRoutes
   readonly #send: (event: DrainEvent) => void
   #question = new AbortController()
   #failedProbes = 0
 
-  constructor(lead: Lead, send: (event: DrainEvent) => void) {
+  constructor(lead: Lead, slowRoutes: SlowRoutes, send: (event: DrainEvent) => void) {
     this.#lead = lead
+    this.#slowRoutes = slowRoutes
     this.#send = send
   }
 
@@ -26,30 +37,37 @@ export class Contact {
   note(reply: Reply | undefined): number | undefined {
     if (!reply) return undefined
     if (reply.verdict === 'auth') this.#send({ type: 'unauthorized' })
-    if (!isUnreachable(reply)) return this.#heardAt(reply)
-    this.#remember(true)
+    if (reply.verdict === 'confirmed' || !isUnreachable(reply)) return this.#heardAt(reply)
+    this.#remember(reply.error)
     this.#send({ type: 'unreachable' })
     return undefined
   }
 
   probe(): void {
     this.#ask(async (signal) => {
-      const { model, request, intent } = this.#nextProbe()
-      const reply = await this.#lead.gateway.send({ request, intent, purpose: 'probe' }, signal)
-      // A route that only takes writes may well show a page to a read.
-      const isOurs = !isUnreachable(reply) || (!!reply.answer && model?.write === 'send-only')
-      const heardAt = isOurs ? this.#heardAt(reply) : undefined
-      if (reply.verdict === 'auth' && !reply.answer) return { type: 'unauthorized' }
-      // The claim that follows finds the Retry-After, and waits it out.
-      if (heardAt !== undefined || this.#lead.gateway.heldUntil())
-        return { type: 'reached', heardAt: heardAt ?? this.#lead.now() }
-      this.#failedProbes++
-      return { type: 'unreached', jitter: Math.random() }
+      const others = new AbortController()
+      signal.addEventListener('abort', () => others.abort())
+      const probes = this.#modelsToProbe().map((model) => this.#probe(model, others.signal))
+      try {
+        return await Promise.any(probes)
+      } catch (failure) {
+        this.#failedProbes++
+        if (!signal.aborted) this.#remember((failure as AggregateError).errors[0])
+        return { type: 'unreached', jitter: Math.random() }
+      } finally {
+        others.abort()
+      }
     })
   }
 
   identify(): void {
-    this.#ask(async () => ({ type: (await this.#lead.session.isOurs()) ? 'identified' : 'unauthorized' }))
+    this.#ask(async () => {
+      const isOurs = await this.#lead.session.isOurs().catch((error) => {
+        this.#remember(NO_IDENTITY)
+        throw error
+      })
+      return { type: isOurs ? 'identified' : 'unauthorized' }
+    })
   }
 
   stop(): void {
@@ -66,30 +84,57 @@ export class Contact {
       .then((event) => signal.aborted || this.#send(event))
   }
 
-  /** After a failure it is the next collection's turn, so that one broken route cannot pass for a dead server. */
-  #nextProbe(): { model?: Model; request: RemoteRequest; intent: Intent } {
-    const models = [...this.#lead.models.values()]
-    const model = models[this.#failedProbes % models.length]
+  /** Rejects with the reason if the API does not answer. */
+  async #probe(model: Model | undefined, signal: AbortSignal): Promise<DrainEvent> {
+    const { gateway, now } = this.#lead
     const intent: Intent = { kind: 'list', params: {}, pageSize: 1 }
-    try {
-      const request = model?.remote.request(intent)
-      if (request?.method === 'GET') return { model, request, intent }
-    } catch {
-      // This list needs parameters that only the app knows.
-    }
-    return { model, request: { method: 'GET', path: '' }, intent }
+    const reply = await gateway.send({ request: probeRequest(model, intent), intent, purpose: 'probe' }, signal)
+    // A route that only takes writes may well show a page to a read.
+    const isOurs = !isUnreachable(reply) || (!!reply.answer && model?.write === 'send-only')
+    const heardAt = isOurs ? this.#heardAt(reply) : undefined
+    if (reply.verdict === 'auth' && !reply.answer) return { type: 'unauthorized' }
+    // The claim that follows finds the Retry-After, and waits it out.
+    if (heardAt !== undefined || gateway.heldUntil()) return { type: 'reached', heardAt: heardAt ?? now() }
+    throw (reply as Failure).error
+  }
+
+  /**
+   * After a failure it is the next collection's turn, so that one broken route cannot pass for a dead server. A route
+   * that hangs would cost a whole timeout, so once one has, several of the others are asked at once.
+   */
+  #modelsToProbe(): (Model | undefined)[] {
+    const { models, concurrency } = this.#lead
+    const { collections: slow } = this.#slowRoutes
+    const all = [...models.values()]
+    const inTurn = all.map((_, index) => all[(index + this.#failedProbes) % all.length] as Model)
+    if (slow.length === 0) return [inTurn[0]]
+    return inTurn
+      .sort((one, other) => Number(slow.includes(one.name)) - Number(slow.includes(other.name)))
+      .slice(0, concurrency)
   }
 
   #heardAt({ answer }: Reply): number | undefined {
     if (!answer || GATEWAY_FAILURES.includes(answer.status)) return undefined
-    this.#remember(false)
+    this.#remember(undefined)
     return this.#lead.now()
   }
 
-  #remember(unreachable: boolean): void {
-    if (unreachable === this.wasUnreachable) return
-    this.wasUnreachable = unreachable
+  #remember(error: AttemptError | undefined): void {
+    // A body could be large, and would only be a proxy's page.
+    const obstacle = error && { category: error.category, message: error.message, httpStatus: error.httpStatus }
+    if (JSON.stringify(obstacle) === JSON.stringify(this.obstacle)) return
+    this.obstacle = obstacle
     // The journal reports a failure, and all that is lost with it is this hint.
-    this.#lead.write((draft) => draft.putDocument(UNREACHABLE, unreachable || undefined)).catch(() => {})
+    this.#lead.write((draft) => draft.putDocument(UNREACHABLE, obstacle)).catch(() => {})
   }
+}
+
+function probeRequest(model: Model | undefined, intent: Intent): RemoteRequest {
+  try {
+    const request = model?.remote.request(intent)
+    if (request?.method === 'GET') return request
+  } catch {
+    // This list needs parameters that only the app knows.
+  }
+  return { method: 'GET', path: '' }
 }

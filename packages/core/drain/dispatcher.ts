@@ -9,6 +9,7 @@ import type { Contact } from './contact.js'
 import { exchange } from './exchange.js'
 import { type Job, type Lead, type RowReader, withClaimed } from './lead.js'
 import { settle } from './settle.js'
+import type { SlowRoutes } from './slow-routes.js'
 
 /** Stores the result of one operation's request. It may be run again if its commit fails. */
 type Settlement = () => Promise<unknown>
@@ -16,6 +17,7 @@ type Settlement = () => Promise<unknown>
 interface DispatcherOptions {
   lead: Lead
   contact: Contact
+  slowRoutes: SlowRoutes
   send(event: DrainEvent): void
   /** Whether a claimed request may still go. */
   mayLeave(): boolean
@@ -43,6 +45,7 @@ export class Dispatcher {
 
   /** Sends one request. The machine hears `answered` as soon as its slot is free, and `settled` once it is stored. */
   async dispatch(jobs: Job[]): Promise<void> {
+    this.#options.slowRoutes.begin(jobs)
     const settlements = await this.#slots(() => this.#attempt(jobs))
     await this.#store(settlements).catch(() => this.#options.send({ type: 'storageFailed' }))
     this.#options.send({ type: 'settled' })
@@ -62,13 +65,14 @@ export class Dispatcher {
   }
 
   async #attempt(claimed: Job[]): Promise<Settlement[]> {
-    const { lead, contact, send, mayLeave } = this.#options
+    const { lead, contact, slowRoutes, send, mayLeave } = this.#options
     const release = (job: Job) => () =>
       withClaimed(lead, job, (draft, subject) => apply(draft, subject, { type: 'released' }))
     const controller = new AbortController()
     const { signal } = controller
     let heardAt: number | undefined
     const note = (reply: Reply | undefined): void => {
+      slowRoutes.note(claimed, reply)
       heardAt = contact.note(reply) ?? heardAt
     }
 
@@ -79,7 +83,7 @@ export class Dispatcher {
       const checked = first?.operation.state === 'checking' ? await check(lead, first, { signal, note }) : first
       if (!checked) return []
       const jobs = [checked, ...claimed.slice(1)]
-      const replies = await exchange(lead.gateway, jobs, signal)
+      const replies = await exchange(lead, jobs, signal)
       for (const reply of new Set(replies)) note(reply)
       return jobs.map((job, index) => () => settle(lead, job, replies[index] as Reply, this.read))
     } catch {
@@ -88,6 +92,7 @@ export class Dispatcher {
       return claimed.map(release)
     } finally {
       this.#inFlight.delete(controller)
+      slowRoutes.end(claimed)
       send({ type: 'answered', heardAt })
     }
   }

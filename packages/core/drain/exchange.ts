@@ -1,3 +1,4 @@
+import { reporting } from '../app-errors.js'
 import { messageOf } from '../errors.js'
 import { checkRequest } from '../http/encode.js'
 import type { Reply } from '../http/failure-table.js'
@@ -5,33 +6,33 @@ import type { Gateway } from '../http/gateway.js'
 import type { Answer } from '../http/transport.js'
 import type { Remote, RemoteRequest } from '../ports/remote.js'
 import type { FrozenRequest } from '../storage/records.js'
-import type { Job } from './lead.js'
+import type { Job, Lead } from './lead.js'
+import { SameBytes } from './same-bytes.js'
 
 type Batch = NonNullable<Remote['batch']>
 
 export const frozenOf = ({ operation }: Job): FrozenRequest => operation.progress.request as FrozenRequest
 
 /** Sends the frozen requests of one collection in one request, and returns a reply for each. */
-export async function exchange(gateway: Gateway, jobs: Job[], signal: AbortSignal): Promise<Reply[]> {
+export async function exchange(lead: Lead, jobs: Job[], signal: AbortSignal): Promise<Reply[]> {
   const { model } = jobs[0] as Job
-  const { remote } = model
-  if (!remote.batch) {
-    return Promise.all(
-      jobs
-        .map(frozenOf)
-        .map(({ http, intent }) => gateway.send({ request: http, intent, purpose: 'write', remote }, signal)),
-    )
-  }
+  const { gateway } = lead
+  const { batch } = model.remote
+  if (!batch) return Promise.all(jobs.map((job) => sendAlone(lead, job, signal)))
 
   let request: RemoteRequest
   try {
-    request = checkRequest(remote.batch.request(jobs.map((job) => structuredClone(frozenOf(job).http))), model.name)
+    const parts = jobs.map((job) => structuredClone(frozenOf(job).http))
+    request = checkRequest(
+      reporting(model.report, 'batch.request', () => batch.request(parts)),
+      model.name,
+    )
   } catch (error) {
     return splitOr({ verdict: 'rejected', error: { category: 'configuration', message: messageOf(error) } })
   }
   // As an action, a 404 means that the bulk route is missing, not that a row is gone.
   const reply = await gateway.send({ request, intent: { kind: 'action' }, purpose: 'write' }, signal)
-  if (reply.verdict === 'confirmed') return unpack(gateway, remote.batch, jobs, reply.answer)
+  if (reply.verdict === 'confirmed') return unpack(gateway, batch, jobs, reply.answer)
   return ['rejected', 'business-conflict', 'version-conflict'].includes(reply.verdict)
     ? splitOr(reply)
     : jobs.map(() => reply)
@@ -40,23 +41,28 @@ export async function exchange(gateway: Gateway, jobs: Job[], signal: AbortSigna
   async function splitOr(refusal: Reply): Promise<Reply[]> {
     if (jobs.length === 1) return [refusal]
     const half = jobs.length >> 1
-    return [
-      ...(await exchange(gateway, jobs.slice(0, half), signal)),
-      ...(await exchange(gateway, jobs.slice(half), signal)),
-    ]
+    return [...(await exchange(lead, jobs.slice(0, half), signal)), ...(await exchange(lead, jobs.slice(half), signal))]
   }
+}
+
+async function sendAlone(lead: Lead, job: Job, signal: AbortSignal): Promise<Reply> {
+  const frozen = frozenOf(job)
+  const bytes = frozen.keyKeptForMs === undefined ? undefined : new SameBytes(lead, job, frozen)
+  const call = { request: frozen.http, intent: frozen.intent, model: job.model, lastStep: bytes?.lastStep }
+  const reply = await lead.gateway.send({ ...call, purpose: 'write' }, signal)
+  return reply.verdict === 'rejected' ? { ...reply, otherBytes: bytes?.mayDiffer } : reply
 }
 
 function unpack(gateway: Gateway, batch: Batch, jobs: Job[], answer: Answer): Reply[] {
   try {
     if (answer.fault) throw answer.fault
-    const results = batch.read(answer.body)
+    const results = reporting((jobs[0] as Job).model.report, 'batch.read', () => batch.read(answer.body))
     if (results.length !== jobs.length) throw new Error(`The batch of ${jobs.length} got ${results.length} results.`)
     return results.map(({ status, headers, body }, index) => {
       if (!Number.isInteger(status)) throw new Error('A result of the batch has no status.')
       const job = jobs[index] as Job
       const own = { status, headers: new Headers(headers), body, url: answer.url }
-      return gateway.heed(gateway.judge(own, { remote: job.model.remote, intent: frozenOf(job).intent }))
+      return gateway.heed(gateway.judge(own, { model: job.model, intent: frozenOf(job).intent }))
     })
   } catch (error) {
     return jobs.map(() => ({

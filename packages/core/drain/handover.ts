@@ -7,9 +7,10 @@ import { type Candidate, havingOperation, inState } from '../storage/outbox-scan
 import type { FrozenRequest, StoredOperation, StoredRow } from '../storage/records.js'
 import { sql } from '../storage/sql.js'
 import { claimed } from './claim.js'
+import { abandoned } from './events.js'
 import { frozenOf } from './exchange.js'
 import { type Job, type Lead, peekCandidates, type RowReader, subjectOf } from './lead.js'
-import { abandoned, settle } from './settle.js'
+import { settle } from './settle.js'
 import { sweep } from './sweep.js'
 
 /** A browser gives a background task only minutes, and each change rewrites the courier's list. */
@@ -60,7 +61,7 @@ export class Handover {
         answered.set(operation.id, [{ model, key: row.key, operation: advance(model, operation, recalled) }, answer])
       })
       const settled = [...answered.values()].map(async ([job, answer]) => {
-        const reply = await lead.gateway.replay(answer, { remote: job.model.remote, intent: frozenOf(job).intent })
+        const reply = await lead.gateway.replay(answer, { model: job.model, intent: frozenOf(job).intent })
         await settle(lead, job, reply, read)
       })
       await Promise.all(settled)
@@ -82,22 +83,35 @@ export class Handover {
     const waiting = sql`blocked_by IS NULL AND state IN ('ready', 'backing-off') AND attended_until IS NULL`
     const candidates = await peekCandidates(draft, lead, waiting, Math.max(MAX_PARCELS - (await held()).length, 0))
     await draft.loadKeys(candidates.map(({ key }) => key))
+    /** The collections with a delete that the courier does not get, and that a later create must not overtake. */
+    const deleting = new Set<string>()
     for (const candidate of candidates.filter(({ blocker }) => blocker === null)) {
       const subject = await subjectOf(draft, lead, candidate)
-      if (subject) await this.#freeze(draft, subject, candidate)
+      if (!subject || (subject.operation.kind === 'create' && deleting.has(candidate.collection))) continue
+      const isHandedOver = await this.#freeze(draft, subject, candidate)
+      if (!isHandedOver && subject.operation.kind === 'delete') deleting.add(candidate.collection)
     }
     return (await held()).flatMap(({ operations }) =>
       operations.filter(isHeld).map((operation) => this.#parcelOf(operation)),
     )
   }
 
-  async #freeze(draft: Draft, { model, row, operation }: Subject, candidate: Candidate): Promise<void> {
+  async #freeze(draft: Draft, { model, row, operation }: Subject, candidate: Candidate): Promise<boolean> {
     const now = this.#lead.now()
     const next = claimed({ model, row, operation: advance(model, operation, { type: 'due' }) }, candidate, now)
-    if (next?.state !== 'preparing' || model.remote.batch || !canRepeat(model, next, now)) return
+    if (next?.state !== 'preparing' || model.remote.batch || !canRepeat(model, next, now)) return false
+    // A courier has no plugins, so it could not repeat the bytes that one made.
+    const { request, maybeApplied } = next.progress
+    if (maybeApplied && request?.keyKeptForMs !== undefined && request.wire !== 'as-frozen') return false
     const sending = await prepare(draft, { model, row, operation: next }, this.#lead.models, now)
     const frozen = await draft.row(row.key)
-    if (sending && frozen) apply(draft, { model, row: frozen, operation: sending }, { type: 'handedOver' })
+    if (!sending || !frozen) return false
+    const progress = {
+      ...sending.progress,
+      request: { ...(sending.progress.request as FrozenRequest), wire: 'as-frozen' as const },
+    }
+    apply(draft, { model, row: frozen, operation: { ...sending, progress } }, { type: 'handedOver' })
+    return true
   }
 
   #parcelOf({ id, kind, progress }: StoredOperation): Parcel {

@@ -5,7 +5,7 @@ import { findSubject, type Subject } from '../outbox/subject.js'
 import type { RowReading } from '../pull/read-row.js'
 import type { Address, Draft } from '../storage/draft.js'
 import type { DraftChange } from '../storage/journal.js'
-import { type Candidate, selectCandidates } from '../storage/outbox-scans.js'
+import { type Candidate, type ScanOptions, selectCandidates } from '../storage/outbox-scans.js'
 import type { StoredOperation } from '../storage/records.js'
 import type { Sql } from '../storage/sql.js'
 
@@ -46,9 +46,9 @@ export async function peekCandidates(
   { models }: Engine,
   where: Sql,
   limit: number,
-  afterSeq?: number,
+  options?: ScanOptions,
 ): Promise<Candidate[]> {
-  const [rows] = await draft.peek(selectCandidates(where, [...models.keys()], limit, afterSeq))
+  const [rows] = await draft.peek(selectCandidates(where, [...models.keys()], limit, options))
   return JSON.parse(String(rows?.[0]?.candidates))
 }
 

@@ -2,6 +2,7 @@ import { abortable } from '../abortable.js'
 import type { Engine } from '../client/engine.js'
 import { newId } from '../identity.js'
 import type { Connection } from '../ports/store.js'
+import { Standby } from './standby.js'
 import { resumeWaiting } from './sweep.js'
 import { Term } from './term.js'
 
@@ -11,6 +12,8 @@ const LOOK_EVERY_MS = 1_000
 /** The drain as any tab sees it: run here while this tab leads, and asked through the commit log otherwise. */
 export class Sender {
   readonly #engine: Engine
+  readonly #connection: Connection
+  readonly #standby: Standby
   /** This tab's calls of `flush`, by id. */
   readonly #waiting = new Map<string, { resolve(): void; reject(error: unknown): void }>()
   /** The flushes, of any tab, that the running term owes an answer. */
@@ -21,6 +24,8 @@ export class Sender {
   constructor(engine: Engine, connection: Connection) {
     const { journal } = engine
     this.#engine = engine
+    this.#connection = connection
+    this.#standby = new Standby(engine, connection)
     journal.signals$('sync-asked').subscribe(({ id }) => this.#owe(id))
     journal.signals$('sync-done').subscribe(({ id }) => this.#waiting.get(id)?.resolve())
     journal.commits$.subscribe(({ signals = [], missed }) => {
@@ -63,10 +68,13 @@ export class Sender {
   async #lead(stop: AbortSignal): Promise<void> {
     const term = new Term(this.#engine, () => this.#answer())
     this.#term = term
+    this.#standby.stop()
+    this.#connection.setBusy?.(false)
     this.#engine.emit({ type: 'lead-changed', leading: true })
-    await term.run(stop)
+    await term.run(stop, (isBusy) => this.#term === term && this.#connection.setBusy?.(isBusy))
     if (this.#term !== term) return
     this.#term = undefined
+    this.#standby.start(term.dueAt)
     this.#engine.emit({ type: 'lead-changed', leading: false })
     // What this term still owed, the next leader must hear of.
     const unanswered = [...this.#owed].filter((id) => this.#waiting.has(id))

@@ -16,7 +16,7 @@ export async function sweep(
   for (let afterSeq: number | undefined = 0; afterSeq !== undefined; ) {
     const from: number = afterSeq
     afterSeq = await lead.write(async (draft) => {
-      const candidates = await peekCandidates(draft, lead, where, OPERATIONS_PER_COMMIT, from)
+      const candidates = await peekCandidates(draft, lead, where, OPERATIONS_PER_COMMIT, { afterSeq: from })
       await draft.loadKeys(candidates.map(({ key }) => key))
       for (const candidate of candidates) {
         const subject = await subjectOf(draft, lead, candidate)

@@ -1,21 +1,25 @@
+import type { AttemptError } from 'holdfast/machines'
 import type { Engine } from '../client/engine.js'
 import { HoldfastError } from '../errors.js'
 import { apply, findSubject } from '../outbox/subject.js'
 import { collectLists } from '../paging/lists.js'
 import { reviewEchoes } from '../pull/echoes.js'
-import { EPOCH, UNREACHABLE } from '../storage/documents.js'
+import { EPOCH, forgetOwnDeletions, UNREACHABLE } from '../storage/documents.js'
 import type { Draft } from '../storage/draft.js'
 import { CLAIMED_OR_ATTENDED, havingOperation } from '../storage/outbox-scans.js'
 import type { StoredOperation } from '../storage/records.js'
 import { deletedBefore, forgetRecords, WITHHELD } from '../storage/rows-table.js'
+import { abandoned } from './events.js'
 import type { Lead } from './lead.js'
-import { abandoned } from './settle.js'
 
 /** How long a tombstone, and a list that nobody opens, are kept. */
 const RETENTION_MS = 30 * 24 * 60 * 60 * 1000
 
+/** Gets the stored reason why the API was last out of reach, if it was. */
+type OnUnreachable = (reason: AttemptError | true) => void
+
 /** Starts the takeover, ahead of any write of this tab. If its commit fails, the leader's next write tries it again. */
-export function takeLead(engine: Engine, onUnreachable: () => void): Lead {
+export function takeLead(engine: Engine, onUnreachable: OnUnreachable): Lead {
   const { journal, models } = engine
   let epoch: Promise<number> | undefined
   function begin(): Promise<number> {
@@ -45,19 +49,16 @@ export function takeLead(engine: Engine, onUnreachable: () => void): Lead {
 }
 
 /** A new leader's first commit: it fences off the old one, frees its claims, and clears away what has expired. */
-async function takeOver(draft: Draft, engine: Engine, onUnreachable: () => void): Promise<number> {
+async function takeOver(draft: Draft, engine: Engine, onUnreachable: OnUnreachable): Promise<number> {
   const { models } = engine
   const now = engine.now()
   // The caller of an online-only write may be gone, and it must never leave behind the user's back.
   const isOrphaned = ({ state, progress }: StoredOperation): boolean =>
     state === 'sending' || state === 'checking' || !!progress.attendedUntil
-  const [last = 0, unreachable = false, rows] = await Promise.all([
+  const [last = 0, unreachable, rows] = await Promise.all([
     draft.document(EPOCH),
     draft.document(UNREACHABLE),
-    draft.select(
-      havingOperation(CLAIMED_OR_ATTENDED),
-      ({ collection, operations }) => models.has(collection) && operations.some(isOrphaned),
-    ),
+    draft.select(havingOperation(CLAIMED_OR_ATTENDED), ({ operations }) => operations.some(isOrphaned)),
   ])
 
   for (const { key, operations } of rows) {
@@ -71,7 +72,8 @@ async function takeOver(draft: Draft, engine: Engine, onUnreachable: () => void)
 
   const referable = [...models.values()].filter(({ referrers }) => referrers.length > 0).map(({ name }) => name)
   draft.run('settings', ...forgetRecords(deletedBefore(now - RETENTION_MS), referable))
+  draft.run('settings', forgetOwnDeletions(now - RETENTION_MS))
   await collectLists(draft, now - RETENTION_MS, referable)
-  if (unreachable) draft.afterCommit(onUnreachable)
+  if (unreachable) draft.afterCommit(() => onUnreachable(unreachable))
   return last + 1
 }

@@ -11,6 +11,7 @@ import { Contact } from './contact.js'
 import { Dispatcher } from './dispatcher.js'
 import { Handover } from './handover.js'
 import type { Lead } from './lead.js'
+import { SlowRoutes } from './slow-routes.js'
 import { resumeWaiting, sweep } from './sweep.js'
 import { takeLead } from './takeover.js'
 
@@ -24,23 +25,28 @@ export class Term {
   readonly #contact: Contact
   readonly #dispatcher: Dispatcher
   readonly #handover: Handover
+  readonly #slowRoutes: SlowRoutes
 
+  /** When there is more to do, if the outbox is not empty. */
+  dueAt: number | undefined
   #isFirstClaim = true
 
   /** `onRest` is called when a `sync` has run its course. */
   constructor(engine: Engine, onRest: () => void) {
+    const slowRoutes = new SlowRoutes(engine.concurrency)
     const send = (event: DrainEvent): void => this.send(event)
-    const lead = takeLead(engine, () => {
-      this.#contact.wasUnreachable = true
+    const lead = takeLead(engine, (reason) => {
+      this.#contact.obstacle = reason
     })
     const mayLeave = (): boolean => this.#actor.getSnapshot().hasTag('sending') && !engine.gateway.heldUntil()
     this.#lead = lead
+    this.#slowRoutes = slowRoutes
     this.#alarm = engine.scheduler.start((reason) => send({ type: reason === 'due' ? 'wake' : 'hint' }), {
       account: engine.account,
       job: 'send',
     })
-    this.#contact = new Contact(lead, send)
-    this.#dispatcher = new Dispatcher({ lead, contact: this.#contact, send, mayLeave })
+    this.#contact = new Contact(lead, slowRoutes, send)
+    this.#dispatcher = new Dispatcher({ lead, contact: this.#contact, slowRoutes, send, mayLeave })
     this.#handover = new Handover(lead, this.#alarm.courier)
 
     const machine = drainMachine.provide({
@@ -50,7 +56,10 @@ export class Term {
         probe: () => this.#contact.probe(),
         identify: () => this.#contact.identify(),
         handOver: () => this.#handover.lend(),
-        schedule: (_, { delayMs }) => this.#alarm.set(delayMs),
+        schedule: (_, { delayMs }) => {
+          this.dueAt = delayMs === undefined ? undefined : engine.now() + delayMs
+          this.#alarm.set(delayMs)
+        },
         finishSync: onRest,
       },
     })
@@ -58,7 +67,7 @@ export class Term {
   }
 
   /** Sends until it is told to stop or the client closes, and then waits for what is under way. */
-  async run(stop: AbortSignal): Promise<void> {
+  async run(stop: AbortSignal, setBusy: (isBusy: boolean) => void): Promise<void> {
     const { journal, lifetime, emit } = this.#lead
     const finish = (): void => {
       this.send({ type: 'stop' })
@@ -68,9 +77,13 @@ export class Term {
     links.add(journal.commits$.subscribe((commit) => touches(commit, 'outbox') && this.send({ type: 'changed' })))
     links.add(journal.signals$('auth-resumed').subscribe(() => this.send({ type: 'authResumed' })))
     let lastState = ''
-    this.#actor.subscribe(({ value }) => {
+    let isBusy = false
+    this.#actor.subscribe((snapshot) => {
+      const { value } = snapshot
       if (lastState !== JSON.stringify(value)) emit({ type: 'drain-changed', state: value, rest: restOf(value) })
       lastState = JSON.stringify(value)
+      if (isBusy !== hasWork(snapshot)) setBusy(!isBusy)
+      isBusy = hasWork(snapshot)
     })
     for (const signal of [stop, lifetime]) {
       signal.addEventListener('abort', finish)
@@ -108,8 +121,8 @@ export class Term {
       const due = order.wakeUp === 'all' ? inState('backing-off') : dueAt(lead.now())
       await sweep(lead, due, (draft, subject) => apply(draft, subject, { type: 'due' }))
     }
-    const mayBeOffline = this.#contact.wasUnreachable || !!this.#alarm.seemsOffline?.()
-    return lead.write((draft) => claim(draft, lead, order, mayBeOffline))
+    const mayBeOffline = !!this.#contact.obstacle || !!this.#alarm.seemsOffline?.()
+    return lead.write((draft) => claim(draft, lead, order, mayBeOffline, this.#slowRoutes))
   }
 
   async #park(): Promise<Claim> {
@@ -129,6 +142,11 @@ export class Term {
     for (const jobs of loads) void this.#dispatcher.dispatch(jobs)
     this.send({ type: 'claimed', ...report })
   }
+}
+
+/** Requests may still be under way when the drain comes to rest, as after one of them has found the network gone. */
+function hasWork(snapshot: SnapshotFrom<typeof drainMachine>): boolean {
+  return snapshot.status === 'active' && (!snapshot.hasTag('resting') || snapshot.context.unfinished > 0)
 }
 
 /** Why the drain is not working, if it is not. */

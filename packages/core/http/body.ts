@@ -44,7 +44,8 @@ export async function readBody(response: Response, url: string, limits: Limits, 
   }
   if (fault) stop()
 
-  const isPage = /^text\/html/i.test(type ?? '') || /^\s*<(!doctype\s+)?html/i.test(text)
+  // PHP labels JSON as HTML unless it is told otherwise.
+  const isPage = /^text\/html/i.test(type ?? '') ? !/^\s*[[{]/.test(text) : /^\s*<(!doctype\s+)?html/i.test(text)
   if (fault) return { body: undefined, fault, isPage }
   if (text.trim() === '') return { body: undefined }
   try {

@@ -2,6 +2,7 @@ import type { AttemptError, ErrorCategory } from 'holdfast/machines'
 import { HoldfastError } from '../errors.js'
 import { isPlainObject } from '../json.js'
 import type { Intent, Verdict } from '../ports/remote.js'
+import { isRedirect, redirectMessage } from './redirects.js'
 import type { Answer, Silence } from './transport.js'
 
 /** How one request ended. `gone`: the row that it names does not exist. */
@@ -12,14 +13,19 @@ export type Reply =
       error: AttemptError
       answer?: Answer
       retryAt?: number
+      /** The request's bytes may have differed from those of its earlier attempts. */
+      otherBytes?: boolean
     }
 
 export type Failure = Exclude<Reply, { verdict: 'confirmed' }>
 
+/** These judge the request itself, so waiting would not help, whatever a gateway adds to the answer. */
+const NEVER_TEMPORARY = [400, 404, 405, 410, 415, 422]
+
 /** An error's body is stored with its operation, so a large one is left out. */
 const MAX_ERROR_CHARACTERS = 65_536
 
-export function replyToSilence({ failure, neverLeft }: Silence): Reply {
+export function replyToSilence({ failure, neverLeft, pluginFault }: Silence): Reply {
   const category = failure === 'timeout' ? 'timeout' : 'network'
   const message = {
     network: 'The server could not be reached.',
@@ -27,17 +33,18 @@ export function replyToSilence({ failure, neverLeft }: Silence): Reply {
     aborted: 'The request was cancelled.',
   }
   const verdict = neverLeft ? 'retry' : failure === 'aborted' ? 'aborted' : 'unknown'
+  if (pluginFault) return { verdict, error: { category: 'configuration', message: pluginFault } }
   return { verdict, error: { category, message: message[failure] } }
 }
 
 /** Judges an answer by its status alone, unless the remote knows better. */
 export function replyTo(answer: Answer, kind: Intent['kind'], override?: Verdict): Reply {
-  const byStatus = verdictOf(answer.status, kind)
-  const isRedirect = answer.status === 0 || (answer.status >= 300 && answer.status < 400)
+  const byStatus = verdictOf(answer, kind)
   const isForged = answer.isPage && (byStatus === 'confirmed' || byStatus === 'gone')
-  if (!override && (isRedirect || isForged || answer.status === 511)) {
-    const message =
-      'A redirect or a web page came in place of the answer. A login page or a captive portal may be in the way.'
+  if (!override && (isRedirect(answer) || isForged || answer.status === 511)) {
+    const message = isRedirect(answer)
+      ? redirectMessage(answer)
+      : 'A web page came in place of the answer. A login page or a captive portal may be in the way.'
     return {
       verdict: 'unknown',
       answer,
@@ -48,14 +55,17 @@ export function replyTo(answer: Answer, kind: Intent['kind'], override?: Verdict
   return verdict === 'confirmed' ? { verdict, answer } : { verdict, answer, error: errorOf(answer, verdict) }
 }
 
-function verdictOf(status: number, kind: Intent['kind']): Verdict | 'gone' {
+function verdictOf({ status, headers }: Answer, kind: Intent['kind']): Verdict | 'gone' {
   if (status >= 200 && status < 300) return 'confirmed'
   if (status === 401) return 'auth'
   if (status === 409) return 'business-conflict'
   if (status === 412) return 'version-conflict'
   if (status === 410 && (kind === 'list' || kind === 'changes')) return 'cursor-expired'
   if ((status === 404 || status === 410) && ['update', 'delete', 'get'].includes(kind)) return 'gone'
-  if ([408, 425, 429, 501, 503].includes(status)) return 'retry'
+  if ([408, 421, 425, 429, 501].includes(status)) return 'retry'
+  // A bare 503 may come from a proxy that gave up after the API had done the work.
+  const isRefusal = status < 500 && !NEVER_TEMPORARY.includes(status)
+  if ((status === 503 || isRefusal) && headers.has('retry-after')) return 'retry'
   return status >= 500 ? 'unknown' : 'rejected'
 }
 
@@ -75,14 +85,21 @@ function categoryOf(status: number, verdict: Failure['verdict']): ErrorCategory 
   if (verdict === 'auth') return 'auth'
   if (verdict === 'version-conflict' || verdict === 'business-conflict') return 'conflict'
   if (verdict !== 'retry' && verdict !== 'unknown') return 'rejected'
-  return status === 429 ? 'rate-limited' : status === 408 ? 'timeout' : 'server'
+  if (status === 408) return 'timeout'
+  return status === 429 || status === 403 ? 'rate-limited' : 'server'
 }
 
 /** The API itself did not answer, so other requests would fare no better. */
 export function isUnreachable(reply: Reply): boolean {
   if (reply.verdict === 'confirmed' || reply.verdict === 'aborted') return false
   const { category } = reply.error
-  return category === 'intercepted' || (!reply.answer && (category === 'network' || category === 'timeout'))
+  return category === 'intercepted' || (!reply.answer && ['network', 'timeout', 'configuration'].includes(category))
+}
+
+/** The server marked this as the stored answer to an earlier request with the same idempotency key. */
+export function isReplayed(answer: Answer | undefined): boolean {
+  const marks = ['idempotent-replayed', 'idempotency-replayed'].map((name) => answer?.headers.get(name))
+  return marks.some((mark) => mark?.toLowerCase() === 'true')
 }
 
 export function requestFailed(

@@ -1,13 +1,18 @@
 import { MAX_BACKOFF_MS } from 'holdfast/machines'
 import { abortable } from '../abortable.js'
+import { threwMessage } from '../app-errors.js'
+import type { Model } from '../collections/model.js'
 import type { Emit } from '../events.js'
-import type { Intent, Remote, RemoteRequest, Verdict } from '../ports/remote.js'
+import type { Intent, RemoteRequest } from '../ports/remote.js'
 import type { Receipt } from '../ports/scheduler.js'
 import { HOLD } from '../storage/documents.js'
 import type { Journal } from '../storage/journal.js'
-import type { Hold } from '../storage/notice.js'
+import { type Hold, holdEnd } from '../storage/notice.js'
 import { encodeRequest, type HttpRequest } from './encode.js'
-import { type Reply, replyTo, replyToSilence } from './failure-table.js'
+import { isNotFoundPage, verifyNotFoundPage } from './error-pages.js'
+import { isReplayed, type Reply, replyTo, replyToSilence } from './failure-table.js'
+import type { LastStep } from './network.js'
+import { resendTarget, seeOtherId } from './redirects.js'
 import { retryAfterMs } from './retry-after.js'
 import type { Session } from './session.js'
 import type { Answer, Purpose, Transport } from './transport.js'
@@ -16,8 +21,9 @@ export interface Call {
   request: RemoteRequest
   intent: Intent
   purpose: Purpose
-  /** Absent if the answer is not about one of its rows, so that its `classify` does not apply. */
-  remote?: Remote
+  /** Absent if the answer is not about the rows of one collection, so that no `classify` applies. */
+  model?: Model
+  lastStep?: LastStep
 }
 
 interface GatewayOptions {
@@ -31,9 +37,13 @@ interface GatewayOptions {
 }
 
 const SIGNED_OUT: Reply = { verdict: 'auth', error: { category: 'auth', message: 'This account is not signed in.' } }
-const NO_CREDENTIALS: Reply = {
-  verdict: 'retry',
-  error: { category: 'auth', message: 'The credentials could not be got or refreshed.' },
+const MAX_REDIRECTS = 5
+
+export const ASKED_TO_WAIT = { category: 'rate-limited', message: 'The server has asked us to wait.' } as const
+
+function noCredentials(source: string): Reply {
+  const message = `The credentials could not be got or refreshed: ${source} threw or did not finish in time.`
+  return { verdict: 'retry', error: { category: 'auth', message } }
 }
 
 /** Every request of the engine goes through here, for its credentials, its verdict and the server's Retry-After. */
@@ -49,27 +59,30 @@ export class Gateway {
 
   /** Until when the server has asked not to be called. */
   heldUntil(): number | undefined {
-    const now = this.#options.now()
-    return this.#hold && now >= this.#hold.from && now < this.#hold.until ? this.#hold.until : undefined
+    return holdEnd(this.#hold, this.#options.now())
   }
 
   /** Never rejects for the network's or the server's fault. */
   async send(call: Call, signal: AbortSignal): Promise<Reply> {
+    const { model, intent } = call
+    const reply = await this.#sendSigned(call, signal)
+    if (!model || !isNotFoundPage(reply)) return reply
+    return verifyNotFoundPage(reply, model.remote, intent, (read) =>
+      this.#sendSigned({ request: model.remote.request(read), intent: read, purpose: 'read', model }, signal),
+    )
+  }
+
+  async #sendSigned(call: Call, signal: AbortSignal): Promise<Reply> {
     const { baseUrl, session } = this.#options
     const request = encodeRequest(baseUrl, call.request)
     if (new URL(request.url).origin !== baseUrl.origin) return this.#attempt(request, call, false, signal)
 
     for (let isLastTry = call.purpose === 'probe'; ; isLastTry = true) {
       const retryAt = this.heldUntil()
-      if (retryAt)
-        return {
-          verdict: 'retry',
-          retryAt,
-          error: { category: 'rate-limited', message: 'The server has asked us to wait.' },
-        }
+      if (retryAt) return { verdict: 'retry', retryAt, error: ASKED_TO_WAIT }
       const { generation } = session
       const credentials = await abortable(session.headers(), signal).catch(() => null)
-      if (!credentials) return credentials === null ? NO_CREDENTIALS : SIGNED_OUT
+      if (!credentials) return credentials === null ? noCredentials('auth.headers') : SIGNED_OUT
 
       const reply = await this.#attempt(
         { ...request, headers: { ...request.headers, ...credentials } },
@@ -79,7 +92,7 @@ export class Gateway {
       )
       if (reply.verdict !== 'auth' || isLastTry) return this.heed(reply)
       const refreshed = await abortable(session.refresh(generation), signal).catch(() => null)
-      if (!refreshed) return refreshed === null ? NO_CREDENTIALS : reply
+      if (!refreshed) return refreshed === null ? noCredentials('auth.refresh') : reply
     }
   }
 
@@ -89,21 +102,27 @@ export class Gateway {
   }
 
   /** Judges an answer that someone else has received. */
-  async replay(stored: NonNullable<Receipt['answer']>, call: Pick<Call, 'remote' | 'intent'>): Promise<Reply> {
+  async replay(stored: NonNullable<Receipt['answer']>, call: Pick<Call, 'model' | 'intent'>): Promise<Reply> {
     const { baseUrl, transport } = this.#options
     const reply = this.judge(await transport.revive(stored, baseUrl.href), call)
     // It had no way to refresh the credentials, so the refusal is not final.
     return reply.verdict === 'auth' ? { ...reply, verdict: 'retry' } : reply
   }
 
-  judge(answer: Answer, { remote, intent }: Pick<Call, 'remote' | 'intent'>): Reply {
-    let override: Verdict | undefined
+  judge(answer: Answer, { model, intent }: Pick<Call, 'model' | 'intent'>): Reply {
+    if (!model) return replyTo(answer, intent.kind)
     try {
-      override = remote?.classify(answer, intent)
-    } catch {
+      const override = model.remote.classify(answer, intent)
+      const redirectedTo = override ? undefined : seeOtherId(answer, model.remote, intent, this.#options.baseUrl)
+      if (redirectedTo === undefined) return replyTo(answer, intent.kind, override)
+      return { verdict: 'confirmed', answer: { ...answer, body: undefined, fault: undefined, redirectedTo } }
+    } catch (thrown) {
       // A classifier that expects the API's JSON may meet a proxy's error page. The table can judge that.
+      model.report(thrown, 'classify')
+      const reply = replyTo(answer, intent.kind)
+      if (reply.verdict === 'confirmed') return reply
+      return { ...reply, error: { ...reply.error, message: `${reply.error.message} ${threwMessage('classify')}` } }
     }
-    return replyTo(answer, intent.kind, override)
   }
 
   /** A Retry-After holds for the whole origin, in every tab, and across restarts. */
@@ -134,15 +153,21 @@ export class Gateway {
 
   async #attempt(request: HttpRequest, call: Call, isOwnOrigin: boolean, signal: AbortSignal): Promise<Reply> {
     const startedAt = performance.now()
-    const result = await this.#options.transport.send(request, call.purpose, isOwnOrigin, signal)
+    const { baseUrl, transport } = this.#options
+    let result = await transport.send(request, call, isOwnOrigin, signal)
+    for (let redirects = 0; redirects < MAX_REDIRECTS && 'status' in result; redirects++) {
+      const url = resendTarget(result, baseUrl)
+      if (!url) break
+      result = await transport.send({ ...request, url }, call, isOwnOrigin, signal)
+    }
     const reply = 'failure' in result ? replyToSilence(result) : this.judge(result, call)
     this.#options.emit({
       type: 'request-finished',
-      kind: call.purpose === 'write' && !call.remote ? 'batch' : call.intent.kind,
+      kind: call.purpose === 'write' && !call.model ? 'batch' : call.intent.kind,
       durationMs: performance.now() - startedAt,
       httpStatus: reply.answer?.status,
       category: 'error' in reply ? reply.error.category : undefined,
-      replayed: reply.answer?.headers.get('idempotent-replayed')?.toLowerCase() === 'true',
+      replayed: isReplayed(reply.answer),
     })
     return reply
   }

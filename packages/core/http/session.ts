@@ -1,4 +1,5 @@
 import { withinMs } from '../abortable.js'
+import type { OnError } from '../app-errors.js'
 import type { Emit } from '../events.js'
 import type { Connection } from '../ports/store.js'
 import type { Journal } from '../storage/journal.js'
@@ -19,6 +20,7 @@ interface SessionOptions {
   journal: Journal
   connection: Connection
   emit: Emit
+  onError: OnError
   timeoutMs: number
 }
 
@@ -50,7 +52,7 @@ export class Session {
 
   async headers(): Promise<Record<string, string> | undefined> {
     const { auth, account } = this.#options
-    const headers = auth.headers ? await this.#inTime(auth.headers(account)) : {}
+    const headers = auth.headers ? await this.#inTime(this.#ask('headers', () => auth.headers?.(account))) : {}
     return headers && Object.fromEntries(new Headers(headers))
   }
 
@@ -59,10 +61,10 @@ export class Session {
     const { auth, account } = this.#options
     if (!auth.whoami) return true
     const generation = this.#generation
-    const answer = await this.#inTime(auth.whoami())
+    const whoami = async (): Promise<unknown> => this.#inTime(this.#ask('whoami', () => auth.whoami?.()))
+    const answer = await whoami()
     return (
-      answer === account ||
-      (answer === undefined && (await this.refresh(generation)) && (await this.#inTime(auth.whoami())) === account)
+      answer === account || (answer === undefined && (await this.refresh(generation)) && (await whoami()) === account)
     )
   }
 
@@ -84,10 +86,24 @@ export class Session {
     // A refresh token may be single-use, and another tab may have spent it while we waited for the lock.
     await journal.catchUp()
     if (generation !== this.#generation) return !this.#refused
-    const ok = !!(await auth.refresh?.(account))
+    const ok = !!(await this.#ask('refresh', () => auth.refresh?.(account)))
     emit({ type: 'auth-refreshed', ok })
     await journal.signal({ type: 'auth-refreshed', ok }).catch(() => this.#renew(ok))
     return ok
+  }
+
+  /** Calls one of the app's functions, and reports what it throws. A result that needs no waiting gets none. */
+  #ask<T>(name: keyof AuthOptions, call: () => T | Promise<T>): T | Promise<T> {
+    const fail = (error: unknown): never => {
+      this.#options.onError(error, { source: `auth.${name}` })
+      throw error
+    }
+    try {
+      const result = call()
+      return result instanceof Promise ? result.catch(fail) : result
+    } catch (error) {
+      return fail(error)
+    }
   }
 
   /** One of the app's functions that never ends is a transient failure, not the end of all sending. */

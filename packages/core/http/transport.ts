@@ -1,23 +1,30 @@
 import { type $Fetch, createFetch } from 'ofetch'
 import { abortable } from '../abortable.js'
+import type { ServerId } from '../identity.js'
 import type { Limits } from '../limits.js'
 import type { RemoteResponse } from '../ports/remote.js'
 import type { Receipt } from '../ports/scheduler.js'
 import { type Body, readBody } from './body.js'
 import type { HttpRequest } from './encode.js'
+import { causesOf, type LastStep, type Network, TRACE, type Trace } from './network.js'
 
 /** The shape of the global `fetch`. */
 export type Fetch = (input: string | URL | Request, init?: RequestInit) => Promise<Response>
 
-export type Answer = RemoteResponse & Body
+export interface Answer extends RemoteResponse, Body {
+  /** The row that a 303 points to. */
+  redirectedTo?: ServerId
+}
 
 export interface Silence {
   failure: 'network' | 'timeout' | 'aborted'
   /** The platform says that the request did not leave this device. */
   neverLeft?: boolean
+  /** Set if a plugin threw: the message that names it. */
+  pluginFault?: string
 }
 
-/** A read must see the server as it is now. A write that is redirected has not been confirmed. */
+/** As the plugins see them. A read must see the server as it is now. Fetch would turn a redirected write into a GET. */
 const MODES = {
   read: { cache: 'no-cache' },
   probe: { cache: 'no-store' },
@@ -29,7 +36,7 @@ export type Purpose = keyof typeof MODES
 const NEVER_LEFT = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'UND_ERR_CONNECT_TIMEOUT']
 
 export interface TransportOptions {
-  fetch: Fetch
+  network: Network
   credentials?: RequestCredentials
   timeoutMs: number
   limits: Limits
@@ -41,7 +48,7 @@ export class Transport {
   readonly #options: TransportOptions
 
   constructor(options: TransportOptions) {
-    this.#fetch = createFetch({ fetch: options.fetch })
+    this.#fetch = createFetch({ fetch: options.network.fetch })
     this.#options = options
   }
 
@@ -62,12 +69,14 @@ export class Transport {
 
   async send(
     { url, ...request }: HttpRequest,
-    purpose: Purpose,
+    { purpose, lastStep }: { purpose: Purpose; lastStep?: LastStep },
     isOwnOrigin: boolean,
     abort: AbortSignal,
   ): Promise<Answer | Silence> {
     if (abort.aborted) return { failure: 'aborted', neverLeft: true }
-    const { timeoutMs, credentials, limits } = this.#options
+    const { network, timeoutMs, credentials, limits } = this.#options
+    const trace: Trace = { lastStep }
+    const { untracedRequests } = network
     // ofetch ignores its own timeout when given a signal, and never times out a body.
     const controller = new AbortController()
     const { signal } = controller
@@ -79,6 +88,7 @@ export class Transport {
       const sent = this.#fetch.raw(url, {
         ...request,
         ...MODES[purpose],
+        ...{ [TRACE]: trace },
         credentials: isOwnOrigin ? credentials : 'omit',
         signal,
         retry: false,
@@ -87,20 +97,23 @@ export class Transport {
       })
       const response = await abortable(sent, signal)
       const head = { status: response.status, headers: response.headers, url: response.url || url }
-      if (purpose !== 'probe') return { ...head, ...(await readBody(response, head.url, limits, signal)) }
+      // A probe needs the body only to tell a web page from JSON that is labelled as one.
+      const needsBody = purpose !== 'probe' || /^text\/html/i.test(head.headers.get('content-type') ?? '')
+      if (needsBody) return { ...head, ...(await readBody(response, head.url, limits, signal)) }
       response.body?.cancel().catch(() => {})
-      return { ...head, body: undefined, isPage: /^text\/html/i.test(head.headers.get('content-type') ?? '') }
+      return { ...head, body: undefined }
     } catch (error) {
       if (signal.aborted) return { failure: abort.aborted ? 'aborted' : 'timeout' }
-      return { failure: 'network', neverLeft: hasCode(error, NEVER_LEFT) }
+      const causes = causesOf(error)
+      const pluginFault = network.blame(error)
+      // A plugin may send requests in a way of its own, and these are the errors that fetch would then give it.
+      const mayBeNetwork = causes.slice(1).some((cause) => cause instanceof TypeError || cause instanceof DOMException)
+      const wasHeldBack = !trace.hasLeft && network.untracedRequests === untracedRequests && !mayBeNetwork
+      const wasRefused = !pluginFault && causes.some((cause) => NEVER_LEFT.includes(Object(cause).code))
+      return { failure: 'network', neverLeft: wasHeldBack || wasRefused, pluginFault }
     } finally {
       clearTimeout(timer)
       abort.removeEventListener('abort', stop)
     }
   }
-}
-
-function hasCode(error: unknown, codes: string[]): boolean {
-  if (!(error instanceof Error)) return false
-  return codes.includes(Object(error).code) || hasCode(error.cause, codes)
 }

@@ -23,7 +23,7 @@ export const STATE_VALUES: Record<OperationState, StateValue> = {
 
 const STATES = new Map(Object.entries(STATE_VALUES).map(([state, value]) => [JSON.stringify(value), state]))
 
-/** A wait is no news to the user, so it does not outdate a decision. */
+/** Moving between ready and blocked keeps `revision`, so a retry or discard that is on screen stays valid. */
 const UNREMARKABLE: OperationState[] = ['ready', 'blocked']
 
 let scope: AnyActorScope | undefined
@@ -50,7 +50,7 @@ export function advance(model: Model, operation: StoredOperation, event: OutboxI
   const after = outboxItemMachine.transition(before, event, inertScope())
   if (after === before && !before.can(event)) return operation
 
-  const { repeat, canLookUp, maxAttempts, ...progress } = after.context
+  const { repeat, canLookUp: _, maxAttempts, ...progress } = after.context
   const state = STATES.get(JSON.stringify(after.value)) as OperationState
   const onlyWaits = state !== operation.state && UNREMARKABLE.includes(state) && UNREMARKABLE.includes(operation.state)
   return { ...operation, state, progress: progress as Progress, revision: operation.revision + Number(!onlyWaits) }
@@ -86,8 +86,14 @@ export function isInDoubt({ state, progress }: StoredOperation): boolean {
   return state === 'sending' || state === 'handed-over' || (goesOn && !!progress.maybeApplied)
 }
 
-function itemOf({ remote, maxAttempts }: Model, { kind, progress }: StoredOperation): OutboxItem {
+/** Whether there is a way to find the row that this create may have made. */
+export function canLookUp({ remote }: Model, { kind, progress }: StoredOperation): boolean {
+  return kind === 'create' && (!!remote.findCreated || progress.receipt?.id !== undefined)
+}
+
+function itemOf(model: Model, operation: StoredOperation): OutboxItem {
+  const [{ remote, maxAttempts }, { kind, progress }] = [model, operation]
   const ofCreate = remote.ids === 'client' ? 'detectable' : 'harmful'
   const repeat = kind === 'create' ? ofCreate : isAction(kind) ? 'harmful' : 'harmless'
-  return { ...progress, repeat, maxAttempts, canLookUp: kind === 'create' && !!remote.findCreated }
+  return { ...progress, repeat, maxAttempts, canLookUp: canLookUp(model, operation) }
 }

@@ -4,21 +4,28 @@ import { refKeys } from '../collections/refs.js'
 import type { Key } from '../identity.js'
 import type { JsonObject } from '../json.js'
 import type { Draft } from '../storage/draft.js'
-import type { StoredOperation } from '../storage/records.js'
+import type { Change, StoredOperation } from '../storage/records.js'
 import { withOperation } from './replay.js'
+
+/** Whether it is a create or an update that the user sees, and that other edits could therefore join. */
+export function setsFields({ kind, change }: StoredOperation): boolean {
+  return change.mode === 'optimistic' && (kind === 'create' || kind === 'update')
+}
 
 /** A create or an update that makes this edit too. For the fields that it gains, its base is `shown`. */
 export function withEdit(
   model: Model,
   operation: StoredOperation,
-  edit: Edit,
+  edit: Edit & Pick<Change, 'onRow'>,
   shown: JsonObject | undefined,
 ): StoredOperation {
   const { kind, change } = operation
   const gained = fieldsOf(edit).filter((field) => !fieldsOf(change).includes(field))
   const base = change.base && shown ? withFieldsFrom(change.base, shown, gained) : change.base
   const joined = kind === 'create' ? { payload: edited(change.payload, edit) } : joinEdits(change, edit)
-  return withCurrentRefs(model, { ...operation, change: { ...change, ...joined, base, rebuffed: undefined } })
+  const onRow = change.onRow || edit.onRow
+  const next = { ...change, ...joined, base, onRow, rebuffed: undefined }
+  return withCurrentRefs(model, { ...operation, revision: operation.revision + 1, change: next })
 }
 
 /** A create or an update refers to the rows that its fields name now, and to no others. */

@@ -2,44 +2,58 @@ import { changedFields, isSameValue, withFieldsFrom } from '../collections/field
 import type { Model } from '../collections/model.js'
 import type { JsonObject } from '../json.js'
 import type { StoredOperation, StoredRow } from '../storage/records.js'
-import { applied, hasEnded, withOperation } from './replay.js'
+import { applied, hasEnded, touchedFields, withOperation } from './replay.js'
 
-/** Nobody else wrote before `copy`, so the operations after the confirmed one were in effect made on it. */
-export function afterCleanConfirm(
-  model: Model,
-  row: StoredRow,
-  confirmed: StoredOperation,
-  copy: JsonObject,
-): StoredRow {
-  let base: JsonObject | undefined = copy
-  return mapSuccessors(row, confirmed, (operation) => {
-    const own = base
-    base = applied(model, operation, base)
-    return own
-  })
+interface Shift {
+  /** What the row was thought to be before the first operation concerned, and what it really is. */
+  from: JsonObject | undefined
+  to: JsonObject | undefined
+  /** Only the operations after this one are concerned. */
+  afterSeq?: number
+  /** Someone else may have changed these fields, so an operation that changes one too keeps its base for it. */
+  unsure?: string[]
 }
 
 /**
- * The row once an operation has been corrected or dropped. In the bases of later ones, only what came from that
- * operation changes: what the user had seen of a pull stays.
+ * Moves the bases of a row's operations along with a change that is this device's own, so that it is no conflict.
+ * A base follows only in the fields in which it agreed with `from`: what the user had seen of a pull stays.
  */
+export function withShiftedBases(
+  model: Model,
+  row: StoredRow,
+  { from, to, afterSeq = 0, unsure = [] }: Shift,
+): StoredRow {
+  let [was, is] = [from, to]
+  const operations = row.operations.map((operation) => {
+    if (operation.seq <= afterSeq || hasEnded(operation)) return operation
+    const { base } = operation.change
+    const [old, fresh] = [was, is]
+    was = applied(model, operation, was)
+    is = applied(model, operation, is)
+    if (!base || !old || !fresh) return operation
+    const contested = unsure.length > 0 ? touchedFields(model, operation).filter((field) => unsure.includes(field)) : []
+    const fields = changedFields(model, old, fresh).filter(
+      (field) => isSameValue(base[field], old[field]) && !contested.includes(field),
+    )
+    if (fields.length === 0) return operation
+    return { ...operation, change: { ...operation.change, base: withFieldsFrom(base, fresh, fields) } }
+  })
+  return { ...row, operations }
+}
+
+/** The row once an operation has been corrected or dropped. */
 export function withChangedEffect(
   model: Model,
   row: StoredRow,
   before: StoredOperation,
   after: StoredOperation,
 ): StoredRow {
-  const { base: start } = before.change
-  let was = applied(model, before, start)
-  let is = hasEnded(after) ? start : applied(model, after, start)
-  return mapSuccessors(withOperation(row, after), before, (operation) => {
-    const { base } = operation.change
-    const [old, fresh] = [was, is]
-    was = applied(model, operation, was)
-    is = applied(model, operation, is)
-    if (!base || !old || !fresh) return base
-    const fields = changedFields(model, old, fresh).filter((field) => isSameValue(base[field], old[field]))
-    return withFieldsFrom(base, fresh, fields)
+  const { base } = before.change
+  const to = hasEnded(after) ? base : applied(model, after, base)
+  return withShiftedBases(model, withOperation(row, after), {
+    from: applied(model, before, base),
+    to,
+    afterSeq: before.seq,
   })
 }
 
@@ -49,22 +63,4 @@ export function withoutEffects(model: Model, shown: JsonObject, operations: Stor
     (data, operation) => withFieldsFrom(data, operation.change.base ?? {}, touchedFields(model, operation)),
     shown,
   )
-}
-
-/** The fields of its base that an operation changes. */
-export function touchedFields(model: Model, operation: StoredOperation): string[] {
-  const { base = {} } = operation.change
-  return changedFields(model, base, applied(model, operation, base) ?? base)
-}
-
-function mapSuccessors(
-  row: StoredRow,
-  pivot: StoredOperation,
-  baseOf: (operation: StoredOperation) => JsonObject | undefined,
-): StoredRow {
-  const operations = row.operations.map((operation) => {
-    const base = operation.seq > pivot.seq && !hasEnded(operation) ? baseOf(operation) : undefined
-    return base ? { ...operation, change: { ...operation.change, base } } : operation
-  })
-  return { ...row, operations }
 }

@@ -1,12 +1,14 @@
 import type { OutboxItemEvent } from 'holdfast/machines'
-import { editBetween } from '../collections/fields.js'
+import { changedFields, editBetween, edited, withFieldsFrom } from '../collections/fields.js'
 import type { Model } from '../collections/model.js'
 import { refKeys, withOwnKeys } from '../collections/refs.js'
 import { HoldfastError } from '../errors.js'
+import type { JsonObject } from '../json.js'
 import type { Draft } from '../storage/draft.js'
 import type { StoredOperation } from '../storage/records.js'
 import { advance, canRepeat, isAction, tryAdvance } from './advance.js'
 import { couldDeadlock, sealTargets, withCurrentRefs, withEdit } from './amend.js'
+import { withGivenUp } from './authorship.js'
 import { withChangedEffect } from './bases.js'
 import { isEmptyUpdate, restated } from './reconcile.js'
 import { applied, save, withOperation } from './replay.js'
@@ -39,7 +41,8 @@ export async function amend(draft: Draft, { model, row, operation }: Subject, co
       `${model.name}: the correction refers to an unsent row, which may be waiting for this write.`,
     )
   }
-  save(draft, model, withChangedEffect(model, row, operation, withEdit(model, open, edit, row.copy?.data)))
+  const amended = withChangedEffect(model, row, operation, withEdit(model, open, edit, row.copy?.data))
+  save(draft, model, withGivenUp(model, amended, operation))
 }
 
 /** Settles a conflict in the user's favour: with the operation as it is, or with these fields on top. */
@@ -57,15 +60,44 @@ export async function insist(draft: Draft, subject: Subject, fields?: object): P
   }
 
   const theirs = row.copy?.data
-  const mine = applied(model, operation, theirs ?? operation.change.base) ?? theirs ?? {}
+  const mine =
+    (await mineOnTheirs(model, operation, theirs)) ??
+    applied(model, operation, theirs ?? operation.change.base) ??
+    theirs ??
+    {}
   const data = fields && (await withOwnKeys(draft, model, await model.shape.edit(mine, fields)))
-  const next = restated(model, row, decided(model, operation, { type: 'amended' }), data)
+  const next = restated(
+    model,
+    row,
+    decided(model, operation, { type: 'amended' }),
+    data ?? (operation.kind === 'update' ? mine : undefined),
+  )
   if (isEmptyUpdate(next)) return save(draft, model, withOperation(row, advance(model, next, { type: 'accepted' })))
   await sealTargets(draft, refKeys(model, next.change.payload))
   save(draft, model, withOperation(row, isAction(next.kind) ? next : withCurrentRefs(model, next)))
 }
 
-function decided(model: Model, operation: StoredOperation, event: OutboxItemEvent): StoredOperation {
+/**
+ * What an update makes of their copy. If the schema refuses that mix, it is the user's own version of the row, with as
+ * many of the other side's changes as leave it valid.
+ */
+export async function mineOnTheirs(
+  model: Model,
+  { kind, change }: StoredOperation,
+  theirs: JsonObject | undefined,
+): Promise<JsonObject | undefined> {
+  if (kind !== 'update' || !theirs) return undefined
+  const mix = edited(theirs, change)
+  if (await model.shape.isValid(mix)) return mix
+  let data = withFieldsFrom(edited(change.base ?? theirs, change), theirs, model.serverFields)
+  for (const field of changedFields(model, data, mix)) {
+    const closer = withFieldsFrom(data, mix, [field])
+    if (await model.shape.isValid(closer)) data = closer
+  }
+  return model.shape.fromJson(data)
+}
+
+export function decided(model: Model, operation: StoredOperation, event: OutboxItemEvent): StoredOperation {
   const next = tryAdvance(model, operation, event)
   if (next) return next
   const { id: operationId, state, progress } = operation

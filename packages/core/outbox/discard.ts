@@ -1,5 +1,5 @@
 import { fieldsOf, omit, pick } from '../collections/fields.js'
-import { type Model, type Models, modelNamed } from '../collections/model.js'
+import { type Model, type Models, modelOrStandIn } from '../collections/model.js'
 import { HoldfastError } from '../errors.js'
 import type { Key } from '../identity.js'
 import type { Draft } from '../storage/draft.js'
@@ -7,13 +7,14 @@ import { havingOperation, referringTo } from '../storage/outbox-scans.js'
 import type { StoredOperation, StoredRow } from '../storage/records.js'
 import { isAction, tryAdvance } from './advance.js'
 import { withCurrentRefs } from './amend.js'
+import { withDropped, withGivenUp } from './authorship.js'
 import { withChangedEffect } from './bases.js'
 import { save, withOperation } from './replay.js'
 import { findSubject, type Subject } from './subject.js'
 
 /** Drops an operation, and whatever cannot be sent without it. */
 export async function discard(draft: Draft, models: Models, row: StoredRow, operation: StoredOperation): Promise<void> {
-  if (dropOwn(draft, modelNamed(models, row.collection), row, operation))
+  if (dropOwn(draft, modelOrStandIn(models, row.collection), row, operation))
     await discardDependants(draft, models, row.key)
 }
 
@@ -43,14 +44,16 @@ export function dropOwn(draft: Draft, model: Model, row: StoredRow, operation: S
   const rest = successors.map((each) => discarded(model, each)).reduce(withOperation, row)
   const mayBeApplied = !!operation.progress.maybeApplied || operation.state === 'handed-over'
   const stale = row.stale || (mayBeApplied && row.id !== undefined)
-  save(draft, model, { ...withChangedEffect(model, rest, operation, discarded(model, operation)), stale })
+  const without = withChangedEffect(model, rest, operation, discarded(model, operation))
+  save(draft, model, { ...withGivenUp(model, withDropped(model, without, operation), operation), stale })
   return isLost
 }
 
 /** What can still be sent: an update's other fields, or a create whose reference a later edit has replaced. */
 function withoutReference({ model, row, operation }: Subject, target: Key): StoredOperation | undefined {
   const { kind, change, seq, revision } = operation
-  if (isAction(kind)) return undefined
+  // Without its declaration, nothing tells which of its fields holds the reference.
+  if (isAction(kind) || model.isUndeclared) return undefined
   const broken = [...model.refs.keys()].filter((field) => change.payload[field] === target)
   let payload = omit(change.payload, broken)
 

@@ -4,12 +4,13 @@ import { refKeys } from '../collections/refs.js'
 import { newId } from '../identity.js'
 import type { JsonObject } from '../json.js'
 import type { Draft } from '../storage/draft.js'
-import type { Change, StoredOperation, StoredRow } from '../storage/records.js'
+import { type Change, needsDecision, type StoredOperation, type StoredRow } from '../storage/records.js'
 import { advance, tryAdvance } from './advance.js'
-import { couldDeadlock, sealTargets, withEdit } from './amend.js'
+import { couldDeadlock, sealTargets, setsFields, withEdit } from './amend.js'
+import { withGivenUp } from './authorship.js'
 import { withChangedEffect, withoutEffects } from './bases.js'
 import { dropOwn } from './discard.js'
-import { applied, save, withOperation } from './replay.js'
+import { applied, hasEnded, save, withOperation } from './replay.js'
 import type { Subject } from './subject.js'
 
 /** A checked write, on its way into the outbox. */
@@ -27,7 +28,8 @@ export async function enqueue(draft: Draft, model: Model, row: StoredRow, entry:
   const keys = refKeys(model, entry.sets)
   const awaitsCreate = keys.length > 0 && (await sealTargets(draft, keys))
   // A row may refer to itself, and then it has just been sealed.
-  const current = (keys.includes(row.key) && (await draft.row(row.key))) || row
+  const sealed = (keys.includes(row.key) && (await draft.row(row.key))) || row
+  const current = entry.kind === 'delete' || entry.kind === 'create' ? sealed : withoutWaitingDelete(model, sealed)
   const subject = { model, row: current, operation: newOperation(draft, model, entry, keys) }
 
   if (entry.change.mode === 'optimistic' && entry.kind === 'update') return addUpdate(draft, subject, awaitsCreate)
@@ -36,17 +38,26 @@ export async function enqueue(draft: Draft, model: Model, row: StoredRow, entry:
   return subject.operation
 }
 
+/** A row that needs a decision is shown although its delete is queued. To edit it is to take that delete back. */
+function withoutWaitingDelete(model: Model, row: StoredRow): StoredRow {
+  const last = row.operations.at(-1)
+  const isWaiting = last?.kind === 'delete' && !needsDecision(last) && row.operations.some(needsDecision)
+  const dropped = isWaiting && tryAdvance(model, last, { type: 'discarded' })
+  return dropped ? withOperation(row, dropped) : row
+}
+
 /** An edit corrects the row's rejected operation, folds into its last one, or goes behind them. */
 function addUpdate(draft: Draft, subject: Subject, awaitsCreate: boolean): StoredOperation {
   const { model, row, operation: edit } = subject
-  const [first, last] = [row.operations[0], row.operations.at(-1)]
+  const queue = row.operations.filter((operation) => !hasEnded(operation))
+  const [first, last] = [queue[0], queue.at(-1)]
   const isRejected = first?.state === 'failed' && setsFields(first) && !couldDeadlock(first, awaitsCreate)
   const reopened = isRejected ? tryAdvance(model, first, { type: 'amended' }) : undefined
   // The first operation reaches the server before the others, so its base must not hold their effects.
-  const baseOfFirst = (): JsonObject => withoutEffects(model, edit.change.base ?? {}, row.operations.slice(1))
+  const baseOfFirst = (): JsonObject => withoutEffects(model, edit.change.base ?? {}, queue.slice(1))
   const amended = reopened && withEdit(model, reopened, edit.change, baseOfFirst())
-  if (amended && first === last) {
-    save(draft, model, withOperation(row, amended))
+  if (first && amended && first === last) {
+    save(draft, model, withGivenUp(model, withOperation(row, amended), first))
     return amended
   }
 
@@ -54,7 +65,11 @@ function addUpdate(draft: Draft, subject: Subject, awaitsCreate: boolean): Store
   const open = last && !awaitsCreate && last.lane === undefined && followsOn(model, last, edit) && foldable(model, last)
   const carrier = open ? withEdit(model, open, edit.change, undefined) : edit
   const next = open ? withOperation(row, carrier) : appended(subject)
-  save(draft, model, first && amended ? withChangedEffect(model, next, first, amended) : next)
+  save(
+    draft,
+    model,
+    first && amended ? withGivenUp(model, withChangedEffect(model, next, first, amended), first) : next,
+  )
   return carrier
 }
 
@@ -79,10 +94,6 @@ function appended({ row, operation }: Subject): StoredRow {
   return { ...row, operations: [...row.operations, operation] }
 }
 
-function setsFields({ kind, change }: StoredOperation): boolean {
-  return change.mode === 'optimistic' && (kind === 'create' || kind === 'update')
-}
-
 /** The operation, opened for another write to join it, if that is allowed. */
 function foldable(model: Model, operation: StoredOperation): StoredOperation | undefined {
   const mayFold = model.coalesce && setsFields(operation) && !operation.change.sealed
@@ -92,10 +103,16 @@ function foldable(model: Model, operation: StoredOperation): StoredOperation | u
 /** After a pull, the second edit was made on another copy, and one base cannot stand for both. */
 function followsOn(model: Model, earlier: StoredOperation, later: StoredOperation): boolean {
   const left = applied(model, earlier, earlier.change.base) ?? {}
-  return !model.remote.versions || changedFields(model, left, later.change.base ?? {}).length === 0
+  const isCompared = model.remote.versions || earlier.change.onRow || later.change.onRow
+  return !isCompared || changedFields(model, left, later.change.base ?? {}).length === 0
 }
 
-function newOperation(draft: Draft, { name, sendInOrder }: Model, entry: Entry, refs: string[]): StoredOperation {
+export function newOperation(
+  draft: Draft,
+  { name, sendInOrder }: Model,
+  entry: Entry,
+  refs: string[],
+): StoredOperation {
   const { kind, change, sets, now, attendedUntil } = entry
   const laneValue = sendInOrder === true || (sendInOrder && ({ ...change.base, ...sets }[sendInOrder] ?? null))
   return {

@@ -1,14 +1,18 @@
-import { omit } from '../collections/fields.js'
+import { reporting } from '../app-errors.js'
+import { omit, valuesOf } from '../collections/fields.js'
 import type { Model } from '../collections/model.js'
 import { withServerIds } from '../collections/refs.js'
 import { checkRequest } from '../http/encode.js'
 import { newId } from '../identity.js'
-import type { JsonObject } from '../json.js'
+import { isPlainObject, type JsonObject } from '../json.js'
 import type { Intent } from '../ports/remote.js'
 import type { Draft } from '../storage/draft.js'
 import type { FrozenRequest, StoredOperation, StoredRow } from '../storage/records.js'
 import { isAction, keyLifetime } from './advance.js'
 import { isConditional } from './reconcile.js'
+
+/** No server has this version, so a delete under it is refused if the row turns out to exist. */
+const UNKNOWN_VERSION = '"unknown"'
 
 /** Fixes the URL, body, version and idempotency key that every attempt will repeat. */
 export async function freeze(
@@ -20,19 +24,28 @@ export async function freeze(
   const { kind, change } = operation
   const keyKeptForMs = keyLifetime(model, kind)
   const conditional = isConditional(model, kind)
-  const removed = Object.fromEntries((change.removed ?? []).map((field) => [field, null]))
-  const fields = { ...omit(change.payload, model.serverFields), ...removed }
+  const setsFields = kind === 'create' || kind === 'update'
+  const data = setsFields ? await withServerIds(draft, model, omit(valuesOf(change), model.serverFields)) : undefined
+  const version = row.copy || !change.unproved ? row.copy?.version : (change.unproved.version ?? UNKNOWN_VERSION)
   const intent: Intent = {
     kind: isAction(kind) ? 'action' : (kind as Intent['kind']),
     id: kind === 'create' && model.remote.ids === 'server' ? undefined : row.id,
-    version: conditional ? row.copy?.version : undefined,
-    data: kind === 'create' || kind === 'update' ? await withServerIds(draft, model, fields) : undefined,
+    version: conditional ? version : undefined,
+    data,
     conditional,
     idempotencyKey: keyKeptForMs === undefined ? undefined : newId(),
   }
   const action = isAction(kind) ? await actionRequest(draft, model, row, operation) : undefined
-  const http = model.remote.request({ ...intent, action, raw: row.copy?.raw })
-  return { intent, keyKeptForMs, http: checkRequest(http, model.name) }
+  const sources = { action, raw: row.copy?.raw, before: data && withObjectsOf(change.base, data) }
+  const http = reporting(model.report, 'remote.request', () => model.remote.request({ ...intent, ...sources }))
+  const wire = keyKeptForMs === undefined ? undefined : 'as-frozen'
+  return { intent, keyKeptForMs, wire, http: checkRequest(http, model.name) }
+}
+
+/** The fields of an update, with each object as it was in the base. `undefined` if it sets no object. */
+function withObjectsOf(base: JsonObject = {}, data: JsonObject): JsonObject | undefined {
+  const objects = Object.entries(base).filter(([field, value]) => isPlainObject(value) && isPlainObject(data[field]))
+  return objects.length > 0 ? structuredClone({ ...data, ...Object.fromEntries(objects) }) : undefined
 }
 
 async function actionRequest(
@@ -44,5 +57,7 @@ async function actionRequest(
   const action = model.actions.get(kind)
   if (!action || id === undefined) throw new Error(`the action ${kind} is no longer declared.`)
   const data = await withServerIds(draft, model, model.shape.lend(copy?.data) as JsonObject)
-  return action.request({ id, data }, structuredClone(change.input))
+  return reporting(model.report, `actions.${kind}.request`, () =>
+    action.request({ id, data }, structuredClone(change.input)),
+  )
 }

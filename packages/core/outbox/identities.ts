@@ -1,17 +1,53 @@
 import type { Model } from '../collections/model.js'
-import { type Key, newId } from '../identity.js'
+import { type Key, newId, type ServerId } from '../identity.js'
 import type { JsonObject } from '../json.js'
+import { resembles } from '../pull/echoes.js'
 import { fieldOf } from '../queries/query-sql.js'
+import { ownDeletion } from '../storage/documents.js'
 import type { Draft } from '../storage/draft.js'
 import { renameMember } from '../storage/list-members-table.js'
 import { havingOperation, referringTo } from '../storage/outbox-scans.js'
-import type { StoredOperation, StoredRow } from '../storage/records.js'
+import { type StoredOperation, type StoredRow, THIS_COMMIT } from '../storage/records.js'
 import { inCollection } from '../storage/rows-table.js'
 import { sql } from '../storage/sql.js'
+import { lastWriteAfter } from './lagging-reads.js'
 import { save } from './replay.js'
+import type { Subject } from './subject.js'
+
+/**
+ * Gives a row the id that its create or its rename has got. A pull, a reference or a row that is long gone may hold
+ * that id already.
+ */
+export async function takeId(
+  draft: Draft,
+  { model, row, operation }: Subject,
+  { id = row.id, adopted }: { id?: ServerId; adopted?: boolean },
+  now: number,
+): Promise<StoredRow> {
+  const isCreate = operation.kind === 'create'
+  if (!isCreate) {
+    // The old id keeps a tombstone against late reads, through which references to that id still find the row.
+    const { collection, key: aliasOf } = row
+    const key = newId()
+    draft.put({ key, collection, id: row.id, aliasOf, stamp: THIS_COMMIT, deletedAt: now, operations: [] })
+    draft.putDocument(ownDeletion(key), lastWriteAfter(model, row.copy?.notes?.lastWrite, row.copy, now))
+  }
+  if (id !== undefined) await draft.loadIds(model.name, [id])
+  const holder = id === undefined ? undefined : draft.withId(model.name, id)
+  const placed = { id, createdStamp: isCreate ? THIS_COMMIT : row.createdStamp }
+  if (!holder || holder.key === row.key) return { ...row, ...placed }
+
+  const isOlder =
+    holder.stamp <= (operation.stamp ?? 0) && !!holder.copy && !resembles(model, operation, holder.copy.data, 'closely')
+  if (holder.deletedAt !== undefined || (isOlder && !adopted)) {
+    evict(draft, model, holder, now)
+    return { ...row, ...placed }
+  }
+  return { ...(await merged(draft, model, row, holder)), ...placed, copy: holder.copy ?? row.copy }
+}
 
 /** `echo` has turned out to be the same row as `row`. Its key becomes an alias, and what it held moves over. */
-export async function merged(draft: Draft, model: Model, row: StoredRow, echo: StoredRow): Promise<StoredRow> {
+async function merged(draft: Draft, model: Model, row: StoredRow, echo: StoredRow): Promise<StoredRow> {
   draft.put({ key: echo.key, collection: echo.collection, aliasOf: row.key, stamp: 0, operations: [] })
   draft.run('everything', renameMember(echo.key, row.key))
   const moved = echo.operations.map((operation) => ({ ...operation }))
@@ -29,7 +65,7 @@ export async function merged(draft: Draft, model: Model, row: StoredRow, echo: S
 }
 
 /** The server has given this row's id to a new one, so this one is gone. */
-export function evict(draft: Draft, model: Model, row: StoredRow, now: number): void {
+function evict(draft: Draft, model: Model, row: StoredRow, now: number): void {
   save(draft, model, {
     ...row,
     id: undefined,

@@ -1,10 +1,11 @@
 import type { AttemptError } from 'holdfast/machines'
-import type { Model, Models } from '../collections/model.js'
+import { valuesOf } from '../collections/fields.js'
+import { type Model, type Models, modelOrStandIn } from '../collections/model.js'
 import type { Key } from '../identity.js'
 import type { JsonObject } from '../json.js'
-import type { SqlRow } from '../ports/store.js'
 import { decodeOperation } from '../storage/outbox-table.js'
 import { type OperationState, STATUS_OF_STATE, type StoredOperation, type SyncStatus } from '../storage/records.js'
+import { present } from '../storage/sql.js'
 import { isAction } from './advance.js'
 import { applied } from './replay.js'
 
@@ -25,11 +26,12 @@ export interface Operation {
   nextAttemptAt?: number
   /** The operation that this one waits for. */
   blockedBy?: string
+  /** Why its last attempt failed, or else why it is held back. */
   error?: AttemptError
   conflict?: { reason: ConflictReason; base?: unknown; mine?: unknown; theirs?: unknown }
 }
 
-type ConflictReason = 'version' | 'business' | 'deleted' | 'outcome-unknown'
+export type ConflictReason = 'version' | 'business' | 'deleted' | 'outcome-unknown'
 
 const REASONS: Partial<Record<OperationState, ConflictReason>> = {
   'version-conflict': 'version',
@@ -38,28 +40,53 @@ const REASONS: Partial<Record<OperationState, ConflictReason>> = {
   'outcome-unknown': 'outcome-unknown',
 }
 
-/** Reads one row of `SELECT_OUTBOX`. */
-export function operationOf(models: Models, { entry }: SqlRow): Operation {
-  const [columns, key, collection, blockedBy, theirs] = JSON.parse(String(entry))
-  const operation = decodeOperation(columns)
+/** An operation as the outbox is listed, with the server's copy of its row if it needs a decision. */
+export interface ListedOperation {
+  model: Model
+  key: Key
+  operation: StoredOperation
+  blockedBy?: string
+  theirs?: JsonObject
+}
+
+/** Reads the `entry` column of `selectOperations` and `selectProblems`. */
+export function listedOperationOf(models: Models, text: string): ListedOperation {
+  const [columns, key, collection, blockedBy, theirs] = JSON.parse(text)
+  const model = modelOrStandIn(models, collection)
+  return { model, key, operation: decodeOperation(columns), blockedBy: present(blockedBy), theirs: present(theirs) }
+}
+
+/** `heldBackBy` is why nothing is being sent just now. It is the error of an operation that has none of its own. */
+export function operationOf(
+  { model, key, operation, blockedBy, theirs }: ListedOperation,
+  heldBackBy?: AttemptError,
+): Operation {
   const { id, revision, kind, state, createdAt, change, progress } = operation
-  const { attempts, nextAttemptAt, error } = progress
+  const { attempts, nextAttemptAt } = progress
   const status = STATUS_OF_STATE[state] as Operation['status']
   const reason = REASONS[state]
-  const removed = Object.fromEntries((change.removed ?? []).map((field) => [field, null]))
-  const payload = isAction(kind) ? change.input : kind === 'delete' ? undefined : { ...change.payload, ...removed }
+  const payload = isAction(kind) ? change.input : kind === 'delete' ? undefined : valuesOf(change)
+  const error = model.isUndeclared ? undeclared(model) : (progress.error ?? (blockedBy ? undefined : heldBackBy))
+  const sides =
+    reason && decodeSides(model, { base: change.base, mine: applied(model, operation, change.base), theirs })
   return {
-    ...{ id, revision, collection, key, kind, payload, status, attempts, createdAt },
+    ...{ id, revision, collection: model.name, key, kind, payload, status, attempts, createdAt },
     ...(nextAttemptAt !== undefined && { nextAttemptAt }),
     ...(blockedBy && { blockedBy }),
     ...(error && { error }),
-    ...(reason && { conflict: { reason, ...sidesOf(models.get(collection), operation, theirs ?? undefined) } }),
+    ...(reason && { conflict: { reason, ...sides } }),
   }
 }
 
-function sidesOf(model: Model | undefined, operation: StoredOperation, theirs: JsonObject | undefined): object {
-  const { base } = operation.change
-  if (!model) return { base, theirs }
-  const decode = (data: JsonObject | undefined): unknown => data && model.shape.decode(data)
-  return { base: decode(base), mine: decode(applied(model, operation, base)), theirs: decode(theirs) }
+/** A side can be a mix of edits that the schema refuses. It is given as JSON then, so that the outbox still lists. */
+export function decodeSides({ shape }: Model, sides: Record<string, JsonObject | undefined>): Record<string, unknown> {
+  const decode = (data: JsonObject | undefined): unknown => (data && shape.accepts(data) ? shape.decode(data) : data)
+  return Object.fromEntries(Object.entries(sides).map(([side, data]) => [side, decode(data)]))
+}
+
+function undeclared({ name }: Model): AttemptError {
+  return {
+    category: 'configuration',
+    message: `This client has no collection named ${name}, so this write can only be discarded.`,
+  }
 }

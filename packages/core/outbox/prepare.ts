@@ -1,28 +1,43 @@
 import type { Model, Models } from '../collections/model.js'
 import { HoldfastError, messageOf } from '../errors.js'
 import type { Draft } from '../storage/draft.js'
-import { type FrozenRequest, type StoredOperation, type StoredRow, THIS_COMMIT } from '../storage/records.js'
-import { advance } from './advance.js'
+import {
+  type FrozenRequest,
+  type ServerCopy,
+  type StoredOperation,
+  type StoredRow,
+  THIS_COMMIT,
+} from '../storage/records.js'
+import { advance, canLookUp } from './advance.js'
+import { withAlreadyApplied } from './authorship.js'
 import { discard } from './discard.js'
 import { freeze } from './freeze.js'
 import { withoutOldId } from './identities.js'
-import { comparesEveryTime, isConditional, isEmptyUpdate, reconcile, restated } from './reconcile.js'
+import { comparesEveryTime, isConditional, isEmptyUpdate, needsNoRequest, reconcile, restated } from './reconcile.js'
 import { save, withOperation } from './replay.js'
+import { withoutNeedlessOperations } from './review.js'
 import type { Subject } from './subject.js'
 
-const ETAGS_CHANGED = 'the server refuses the version that it has just given. A proxy may be changing its ETags.'
+const ETAGS_CHANGED =
+  'the server refuses the version that it has just given. A proxy may be changing its ETags, or its reads may lag behind.'
 
-/** Whether the row must be read before this operation can be sent. */
-export function needsCopy(
-  model: Model,
-  { id, copy, stale }: StoredRow,
-  { kind, change, progress }: StoredOperation,
-): boolean {
+/** Whether something must be read before this operation can be sent. */
+export function needsCopy(model: Model, row: StoredRow, operation: StoredOperation): boolean {
+  const [{ id, copy, stale }, { kind, change, progress }] = [row, operation]
+  if (kind === 'create' && model.remote.ids === 'server') return !!progress.receipt && canLookUp(model, operation)
+  if (id === undefined || needsNoRequest(operation)) return false
   const readsFirst = model.remote.versions === 'read-first' && !!copy
-  if (id === undefined || (kind === 'create' && model.remote.ids === 'server')) return false
-  if (progress.request) return readsFirst && kind !== 'create' && comparesEveryTime(model, kind)
-  if (isConditional(model, kind)) return !!stale || readsFirst || (!!copy && copy.version === undefined)
+  if (progress.request) return readsFirst && kind !== 'create' && comparesEveryTime(model, operation)
+  if (copy && !canUseCopy(model, copy, operation)) return true
+  if (isConditional(model, kind)) return !!stale || readsFirst
   return !!stale && (kind === 'update' || !!change.rebuffed || !copy)
+}
+
+/** Whether the stored copy has all that this operation's request is built on. */
+export function canUseCopy(model: Model, { version, notes = {} }: ServerCopy, { kind }: StoredOperation): boolean {
+  if (notes.lastWrite?.isUnmade) return false
+  if (kind === 'update' && model.remote.replacesRow && !notes.isWhole) return false
+  return version !== undefined || model.remote.versions !== 'checked' || !isConditional(model, kind)
 }
 
 /** Takes an operation out of `preparing`, and saves it. Returns it if it is now to be sent. */
@@ -34,6 +49,10 @@ export async function prepare(
 ): Promise<StoredOperation | undefined> {
   const { model, row, operation } = subject
   const ruling = await reconcile(model, row, operation)
+  const isConflict = ruling.type === 'ask' || ruling.type === 'mine' || ruling.type === 'theirs'
+  const settled = isConflict && withoutNeedlessOperations(model, withOperation(row, operation))
+  if (settled) return void save(draft, model, settled)
+
   switch (ruling.type) {
     case 'send':
       return send(draft, subject, operation, now, operation.progress.request)
@@ -46,7 +65,7 @@ export async function prepare(
     case 'theirs':
       return void (await discard(draft, models, withOperation(row, operation), operation))
     case 'ask':
-      return diverge(draft, subject, row.copy ? 'version' : 'deleted')
+      return diverge(draft, subject, row.copy ? 'version' : 'deleted', ruling.fault)
     case 'not-stale':
       return operation.progress.error?.httpStatus === 412
         ? refuse(draft, subject, ETAGS_CHANGED, 412)
@@ -78,15 +97,18 @@ async function send(
 
 function finish(draft: Draft, { model, row, operation }: Subject): undefined {
   const createdStamp = operation.kind === 'create' ? THIS_COMMIT : row.createdStamp
-  savePrepared(draft, model, { ...row, createdStamp }, advance(model, operation, { type: 'accepted' }))
+  const ended = withOperation({ ...row, createdStamp }, advance(model, operation, { type: 'accepted' }))
+  save(draft, model, withAlreadyApplied(model, ended, operation))
 }
 
 function diverge(
   draft: Draft,
   { model, row, operation }: Subject,
   reason: 'version' | 'deleted' | 'business',
+  fault?: string,
 ): undefined {
-  savePrepared(draft, model, row, advance(model, operation, { type: 'diverged', reason }))
+  const error = fault === undefined ? undefined : ({ category: 'configuration', message: fault } as const)
+  savePrepared(draft, model, row, advance(model, operation, { type: 'diverged', reason, error }))
 }
 
 function refuse(draft: Draft, { model, row, operation }: Subject, reason: string, httpStatus?: number): undefined {

@@ -1,5 +1,15 @@
-import { changedFields, editBetween, edited, fieldsOf, isSameValue, withFieldsFrom } from '../collections/fields.js'
+import { threwMessage } from '../app-errors.js'
+import {
+  changedFields,
+  editBetween,
+  edited,
+  fieldsOf,
+  isSameValue,
+  isStoredAs,
+  withFieldsFrom,
+} from '../collections/fields.js'
 import type { Model } from '../collections/model.js'
+import { messageOf } from '../errors.js'
 import type { JsonObject } from '../json.js'
 import type { StoredOperation, StoredRow } from '../storage/records.js'
 import { isAction } from './advance.js'
@@ -13,7 +23,8 @@ export type Ruling =
   | { type: 'done' }
   /** The server refused it as stale, yet nothing had changed. */
   | { type: 'not-stale' }
-  | { type: 'ask' }
+  /** `fault` says so if the user is asked because the app's conflict function failed. */
+  | { type: 'ask'; fault?: string }
   | { type: 'theirs' }
   /** Restate it on their copy: as it is, or with this row as its result. */
   | { type: 'mine'; data?: JsonObject }
@@ -22,14 +33,29 @@ export function isConditional({ remote, actions }: Model, kind: string): boolean
   return !!remote.versions && kind !== 'create' && (!isAction(kind) || !!actions.get(kind)?.conditional)
 }
 
-/** Nothing but a fresh read protects these, so each attempt compares again. */
-export function comparesEveryTime({ remote }: Model, kind: string): boolean {
-  return kind === 'create' ? remote.ids === 'client' : remote.versions === 'read-first' && !isAction(kind)
+/** The server would not refuse these if they were stale, so each attempt compares again. */
+export function comparesEveryTime({ remote }: Model, { kind, change }: StoredOperation): boolean {
+  if (kind === 'create') return remote.ids === 'client'
+  return !isAction(kind) && (remote.versions === 'read-first' || (!remote.versions && !!change.onRow))
 }
 
 export async function reconcile(model: Model, row: StoredRow, operation: StoredOperation): Promise<Ruling> {
+  const ruling = await compare(model, row, operation)
+  const theirs = row.copy?.data
+  const sendsAsItIs = ruling.type === 'send' || (ruling.type === 'mine' && !ruling.data)
+  // A frozen request under a version reaches only the copy that it was checked against.
+  const isChecked = !!operation.progress.request && model.remote.versions === 'checked'
+  if (operation.kind !== 'update' || !theirs || !sendsAsItIs || isChecked) return ruling
+  if (await model.shape.isValid(edited(theirs, operation.change))) return ruling
+  // Two valid edits can make an invalid row, as when a start moves past an end. No strategy may send that.
+  const decided = await strategy(model, operation, theirs)
+  return decided.type === 'mine' && !decided.data ? { type: 'ask' } : decided
+}
+
+async function compare(model: Model, row: StoredRow, operation: StoredOperation): Promise<Ruling> {
   const { kind, change, progress } = operation
-  if (progress.request && !comparesEveryTime(model, kind)) return { type: 'send' }
+  if (needsNoRequest(operation)) return { type: 'done' }
+  if (progress.request && !comparesEveryTime(model, operation)) return { type: 'send' }
   const theirs = row.copy?.data
 
   if (kind === 'create' && theirs) {
@@ -40,19 +66,29 @@ export async function reconcile(model: Model, row: StoredRow, operation: StoredO
     if (isOurs) return { type: progress.request ? 'done' : 'ask' }
     return strategy(model, operation, theirs)
   }
-  if (kind !== 'create' && !theirs) return kind === 'delete' ? { type: 'done' } : strategy(model, operation, undefined)
+  if (kind === 'delete' && !theirs)
+    return { type: change.unproved && !change.rebuffed && row.id !== undefined ? 'send' : 'done' }
+  if (kind !== 'create' && !theirs) return strategy(model, operation, undefined)
 
-  const compares = isConditional(model, kind) || !!change.rebuffed
+  const compares = isConditional(model, kind) || !!change.rebuffed || (!!change.onRow && !isAction(kind))
   if (theirs && compares && changedFields(model, change.base ?? {}, theirs).length > 0) {
     return kind === 'update' && holds(model, theirs, operation) ? { type: 'done' } : strategy(model, operation, theirs)
   }
   return change.rebuffed && change.rebuffed.version === row.copy?.version ? { type: 'not-stale' } : { type: 'send' }
 }
 
-function holds({ serverFields }: Model, theirs: JsonObject, { change }: StoredOperation): boolean {
-  return fieldsOf(change).every(
-    (field) => serverFields.includes(field) || isSameValue(theirs[field], change.payload[field]),
-  )
+/** Whether the server's copy has every value that a create or an update sets. */
+export function holds(
+  { serverFields }: Model,
+  theirs: JsonObject,
+  { change }: Pick<StoredOperation, 'change'>,
+): boolean {
+  const { payload, base = {} } = change
+  // If the old value is still there, an edit that only adds white space has not been applied.
+  const isHeld = (field: string): boolean =>
+    isSameValue(theirs[field], payload[field]) ||
+    (isStoredAs(payload[field], theirs[field]) && !isSameValue(theirs[field], base[field]))
+  return fieldsOf(change).every((field) => serverFields.includes(field) || isHeld(field))
 }
 
 async function strategy(model: Model, operation: StoredOperation, theirs: JsonObject | undefined): Promise<Ruling> {
@@ -67,12 +103,20 @@ async function strategy(model: Model, operation: StoredOperation, theirs: JsonOb
   if (conflict === 'last-write-wins') return { type: 'mine' }
   if (conflict === 'merge-fields')
     return mine && theirs ? mergeFields(model, base ?? {}, mine, theirs) : { type: 'ask' }
+  // A base can be a mix of two valid rows that is not valid itself.
+  if (![base, mine].every((side) => !side || shape.accepts(side))) return { type: 'ask' }
+  let result: unknown
   try {
-    const result = conflict({ base: shape.lend(base), mine: shape.lend(mine), theirs: shape.lend(theirs) })
-    return result === 'manual' ? { type: 'ask' } : { type: 'mine', data: await shape.fromApp(result) }
-  } catch {
-    return { type: 'ask' }
+    result = conflict({ base: shape.lend(base), mine: shape.lend(mine), theirs: shape.lend(theirs) })
+  } catch (error) {
+    model.report(error, 'conflict')
+    return { type: 'ask', fault: threwMessage('The conflict function') }
   }
+  if (result === 'manual') return { type: 'ask' }
+  return shape.fromApp(result).then(
+    (data) => ({ type: 'mine', data }),
+    (error) => ({ type: 'ask', fault: `The conflict function returned an invalid row. ${messageOf(error)}` }),
+  )
 }
 
 async function mergeFields(model: Model, base: JsonObject, mine: JsonObject, theirs: JsonObject): Promise<Ruling> {
@@ -82,7 +126,6 @@ async function mergeFields(model: Model, base: JsonObject, mine: JsonObject, the
     (field) => changedByThem.includes(field) && !isSameValue(mine[field], theirs[field]),
   )
   if (collides) return { type: 'ask' }
-  // Two valid edits can make an invalid row, as when a start moves past an end.
   return model.shape.fromJson(withFieldsFrom(theirs, mine, changedByMe)).then(
     (data) => ({ type: 'mine', data }),
     () => ({ type: 'ask' }),
@@ -92,8 +135,8 @@ async function mergeFields(model: Model, base: JsonObject, mine: JsonObject, the
 /** The operation as if it had been made on their copy. Without one, it makes the row again. */
 export function restated(model: Model, row: StoredRow, operation: StoredOperation, data?: JsonObject): StoredOperation {
   const theirs = row.copy?.data
-  const { mode, sealed, base } = operation.change
-  const common = { mode, sealed, merged: true, base: theirs }
+  const { mode, sealed, onRow, base } = operation.change
+  const common = { mode, sealed, onRow, base: theirs }
   if (!theirs) {
     const payload = data ?? applied(model, operation, base)
     return payload ? { ...operation, kind: 'create', change: { ...common, payload } } : operation
@@ -103,6 +146,11 @@ export function restated(model: Model, row: StoredRow, operation: StoredOperatio
   }
   const result = data ?? edited(theirs, operation.change)
   return { ...operation, kind: 'update', change: { ...common, ...editBetween(model, theirs, result) } }
+}
+
+/** An update that has handed its fields to an earlier operation. One that the app made by key is sent even if empty. */
+export function needsNoRequest(operation: StoredOperation): boolean {
+  return isEmptyUpdate(operation) && !!operation.change.onRow
 }
 
 export function isEmptyUpdate({ kind, change }: StoredOperation): boolean {

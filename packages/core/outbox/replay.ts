@@ -1,8 +1,11 @@
-import { edited, omit } from '../collections/fields.js'
+import { dequal } from 'dequal/lite'
+import { changedFields, edited, omit } from '../collections/fields.js'
 import type { Model } from '../collections/model.js'
+import { HoldfastError } from '../errors.js'
 import type { Json, JsonObject } from '../json.js'
 import type { Draft } from '../storage/draft.js'
-import { STATUS_OF_STATE, type StoredOperation, type StoredRow } from '../storage/records.js'
+import { needsDecision, type StoredOperation, type StoredRow } from '../storage/records.js'
+import { isAction } from './advance.js'
 
 type Data = JsonObject | undefined
 
@@ -12,11 +15,7 @@ export function save(draft: Draft, model: Model, changed: StoredRow): void {
   const row = { ...changed, operations }
   for (const operation of changed.operations.filter(hasEnded)) draft.end({ row, operation })
 
-  let data = row.withheld ? undefined : row.copy?.data
-  for (const operation of operations.filter((operation) => shows(model, operation))) {
-    // An edit of a row that someone else has deleted stays on screen until it is decided.
-    data = applied(model, operation, data ?? (row.deletedAt === undefined ? undefined : operation.change.base))
-  }
+  const data = visibleData(model, row)
   const isEmpty = operations.length === 0 && row.id === undefined && row.deletedAt === undefined
   if (isEmpty) draft.remove(row.key)
   else draft.put({ ...row, data })
@@ -35,8 +34,9 @@ export function applied(model: Model, { kind, change }: StoredOperation, data: D
   if (kind === 'update') return edited(data, change)
   try {
     return appliedAction(model, kind, data, change.input)
-  } catch {
+  } catch (error) {
     // It worked on the copy that the user saw. On this one, the server is the judge.
+    if (!(error instanceof HoldfastError)) model.report(error, `actions.${kind}.apply`)
     return data
   }
 }
@@ -55,9 +55,43 @@ export function hasEnded({ state }: StoredOperation): boolean {
   return state === 'confirmed' || state === 'discarded'
 }
 
-function shows(model: Model, { kind, state, change }: StoredOperation): boolean {
-  const status = STATUS_OF_STATE[state]
+/** The fields of its base that an operation changes. */
+export function touchedFields(model: Model, operation: StoredOperation): string[] {
+  const { base = {} } = operation.change
+  return changedFields(model, base, applied(model, operation, base) ?? base)
+}
+
+/** Whether the server's copy may already hold the effect of an action whose answer was lost. */
+export function mayHoldAction(model: Model, { copy }: StoredRow, operation: StoredOperation): boolean {
+  const { kind, change, progress } = operation
+  if (!copy || !isAction(kind) || !progress.maybeApplied) return false
+  const news = changedFields(model, change.base ?? {}, copy.data)
+  return touchedFields(model, operation).some((field) => news.includes(field))
+}
+
+function visibleData(model: Model, row: StoredRow): Data {
+  const copy = row.withheld ? undefined : row.copy?.data
+  const shown = row.operations.filter((operation) => shows(model, row, operation))
+  let data = copy
+  for (const operation of shown) {
+    const { base, onRow } = operation.change
+    // An edit of a row that someone else has deleted, or that is no longer stored, stays on screen until it is decided.
+    const showsOnBase = row.deletedAt !== undefined || (onRow && row.stale)
+    data = applied(model, operation, data ?? (showsOnBase ? base : undefined))
+  }
+
+  const last = shown.at(-1)
+  if (!data || !last?.change.base || dequal(data, row.data) || model.shape.accepts(data)) return data
+  // Two valid edits can make an invalid row, as when a start moves past an end. The user goes on seeing their own.
+  const own = applied(model, last, last.change.base)
+  return [own, row.data, copy].find((candidate) => candidate && model.shape.accepts(candidate))
+}
+
+function shows(model: Model, row: StoredRow, operation: StoredOperation): boolean {
+  const { kind, state, change } = operation
   if (change.mode !== 'optimistic') return false
-  if (kind === 'delete') return status !== 'conflict' && status !== 'permanent-failure'
-  return status !== 'permanent-failure' || model.whenRejected === 'keep'
+  // A row that needs a decision stays visible, so that the user can make it.
+  if (kind === 'delete') return !row.operations.some(needsDecision)
+  if (needsDecision(operation) && mayHoldAction(model, row, operation)) return false
+  return state !== 'failed' || model.whenRejected === 'keep'
 }

@@ -1,5 +1,5 @@
 import type { OutboxItemEvent } from 'holdfast/machines'
-import { type Model, type Models, modelNamed } from '../collections/model.js'
+import { type Model, type Models, modelOrStandIn } from '../collections/model.js'
 import type { Key } from '../identity.js'
 import type { Draft } from '../storage/draft.js'
 import type { StoredOperation, StoredRow } from '../storage/records.js'
@@ -16,7 +16,7 @@ export interface Subject {
 export async function findSubject(draft: Draft, models: Models, key: Key, id: string): Promise<Subject | undefined> {
   const row = await draft.row(key)
   const operation = row?.operations.find((other) => other.id === id)
-  return row && operation && { model: modelNamed(models, row.collection), row, operation }
+  return row && operation && { model: modelOrStandIn(models, row.collection), row, operation }
 }
 
 /** Sends events to an operation, and saves it. */

@@ -37,6 +37,8 @@ export interface Intent {
   idempotencyKey?: string
   /** For an update: the server's copy as it came. */
   raw?: unknown
+  /** For an update that sets objects: `data`, with each of those objects as it was before the edit. */
+  before?: Record<string, unknown>
   /** For an action: the request that it asks for. */
   action?: RemoteRequest
   /** For a list or the feed: where to go on. */
@@ -78,6 +80,10 @@ export interface Remote {
   /** Present if the server deduplicates by key. */
   readonly idempotency?: { keptForMs: number; createsOnly: boolean }
   readonly hasFeed: boolean
+  /** An update replaces the whole row, as a PUT does. Its `raw` is then never from a list, which may omit fields. */
+  readonly replacesRow?: boolean
+  /** If `findCreated` finds nothing this long after a create's attempt, that attempt was not applied. */
+  readonly resendAfterMs?: number
 
   request(intent: Intent): RemoteRequest
   /** `undefined` leaves the verdict to the client's failure table. */

@@ -1,3 +1,4 @@
+import { reporting } from '../app-errors.js'
 import type { Model } from '../collections/model.js'
 import { NOT_AN_ID, withKeys } from '../collections/refs.js'
 import { HoldfastError, messageOf } from '../errors.js'
@@ -12,6 +13,8 @@ export interface Item extends RemoteItem {
   id: ServerId
   raw: unknown
   fields: unknown
+  /** The response was about this row alone. */
+  isWhole: boolean
 }
 
 export function invalidResponse({ name }: Model, cause: unknown): HoldfastError {
@@ -25,7 +28,7 @@ export function invalidResponse({ name }: Model, cause: unknown): HoldfastError 
 export function pageOf(model: Model, answer: Answer, intent: Intent): RemotePage {
   if (answer.fault) throw answer.fault
   try {
-    return model.remote.read(answer, intent)
+    return reporting(model.report, 'remote.read', () => model.remote.read(answer, intent))
   } catch (cause) {
     throw invalidResponse(model, cause)
   }
@@ -34,19 +37,25 @@ export function pageOf(model: Model, answer: Answer, intent: Intent): RemotePage
 /** `knownId` stands in if the item does not repeat the id that it was asked for by. */
 export function itemOf(model: Model, raw: unknown, answer?: Answer, knownId?: ServerId): Item {
   try {
-    const { id = knownId, version, idempotencyKey } = model.remote.item(raw, answer)
+    const {
+      id = knownId,
+      version,
+      idempotencyKey,
+    } = reporting(model.report, 'remote.item', () => model.remote.item(raw, answer))
     if (!isServerId(id))
       throw new Error(id === undefined ? 'an item has no id. Check idField and unwrap.' : `an item's id ${NOT_AN_ID}`)
-    return { id, version, idempotencyKey, raw, fields: model.remote.fields(raw) }
+    const fields = reporting(model.report, 'remote.fields', () => model.remote.fields(raw))
+    return { id, version, idempotencyKey, raw, fields, isWhole: !!answer }
   } catch (cause) {
     throw invalidResponse(model, cause)
   }
 }
 
 /** Call `loadRefTargets` first. */
-export async function copyOf(draft: Draft, model: Model, { raw, version, fields }: Item): Promise<ServerCopy> {
+export async function copyOf(draft: Draft, model: Model, { raw, version, fields, isWhole }: Item): Promise<ServerCopy> {
   try {
-    return { raw, version, data: await model.shape.fromJson(withKeys(draft, model, fields)) }
+    const data = await model.shape.fromJson(withKeys(draft, model, fields))
+    return isWhole ? { raw, version, data, notes: { isWhole } } : { raw, version, data }
   } catch (cause) {
     throw invalidResponse(model, cause)
   }

@@ -23,6 +23,8 @@ export interface PullOptions {
 
 /** Every search is a scope of its own, and not all of them can be repeated on each return to the foreground. */
 const MAX_WANTED = 20
+/** A row is stale after a read that lagged or failed. It is read again this much later, to let the server catch up. */
+const REREAD_MS = 10_000
 
 interface Flight {
   collection: string
@@ -43,6 +45,8 @@ export class Puller {
   readonly #failed = new Map<string, Scope>()
   /** What the alarm is for, beside the pulls that failed. */
   #owed: 'feeds' | 'everything' | undefined = 'feeds'
+  #isAlarmSet = true
+  #hasStaleRows = true
 
   constructor(engine: Engine) {
     const { scheduler, account, journal, lifetime } = engine
@@ -51,7 +55,12 @@ export class Puller {
     this.#alarm.set(0)
     journal.signals$('auth-resumed').subscribe(() => {
       this.#owed = 'everything'
-      this.#alarm.set(0)
+      this.#setAlarm(0)
+    })
+    journal.commits$.subscribe(({ leftStale }) => {
+      if (!leftStale) return
+      this.#hasStaleRows = true
+      if (!this.#isAlarmSet) this.#setAlarm(REREAD_MS)
     })
     const stop = (): void => {
       this.#alarm.stop()
@@ -90,10 +99,12 @@ export class Puller {
 
   /** Follows every change feed, and reads the rows that are known to be stale. A failure shows in the status. */
   async catchUp(signal?: AbortSignal): Promise<void> {
-    const { models, lifetime } = this.#engine
-    const plain = [...models.values()].filter(({ remote }) => !remote.hasFeed)
-    const stale = plain.map((model) => new Reader(this.#engine, model, lifetime).rereadStale())
-    await abortable(Promise.allSettled([...stale, this.#pullAll(await this.#feeds(), { signal, fresh: true })]), signal)
+    await abortable(this.#pullAll(await this.#feeds(), { signal, fresh: true }, true), signal)
+  }
+
+  #setAlarm(delayMs: number): void {
+    this.#isAlarmSet = true
+    this.#alarm.set(delayMs)
   }
 
   #takeOff(name: string, scope: Scope): Flight {
@@ -101,7 +112,8 @@ export class Puller {
     this.#failed.delete(name)
     const done = runPull(this.#engine, scope, controller.signal)
       .catch((error) => {
-        if (isTransient(error)) void this.#retryLater(name, scope).catch(() => {})
+        if (isTransient(error) || (!controller.signal.aborted && this.#engine.gateway.heldUntil()))
+          void this.#retryLater(name, scope).catch(() => {})
         throw error
       })
       .finally(() => {
@@ -120,15 +132,18 @@ export class Puller {
     const state = await journal.inspect((draft) => draft.document(collectionState(scope.model.name)))
     const waitMs = (state?.nextAttemptAt ?? 0) - now()
     // A time that has passed means that the failure could not be stored, as on a full disk.
-    this.#alarm.set(waitMs > 0 ? waitMs : MAX_BACKOFF_MS)
+    this.#setAlarm(waitMs > 0 ? waitMs : MAX_BACKOFF_MS)
   }
 
   async #wake(reason: WakeReason): Promise<void> {
     const owed = reason === 'hint' ? 'everything' : this.#owed
+    const rereads = this.#hasStaleRows || reason === 'hint'
     this.#owed = undefined
+    this.#hasStaleRows = false
+    if (reason === 'due') this.#isAlarmSet = false
     const wanted = owed === 'everything' ? [...this.#wanted.values()] : []
     const scopes = [...this.#failed.values(), ...wanted, ...(owed ? await this.#feeds() : [])]
-    await this.#pullAll(scopes, { fresh: owed === 'everything' })
+    await this.#pullAll(scopes, { fresh: owed === 'everything' }, rereads)
   }
 
   #want(name: string, scope: Scope): void {
@@ -138,11 +153,15 @@ export class Puller {
     if (this.#wanted.size > MAX_WANTED) this.#wanted.delete(oldest)
   }
 
-  async #pullAll(scopes: Scope[], options: PullOptions): Promise<void> {
+  /** A pull ends by reading its collection's stale rows. With `rereads`, those of the other collections are read too. */
+  async #pullAll(scopes: Scope[], options: PullOptions, rereads: boolean): Promise<void> {
+    const { models, lifetime } = this.#engine
     const distinct = new Map(scopes.map((scope) => [nameOf(scope), scope]))
-    await Promise.allSettled(
-      [...distinct.values()].map(({ model, ...scope }) => this.pull(model, { ...scope, ...options })),
-    )
+    const others = rereads ? [...models.values()].filter((model) => !scopes.some((scope) => scope.model === model)) : []
+    await Promise.allSettled([
+      ...others.map((model) => new Reader(this.#engine, model, lifetime).rereadStale()),
+      ...[...distinct.values()].map(({ model, ...scope }) => this.pull(model, { ...scope, ...options })),
+    ])
   }
 
   /** Each feed, with the parameters that it has been followed with, or else with none. */

@@ -1,3 +1,4 @@
+import { reporting } from '../app-errors.js'
 import type { Engine } from '../client/engine.js'
 import type { Model } from '../collections/model.js'
 import { HoldfastError } from '../errors.js'
@@ -11,13 +12,15 @@ export interface RowReading {
   stamp: number
   reply?: Reply
   found?: Item | 'gone'
+  /** The id that the answer gave for the row. It differs from the one asked for if the server redirected the read. */
+  givenId?: ServerId
   /** The server answered, but not with a row that we can use. */
   fault?: HoldfastError
 }
 
 export function requestFor(model: Model, intent: Intent): RemoteRequest {
   try {
-    return model.remote.request(intent)
+    return reporting(model.report, 'remote.request', () => model.remote.request(intent))
   } catch (cause) {
     throw new HoldfastError('invalid-config', invalidResponse(model, cause).message, { cause })
   }
@@ -32,15 +35,13 @@ export async function readRow(
   const intent: Intent = { kind: 'get', id }
   const reading: RowReading = { stamp: journal.clock }
   try {
-    const reply = await gateway.send(
-      { request: requestFor(model, intent), intent, purpose: 'read', remote: model.remote },
-      signal,
-    )
+    const reply = await gateway.send({ request: requestFor(model, intent), intent, purpose: 'read', model }, signal)
     reading.reply = reply
     if (reply.verdict !== 'confirmed') return { ...reading, found: reply.verdict === 'gone' ? 'gone' : undefined }
     const [raw] = pageOf(model, reply.answer, intent).items
+    const item = itemOf(model, raw, reply.answer, id)
     // The server may spell the id differently, but this is the row that we know by ours.
-    return { ...reading, found: { ...itemOf(model, raw, reply.answer, id), id } }
+    return { ...reading, found: { ...item, id }, givenId: item.id }
   } catch (cause) {
     return { ...reading, fault: invalidResponse(model, cause) }
   }

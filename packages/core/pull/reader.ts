@@ -45,7 +45,7 @@ export class Reader {
 
     const [intent, stamp] = [{ ...asked, params }, journal.clock]
     const reply = await gateway.send(
-      { request: requestFor(model, intent), intent, purpose: 'read', remote: model.remote },
+      { request: requestFor(model, intent), intent, purpose: 'read', model },
       this.#signal,
     )
     this.#signal.throwIfAborted()
@@ -70,11 +70,11 @@ export class Reader {
   }
 
   /** Stores a page in bounded commits. `finish` joins the last one, so that a cursor never runs ahead of its data. */
-  async store({ items, deleted, stamp }: Delivery, finish?: (draft: Draft) => Promise<void>): Promise<void> {
+  async store({ items, deleted, missing, stamp }: Delivery, finish?: (draft: Draft) => Promise<void>): Promise<void> {
     const size = Math.max(items.length, deleted.length, 1)
     for (let start = 0; start < size; start += ROWS_PER_COMMIT) {
       const end = start + ROWS_PER_COMMIT
-      const part = { items: items.slice(start, end), deleted: deleted.slice(start, end), stamp }
+      const part = { items: items.slice(start, end), deleted: deleted.slice(start, end), missing, stamp }
       const skipped = await this.#engine.journal.write(async (draft) => {
         this.#signal.throwIfAborted()
         const skipped = await receive(draft, this.#model, part, this.#engine.now())
@@ -94,7 +94,7 @@ export class Reader {
       this.#signal.throwIfAborted()
       if (found)
         return this.store(
-          found === 'gone' ? { items: [], deleted: [id], stamp } : { items: [found], deleted: [], stamp },
+          found === 'gone' ? { items: [], deleted: [], missing: [id], stamp } : { items: [found], deleted: [], stamp },
         )
       const failure = failureOf(this.#model, reading) as HoldfastError
       if (!fault && reply?.verdict !== 'rejected') throw failure

@@ -1,26 +1,21 @@
-import { dequal } from 'dequal/lite'
 import type { Model } from '../collections/model.js'
 import { loadRefTargets } from '../collections/refs.js'
 import { HoldfastError } from '../errors.js'
 import { newId, type ServerId } from '../identity.js'
-import { advance, isAction, isInDoubt } from '../outbox/advance.js'
 import { confirm } from '../outbox/confirm.js'
-import { save } from '../outbox/replay.js'
+import { storeNews } from '../outbox/news.js'
 import type { Draft } from '../storage/draft.js'
-import {
-  type ServerCopy,
-  STATUS_OF_STATE,
-  type StoredOperation,
-  type StoredRow,
-  THIS_COMMIT,
-} from '../storage/records.js'
+import type { StoredRow } from '../storage/records.js'
 import { mayBeEcho, openCreates } from './echoes.js'
 import { copyOf, type Item } from './items.js'
 
 /** What one request brought. `stamp` is from when it started. */
 export interface Delivery {
   items: Item[]
+  /** The rows that a change feed says were deleted. */
   deleted: ServerId[]
+  /** The rows for which a read got 404. */
+  missing?: ServerId[]
   stamp: number
 }
 
@@ -28,12 +23,15 @@ export interface Delivery {
 export async function receive(
   draft: Draft,
   model: Model,
-  { items, deleted, stamp }: Delivery,
+  { items, deleted, missing = [], stamp }: Delivery,
   now: number,
 ): Promise<HoldfastError[]> {
   const { name } = model
   const ids = items.map(({ id }) => id)
-  const [creates] = await Promise.all([openCreates(draft, model), draft.loadIds(name, [...ids, ...deleted])])
+  const [creates] = await Promise.all([
+    openCreates(draft, model),
+    draft.loadIds(name, [...ids, ...deleted, ...missing]),
+  ])
   await loadRefTargets(
     draft,
     model,
@@ -67,7 +65,7 @@ export async function receive(
     const row = rowOf(item.id)
     // An item with a key that is not ours is no echo of ours.
     const isNew = !row.copy && row.operations.length === 0
-    store(
+    await storeNews(
       draft,
       model,
       isNew ? { ...row, withheld: !item.idempotencyKey && mayBeEcho(model, creates, copy.data) } : row,
@@ -76,47 +74,7 @@ export async function receive(
       now,
     )
   }
-  for (const id of deleted) store(draft, model, rowOf(id), undefined, stamp, now)
+  for (const id of deleted) await storeNews(draft, model, rowOf(id), 'deleted', stamp, now)
+  for (const id of missing) await storeNews(draft, model, rowOf(id), 'missing', stamp, now)
   return skipped
-}
-
-/** Replaces the server's copy of one row, unless what is stored may be newer. `undefined`: the row was deleted. */
-export function store(
-  draft: Draft,
-  model: Model,
-  row: StoredRow,
-  copy: ServerCopy | undefined,
-  stamp: number,
-  now: number,
-): void {
-  save(draft, model, withNews(model, row, copy, stamp, now))
-}
-
-function withNews(model: Model, row: StoredRow, copy: ServerCopy | undefined, stamp: number, now: number): StoredRow {
-  const isSame = dequal(row.copy?.raw, copy?.raw) && !!row.copy === !!copy
-  // The copy may or may not hold an action that is under way, and replaying it could show it twice.
-  const [first] = row.operations
-  const isMurky = !isSame && !!copy && !!first && isAction(first.kind) && isInDoubt(first)
-  if (isMurky) return { ...row, stale: true, stamp: THIS_COMMIT }
-  // A stale row's data may be a guess, which its raw copy does not show.
-  if (row.stamp > stamp && (!isSame || row.stale)) return { ...row, stale: true }
-
-  const version = copy?.version ?? (isSame ? row.copy?.version : undefined)
-  const showsOther = !dequal(row.copy?.data, copy?.data)
-  return {
-    ...row,
-    copy: copy && { ...copy, version },
-    deletedAt: copy ? undefined : (row.deletedAt ?? now),
-    withheld: row.withheld && !!copy,
-    stale: false,
-    stamp: THIS_COMMIT,
-    operations: showsOther ? row.operations.map((operation) => withNewSide(model, operation, copy)) : row.operations,
-  }
-}
-
-/** A conflict shows the server's copy, so a decision on the old one is now stale. */
-function withNewSide(model: Model, operation: StoredOperation, copy: ServerCopy | undefined): StoredOperation {
-  if (STATUS_OF_STATE[operation.state] !== 'conflict') return operation
-  const changed = { ...operation, revision: operation.revision + 1 }
-  return copy ? changed : advance(model, changed, { type: 'diverged', reason: 'deleted' })
 }

@@ -35,18 +35,19 @@ export function live<Change, T>(
 
 /** Decodes results that come as texts, and hands back the same object for the same text as last time. */
 export class Decoder<T> {
-  readonly #decode: (text: string) => T
-  #known = new Map<string, T>()
+  readonly #decode: (text: string) => T | undefined
+  #known = new Map<string, T | undefined>()
   #last: T[] | undefined
 
-  constructor(decode: (text: string) => T) {
+  /** A text that `decode` makes nothing of is left out. */
+  constructor(decode: (text: string) => T | undefined) {
     this.#decode = decode
   }
 
   /** The very same array, if nothing in it has changed. */
   decodeAll(texts: string[]): T[] {
     this.#known = new Map(texts.map((text) => [text, this.#known.get(text) ?? this.#decode(text)]))
-    const items = texts.map((text) => this.#known.get(text) as T)
+    const items = texts.map((text) => this.#known.get(text)).filter((item) => item !== undefined)
     const last = this.#last
     this.#last = last?.length === items.length && items.every((item, index) => item === last[index]) ? last : items
     return this.#last

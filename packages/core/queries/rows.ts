@@ -2,6 +2,7 @@ import { defer, distinctUntilChanged, filter, map, type Observable } from 'rxjs'
 import type { Model } from '../collections/model.js'
 import { HoldfastError } from '../errors.js'
 import { isSameId, type Key, type ServerId } from '../identity.js'
+import type { JsonObject } from '../json.js'
 import type { SqlRow } from '../ports/store.js'
 import type { Journal } from '../storage/journal.js'
 import { type Commit, touches } from '../storage/notice.js'
@@ -88,12 +89,30 @@ export function watchRow(journal: Journal, model: Model, which: RowAddress): Obs
   return watchRows(journal, model, sourceOfRow(model, which), true).pipe(map(([row]) => row))
 }
 
-export function rowDecoder({ shape }: Model): Decoder<Row<unknown>> {
+/** The text from which each Row's data was decoded. It outlasts a form that edits the data in place. */
+const textsOfData = new WeakMap<object, string>()
+
+/** One row that the schema refuses must not break the whole query, so it is reported and left out. */
+export function rowDecoder({ shape, report }: Model): Decoder<Row<unknown>> {
   return new Decoder((text) => {
-    const [key, id, status, operationId, data] = JSON.parse(text)
+    const [key, id, status, operationId, json] = JSON.parse(text)
     const sync: Row<unknown>['sync'] = status === null ? { status: 'confirmed' } : { status, operationId }
-    return { key, ...(id !== null && { id }), data: shape.decode(data), sync }
+    try {
+      const data = shape.decode(json) as object
+      textsOfData.set(data, text)
+      return { key, ...(id !== null && { id }), data, sync }
+    } catch (error) {
+      if (Object(error).code !== 'invalid-data') throw error
+      report(error, 'schema')
+      return undefined
+    }
   })
+}
+
+/** A Row's data as JSON: as it was read, or for a copy of a Row as it is now. */
+export function dataAsRead({ shape }: Model, { data }: Row<unknown>): JsonObject {
+  const text = textsOfData.get(data as object)
+  return text === undefined ? shape.encode(data, { writeBytes: Number.POSITIVE_INFINITY }) : JSON.parse(text).at(-1)
 }
 
 export function textsOf(rows: SqlRow[] = []): string[] {

@@ -37,7 +37,8 @@ export function batchOf(draft: Draft): Batch | undefined {
 
   const moved = [...operations.moved, ...draft.ended]
   const notice = { topics: [...topics], outcomes: moved.flatMap(outcomeOf), signals: draft.signals }
-  return { statements, notice, commit: { ...notice, rows: rows.shown, moved } }
+  const leftStale = rows.written.some(({ stale }) => stale)
+  return { statements, notice, commit: { ...notice, rows: rows.shown, moved, leftStale } }
 }
 
 function rowChanges(draft: Draft): { written: StoredRow[]; removed: string[]; shown: StoredRow[] } {
@@ -51,6 +52,7 @@ function rowChanges(draft: Draft): { written: StoredRow[]; removed: string[]; sh
     shown.push(after ?? { ...(before as StoredRow), data: undefined })
   }
   // An id is unique, so its old row lets go of it before its new row takes it.
+  givingUpId.sort((one, other) => Number(one.id !== undefined) - Number(other.id !== undefined))
   return { written: [...givingUpId, ...others], removed, shown }
 }
 

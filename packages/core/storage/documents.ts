@@ -1,5 +1,8 @@
+import type { AttemptError } from 'holdfast/machines'
+import type { Key } from '../identity.js'
 import type { SqlRow } from '../ports/store.js'
 import type { Hold } from './notice.js'
+import type { LastWrite } from './records.js'
 import { raw, type Sql, sql } from './sql.js'
 
 const TABLES = ['settings', 'sync_state', 'lists'] as const
@@ -28,8 +31,17 @@ export const FENCE: Document<Fence> = { table: 'settings', name: 'fence' }
 /** Raised by each new leader, whose commits it guards. */
 export const EPOCH: Document<number> = { table: 'settings', name: 'epoch' }
 export const HOLD: Document<Hold> = { table: 'settings', name: 'hold' }
-/** The last request met a network failure, so a probe goes first. */
-export const UNREACHABLE: Document<true> = { table: 'settings', name: 'unreachable' }
+/** Why the last request did not reach the API, so that a probe goes first. `true` stands for a network failure. */
+export const UNREACHABLE: Document<AttemptError | true> = { table: 'settings', name: 'unreachable' }
+
+/** This device's confirmed delete of a row. It is kept as long as the tombstone, which has no copy to hold it. */
+export function ownDeletion(key: Key): Document<LastWrite> {
+  return { table: 'settings', name: `deleted:${key}` }
+}
+
+export function forgetOwnDeletions(before: number): Sql {
+  return sql`DELETE FROM settings WHERE name GLOB 'deleted:*' AND value ->> 'at' < ${before}`
+}
 
 export function documentText({ table, name }: Document<unknown>): Sql {
   return sql`(SELECT value FROM ${raw(table)} WHERE name = ${name})`

@@ -7,6 +7,11 @@ export interface Hold {
   until: number
 }
 
+/** When the hold ends, if it stands now. */
+export function holdEnd(hold: Hold | undefined, now: number): number | undefined {
+  return hold && now >= hold.from && now < hold.until ? hold.until : undefined
+}
+
 /** What the tabs of one account tell each other. */
 export type Signal =
   | { type: 'took-lead' | 'auth-resumed' }
@@ -37,6 +42,8 @@ export interface Commit extends Notice {
   rows?: StoredRow[]
   /** For a commit of our own: the operations whose state it changed. */
   moved?: { row: StoredRow; operation: StoredOperation }[]
+  /** For a commit of our own: it left a row whose copy is to be read again. */
+  leftStale?: boolean
   /** Stands for commits that have left the log. */
   missed?: boolean
 }

@@ -2,7 +2,7 @@ import { MAX_BACKOFF_MS } from 'holdfast/machines'
 import type { Key } from '../identity.js'
 import { OPERATION } from './outbox-table.js'
 import { type OperationState, STATUS_OF_STATE } from './records.js'
-import { limitTo, list, raw, type Sql, sql } from './sql.js'
+import { all, limitTo, list, raw, type Sql, sql } from './sql.js'
 
 /**
  * What an operation waits for: the one before it on its row; the create of a row that it refers to; the one before it
@@ -40,35 +40,104 @@ export interface Candidate {
   seq: number
   key: Key
   collection: string
+  kind: string
   revision: number
   blocker: number | null
 }
 
+export interface ScanOptions {
+  afterSeq?: number
+  /** Default: the order in which they were made. */
+  order?: Sql
+}
+
 /** The next operations that meet the condition, as `Candidate`s in one JSON text. */
-export function selectCandidates(where: Sql, collections: string[], limit: number, afterSeq = 0): Sql {
+export function selectCandidates(
+  where: Sql,
+  collections: string[],
+  limit: number,
+  { afterSeq = 0, order = raw('seq') }: ScanOptions = {},
+): Sql {
   return sql`SELECT json_group_array(json_object(
-      'seq', seq, 'key', key, 'collection', collection, 'revision', revision, 'blocker', blocker)) AS candidates
-    FROM (SELECT seq, key, collection, revision, ${BLOCKER} AS blocker FROM outbox
-      WHERE ${where} AND seq > ${afterSeq} AND collection IN ${list(collections)} ORDER BY seq ${limitTo(limit)})`
+      'seq', seq, 'key', key, 'collection', collection, 'kind', kind, 'revision', revision, 'blocker', blocker)) AS candidates
+    FROM (SELECT seq, key, collection, kind, revision, ${BLOCKER} AS blocker FROM outbox
+      WHERE ${where} AND seq > ${afterSeq} AND collection IN ${list(collections)} ORDER BY ${order} ${limitTo(limit)})`
 }
 
 /** Online-only writes that can be claimed. Their callers are waiting, so they go first. */
 export const URGENT = sql`seq IN (SELECT seq FROM outbox WHERE ${ONLINE_ONLY})
   AND +blocked_by IS NULL AND +state IN ('ready', 'blocked')`
 
+/** `routes` are JSON texts of a collection and a kind. */
+export const onRoutes = (routes: string[]): Sql => sql`json_array(collection, kind) IN ${list(routes)}`
+/** The first ready operation of each collection and kind. It reads all that are ready. */
+export const FIRST_OF_EACH_ROUTE = sql`seq IN (SELECT min(seq) FROM outbox WHERE ${inState('ready')} GROUP BY collection, kind)`
+export const LEAST_TRIED_FIRST = raw(`progress ->> 'attempts', progress ->> 'failures', seq`)
+
+/** A delete that is about to get its answer. One whose last attempt hung is not. */
+const PROMPT_DELETE = raw(`kind = 'delete' AND progress ->> '$.error.category' IS NOT 'timeout'`)
+
+/**
+ * Leaves out the new creates of a collection in which such a delete is under way. The delete may free a name that
+ * the create needs. `slowRoutes` are not waited for.
+ */
+export function notBehindDelete(slowRoutes: string[]): Sql {
+  return sql`NOT (kind = 'create' AND stamp IS NULL AND collection IN (SELECT collection FROM outbox
+    WHERE blocked_by IS NULL AND state IN ('sending', 'checking') AND ${PROMPT_DELETE} AND NOT ${onRoutes(slowRoutes)}))`
+}
+
+/** For each collection, the first such delete that is ready. It reads all operations that are ready. */
+export function selectFirstDeletes(slowRoutes: string[]): Sql {
+  return sql`SELECT collection, min(seq) AS seq FROM outbox
+    WHERE blocked_by IS NULL AND state IN ('ready', 'blocked') AND ${PROMPT_DELETE} AND NOT ${onRoutes(slowRoutes)}
+      AND ${BLOCKER} IS NULL GROUP BY collection`
+}
+
 export function selectNextAttempt(collections: string[]): Sql {
   return sql`SELECT next_attempt_at AS at FROM outbox
     WHERE next_attempt_at IS NOT NULL AND collection IN ${list(collections)} ORDER BY next_attempt_at LIMIT 1`
 }
 
-/** Every operation, with the id of the one that it waits for and, in a conflict, the server's copy. */
-export const SELECT_OUTBOX = sql`SELECT json_array(
+/** Which operations to list. */
+export interface OutboxFilter {
+  collection?: string
+  key?: Key
+  status?: string[]
+  limit?: number
+}
+
+/** The operations that pass the filter, oldest first. */
+export function selectOperations(filter: OutboxFilter): Sql {
+  return sql`${SELECT_ENTRIES} WHERE ${filterSql(filter)} ORDER BY seq ${limitTo(filter.limit ?? -1)}`
+}
+
+/** All operations of the rows that need a decision. The filter applies to the operations that need it. */
+export function selectProblems({ status = ['conflict', 'permanent-failure'], ...filter }: OutboxFilter): Sql {
+  const troubles = status.filter((each) => each === 'conflict' || each === 'permanent-failure')
+  return sql`${SELECT_ENTRIES} WHERE key IN (SELECT key FROM outbox
+    WHERE blocked_by IS NULL AND ${filterSql({ ...filter, status: troubles })}
+    GROUP BY key ORDER BY min(seq) ${limitTo(filter.limit ?? -1)}) ORDER BY seq`
+}
+
+/** An operation, with the id of the one that it waits for and, if it needs a decision, the server's copy. */
+const SELECT_ENTRIES = sql`SELECT key, state, json_array(
     ${OPERATION}, key, collection,
     (SELECT id FROM outbox AS blocker WHERE blocker.seq = ${BLOCKER}),
-    json(CASE WHEN state IN ${list(statesOf('conflict'))} THEN
+    json(CASE WHEN state IN ${list([...statesOf('conflict'), 'failed'])} THEN
       (SELECT CASE WHEN copy IS NOT NULL THEN ifnull(copy ->> 'data', data) END FROM rows WHERE rows.key = outbox.key) END)
-  ) AS entry FROM outbox ORDER BY seq`
+  ) AS entry FROM outbox`
 
+function filterSql({ collection, key, status }: OutboxFilter): Sql {
+  return all([
+    ...(collection === undefined ? [] : [sql`collection = ${collection}`]),
+    ...(key === undefined ? [] : [sql`key = (SELECT ifnull(alias_of, key) FROM rows WHERE rows.key = ${key})`]),
+    ...(status === undefined ? [] : [sql`state IN ${list(status.flatMap(statesOf))}`]),
+  ])
+}
+
+/** Why the operation that is retried next has failed. */
+export const SELECT_NEXT_RETRY = raw(`SELECT progress ->> '$.error.category' AS category FROM outbox
+  WHERE next_attempt_at IS NOT NULL ORDER BY next_attempt_at LIMIT 1`)
 export const SELECT_STATES = raw('SELECT id, state FROM outbox')
 export const SELECT_COUNTS = raw('SELECT state, count FROM outbox_counts')
 export const OUTBOX_IS_EMPTY = raw('NOT EXISTS (SELECT 1 FROM outbox)')

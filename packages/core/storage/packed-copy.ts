@@ -1,6 +1,6 @@
 import { dequal } from 'dequal/lite'
 import { isPlainObject, type JsonObject } from '../json.js'
-import type { ServerCopy } from './records.js'
+import type { CopyNotes, ServerCopy } from './records.js'
 
 /** The raw copy, the schema's reading of it and the visible row are mostly the same, so only the differences are stored. */
 interface PackedCopy {
@@ -13,23 +13,24 @@ interface PackedCopy {
   lacks?: string[]
   /** A raw copy that is not an object. */
   raw?: unknown
+  notes?: CopyNotes
 }
 
-export function packCopy({ raw, data, version }: ServerCopy, visible: JsonObject | undefined): PackedCopy {
+export function packCopy({ raw, data, version, notes }: ServerCopy, visible: JsonObject | undefined): PackedCopy {
   const hidden = data === visible ? undefined : data
-  if (!isPlainObject(raw)) return { version, data: hidden, raw }
+  if (!isPlainObject(raw)) return { version, data: hidden, raw, notes }
   const own = Object.entries(raw).filter(([field, value]) => !Object.hasOwn(data, field) || !dequal(value, data[field]))
   const lacks = Object.keys(data).filter((field) => !Object.hasOwn(raw, field))
-  return { version, data: hidden, own: Object.fromEntries(own), lacks: lacks.length > 0 ? lacks : undefined }
+  return { version, data: hidden, own: Object.fromEntries(own), lacks: lacks.length > 0 ? lacks : undefined, notes }
 }
 
 export function unpackCopy(
-  { version, data: stored, own, lacks = [], raw }: PackedCopy,
+  { version, data: stored, own, lacks = [], raw, notes }: PackedCopy,
   visible: JsonObject,
 ): ServerCopy {
   const data = stored ?? visible
-  if (!own) return { raw, data, version }
+  if (!own) return { raw, data, version, notes }
   const whole = { ...data, ...own }
   for (const field of lacks) delete whole[field]
-  return { raw: whole, data, version }
+  return { raw: whole, data, version, notes }
 }

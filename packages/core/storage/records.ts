@@ -42,6 +42,51 @@ export interface ServerCopy {
   /** As the schema reads it, with keys in place of ids. */
   data: JsonObject
   version?: string | number
+  notes?: CopyNotes
+}
+
+/** What this device knows of a copy, beside what the server said. Losing any of it only makes the client ask more. */
+export interface CopyNotes {
+  /** It came in an answer about this row alone. A list may leave fields out. */
+  isWhole?: boolean
+  /** Its data is what a confirmed write should have made of the row. `raw` is still from before that write. */
+  isGuess?: boolean
+  /** Values that this device has sent, and has not yet seen in a copy. */
+  sent?: { values: JsonObject; by: 'set' | 'effect' }[]
+  lastWrite?: LastWrite
+  /** For each field that this device has changed. */
+  history?: [field: string, FieldHistory][]
+}
+
+/** The row's latest confirmed write, by which a read that lags behind it can be recognised. */
+export interface LastWrite {
+  at: number
+  /** The copies that it replaced, and that the writes just before it replaced. */
+  replaced: CopyFingerprint[]
+  /** A create that the server has accepted with 202, and may not have carried out yet. */
+  isUnmade?: boolean
+}
+
+export interface CopyFingerprint {
+  data: string
+  /** Absent if the copy was a guess. */
+  raw?: string
+  version?: string | number
+}
+
+/** Who last changed a field, by which a write from an open form tells its own earlier saves from other people's. */
+export interface FieldHistory {
+  /**
+   * `set`: this device set the value. `effect`: it followed from a write of this device, as from an action.
+   * `dropped`: this device showed other values for a while, in writes that were discarded. `other`: someone else.
+   */
+  by: 'set' | 'effect' | 'dropped' | 'other'
+  /** Fingerprints of the latest values that this device replaced. */
+  replaced: string[]
+  /** `replaced` is incomplete, or the change only probably followed from this device's write. */
+  isUnsure?: boolean
+  /** For `other`: the value that this device had left. */
+  last?: Json
 }
 
 /** Stored codes: a release may rename the machine's states, but never these. */
@@ -94,10 +139,12 @@ export interface Change {
   input?: Json
   /** The row as the user saw it. */
   base?: JsonObject
+  /** It was made on a Row, so its base is compared with the server's copy even if the server has no versions. */
+  onRow?: boolean
+  /** For a delete: only a read has said that the row is gone, so it is still to be sent, under this version. */
+  unproved?: { version?: string | number }
   /** A later write refers to this row, so nothing may fold into this operation. */
   sealed?: boolean
-  /** It was restated on someone else's copy. */
-  merged?: boolean
   /** The server called this version stale. */
   rebuffed?: { version?: string | number }
 }
@@ -105,6 +152,8 @@ export interface Change {
 /** The machine's context, less what follows from the collection's options. */
 export interface Progress extends Omit<OutboxItem, 'repeat' | 'canLookUp' | 'maxAttempts' | 'request'> {
   request?: FrozenRequest
+  /** The server has answered this create with 202. `id` was in the answer, and may be a job's rather than the row's. */
+  receipt?: { at: number; id?: ServerId }
 }
 
 /** A request as it is repeated on every attempt. It holds no credentials. */
@@ -112,6 +161,15 @@ export interface FrozenRequest {
   http: RemoteRequest
   intent: Intent
   keyKeptForMs?: number
+  /** For a request with a key: what the plugins made of its body on the attempt that may have been applied. */
+  wire?: WireForm
+}
+
+export type WireForm = 'as-frozen' | { encoding?: string; body: string }
+
+/** Whether an operation waits for the user's decision. */
+export function needsDecision({ state }: StoredOperation): boolean {
+  return STATUS_OF_STATE[state] === 'conflict' || state === 'failed'
 }
 
 const BY_URGENCY: string[] = ['conflict', 'permanent-failure', 'waiting-auth', 'pending']

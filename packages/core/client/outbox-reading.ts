@@ -1,0 +1,72 @@
+import type { AttemptError } from 'holdfast/machines'
+import { defer, distinctUntilChanged, filter, type Observable } from 'rxjs'
+import { HoldfastError } from '../errors.js'
+import type { Key } from '../identity.js'
+import { listedOperationOf, type Operation, operationOf } from '../outbox/operations.js'
+import { type Problem, problemOf } from '../outbox/problems.js'
+import { Decoder, live } from '../queries/live.js'
+import { touches } from '../storage/notice.js'
+import { type OutboxFilter, selectOperations, selectProblems } from '../storage/outbox-scans.js'
+import type { Engine } from './engine.js'
+import { obstacleIn, SELECT_OBSTACLES } from './waiting.js'
+
+/** Which operations or problems to list. All conditions must hold. */
+export interface OutboxQuery {
+  collection?: string
+  key?: Key
+  status?: Operation['status'][]
+  /** At most this many, oldest first. */
+  limit?: number
+}
+
+type Reader<T> = (engine: Engine, query: OutboxQuery | undefined) => () => Promise<T[]>
+
+const STATUSES: unknown[] = ['pending', 'waiting-auth', 'conflict', 'permanent-failure']
+
+export const operationsReader: Reader<Operation> = ({ journal, models, now }, query) => {
+  const statement = selectOperations(filterOf(query))
+  // An operation's text is its entry and, on a line of its own, the reason that it is held back.
+  const decoder = new Decoder((text) => {
+    const [entry = '', reason] = text.split('\n')
+    return operationOf(listedOperationOf(models, entry), reason ? (JSON.parse(reason) as AttemptError) : undefined)
+  })
+  return async () => {
+    const [rows = [], ...obstacles] = await journal.read(statement, ...SELECT_OBSTACLES)
+    const reason = JSON.stringify(obstacleIn(obstacles, now()))
+    const isHeldBack = (state: unknown): boolean => !!reason && (state === 'ready' || state === 'handed-over')
+    return decoder.decodeAll(
+      rows.map(({ entry, state }) => (isHeldBack(state) ? `${entry}\n${reason}` : String(entry))),
+    )
+  }
+}
+
+export const problemsReader: Reader<Problem> = ({ journal, models }, query) => {
+  const statement = selectProblems(filterOf(query))
+  const decoder = new Decoder((text) => problemOf(text.split('\n').map((entry) => listedOperationOf(models, entry))))
+  return async () => {
+    const [rows = []] = await journal.read(statement)
+    const entriesByKey = new Map<unknown, string>()
+    for (const { key, entry } of rows)
+      entriesByKey.set(key, entriesByKey.has(key) ? `${entriesByKey.get(key)}\n${entry}` : String(entry))
+    return decoder.decodeAll([...entriesByKey.values()])
+  }
+}
+
+/** Emits on a real change only, and keeps the identity of the items that have not changed. */
+export function watchOutbox<T>(engine: Engine, reader: Reader<T>, query: OutboxQuery | undefined): Observable<T[]> {
+  const changes$ = engine.journal.commits$.pipe(filter((commit) => touches(commit, 'outbox', 'settings')))
+  return defer(() => live([changes$], reader(engine, query))).pipe(distinctUntilChanged())
+}
+
+function filterOf(query: OutboxQuery | undefined): OutboxFilter {
+  const { collection, key, status, limit } = query ?? {}
+  const need = (isSo: unknown, problem: string): void => {
+    if (!isSo) throw new HoldfastError('invalid-data', `outbox: ${problem}.`)
+  }
+  need(collection === undefined || typeof collection === 'string', "collection must be a collection's name")
+  need(key === undefined || typeof key === 'string', "key must be a row's key")
+  const isStatusList = Array.isArray(status) && status.every((each) => STATUSES.includes(each))
+  need(status === undefined || isStatusList, `status must be an array of ${STATUSES.join(', ')}`)
+  need(limit === undefined || (Number.isSafeInteger(limit) && limit >= 0), 'limit must be a whole number, 0 or more')
+  return { collection, key, status, limit }
+}

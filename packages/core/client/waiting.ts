@@ -1,0 +1,24 @@
+import type { AttemptError, ErrorCategory } from 'holdfast/machines'
+import { ASKED_TO_WAIT } from '../http/gateway.js'
+import type { SqlRow } from '../ports/store.js'
+import { HOLD, parseDocument, selectDocument, textOf, UNREACHABLE } from '../storage/documents.js'
+import { holdEnd } from '../storage/notice.js'
+
+/** Why nothing moves. 'other-tab': a tab that holds the database does not answer. */
+export type WaitingFor = 'network' | 'server' | 'retry-after' | 'sign-in' | 'other-tab'
+
+const NO_NETWORK = { category: 'network', message: 'The server could not be reached.' } as const
+
+export const SELECT_OBSTACLES = [selectDocument(HOLD), selectDocument(UNREACHABLE)]
+
+/** What holds back every write, given the results of `SELECT_OBSTACLES`. */
+export function obstacleIn([hold, unreachable]: SqlRow[][], now: number): AttemptError | undefined {
+  if (holdEnd(parseDocument(HOLD, textOf(hold)), now)) return ASKED_TO_WAIT
+  const reason = parseDocument(UNREACHABLE, textOf(unreachable))
+  return reason === true ? NO_NETWORK : reason
+}
+
+/** A captive portal is the network's doing, and a timeout most often the server's. */
+export function waitingAfter(category: ErrorCategory): WaitingFor {
+  return category === 'network' || category === 'intercepted' ? 'network' : 'server'
+}

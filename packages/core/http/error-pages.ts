@@ -1,0 +1,40 @@
+import type { Intent, Remote } from '../ports/remote.js'
+import { type Reply, replyTo } from './failure-table.js'
+import type { Answer } from './transport.js'
+
+/** Reads from the remote's API. It throws if the remote cannot make that request. */
+type Read = (intent: Intent) => Promise<Reply>
+
+/** Flask and Django answer 404 with a web page. So may a captive portal, whose answer says nothing of the API. */
+export function isNotFoundPage({ answer }: Reply): boolean {
+  return !!answer?.isPage && (answer.status === 404 || answer.status === 410)
+}
+
+/**
+ * Finds out whether such a page came from the API, and if so judges it as any other 404. It did if the list now
+ * gives the API's own data, and the same thing is still not found after that: a portal may have just let us through.
+ */
+export async function verifyNotFoundPage(reply: Reply, remote: Remote, intent: Intent, read: Read): Promise<Reply> {
+  const isPastLastPage = intent.kind === 'list' && reply.verdict === 'confirmed'
+  const isAboutRow =
+    ['get', 'update', 'delete'].includes(intent.kind) && 'error' in reply && reply.error.category === 'intercepted'
+  if (!isPastLastPage && !isAboutRow) return reply
+  try {
+    const firstPage: Intent = { kind: 'list', params: intent.params ?? {}, pageSize: 1 }
+    const list = await read(firstPage)
+    if (list.verdict !== 'confirmed' || list.answer.fault) return reply
+    remote.read(list.answer, firstPage)
+
+    const isRead = isPastLastPage || intent.kind === 'get'
+    const again = await read(isRead ? intent : { kind: 'get', id: intent.id })
+    // A route that takes only writes answers a read with 405.
+    const isStillMissing =
+      isNotFoundPage(again) || again.verdict === 'gone' || (!isRead && again.answer?.status === 405)
+    if (!isStillMissing) return isRead ? again : reply
+    const answer = { ...(reply.answer as Answer), body: undefined, fault: undefined, isPage: false }
+    return replyTo(answer, intent.kind, isPastLastPage ? 'confirmed' : undefined)
+  } catch {
+    // The list needs parameters that only the app knows, or its answer is not the API's.
+    return reply
+  }
+}

@@ -1,0 +1,95 @@
+import { type OnError, threwMessage } from '../app-errors.js'
+import { HoldfastError, messageOf } from '../errors.js'
+import type { Plugin } from '../ports/plugin.js'
+import type { Fetch } from './transport.js'
+
+/** Sees a request after every plugin has, and may change it before it calls `send`. */
+export type LastStep = (init: RequestInit, send: (init: RequestInit) => Promise<Response>) => Promise<Response>
+
+/** Goes through the plugins with one of the engine's requests, and records what became of it. */
+export interface Trace {
+  lastStep?: LastStep
+  /** It was handed to the platform's fetch. */
+  hasLeft?: boolean
+}
+
+/** Where a request's options hold its `Trace`. A plugin that spreads the options passes it on. */
+export const TRACE = Symbol('holdfast trace')
+
+type TracedInit = RequestInit & { [TRACE]?: Trace }
+
+/** The platform's fetch with the plugins around it. It can tell a plugin's exception from a network failure. */
+export class Network {
+  /** The first plugin is outermost. */
+  readonly fetch: Fetch
+  readonly #platformFetch: Fetch
+  readonly #onError: OnError
+  /** The plugin that first threw each error, or `undefined` if it came from below the plugins. */
+  readonly #throwers = new WeakMap<object, string | undefined>()
+  #untracedRequests = 0
+
+  constructor(platformFetch: Fetch, plugins: Plugin[], account: string, onError: OnError) {
+    this.#platformFetch = platformFetch
+    this.#onError = onError
+    const innermost = this.#blaming(undefined, (input, init) => this.#send(input, init))
+    this.fetch = plugins.reduceRight((next, plugin) => {
+      try {
+        const wrapped = plugin.fetch?.(next, { account })
+        return wrapped ? this.#blaming(`plugin ${plugin.name}`, wrapped) : next
+      } catch (cause) {
+        throw new HoldfastError('invalid-config', `The plugin ${plugin.name} failed: ${messageOf(cause)}`, { cause })
+      }
+    }, innermost)
+  }
+
+  /** Counts the requests that left without a trace. Any of them may be one whose trace a plugin has dropped. */
+  get untracedRequests(): number {
+    return this.#untracedRequests
+  }
+
+  /** Names the plugin, if it was a plugin that threw this error or one of its causes. */
+  blame(error: unknown): string | undefined {
+    const known = this.#knownCause(error)
+    const source = known && this.#throwers.get(known)
+    return source && threwMessage(`The ${source}`)
+  }
+
+  #send(input: Parameters<Fetch>[0], { [TRACE]: trace, ...init }: TracedInit = {}): Promise<Response> {
+    // 'no-cache' still reads and writes the browser's cache, which all accounts share.
+    if (trace || (init.cache ?? Object(input).cache) === 'no-cache') init.cache = 'no-store'
+    const send = (final: RequestInit): Promise<Response> => {
+      if (trace) trace.hasLeft = true
+      else this.#untracedRequests++
+      return this.#platformFetch(input, final)
+    }
+    return trace?.lastStep ? trace.lastStep(init, send) : send(init)
+  }
+
+  #blaming(source: string | undefined, fetch: Fetch): Fetch {
+    return async (input, init) => {
+      try {
+        return await fetch(input, init)
+      } catch (thrown) {
+        if ((init?.signal ?? Object(input).signal)?.aborted || this.#knownCause(thrown)) throw thrown
+        if (source) this.#onError(thrown, { source })
+        const error = typeof thrown === 'object' && thrown ? thrown : new Error(String(thrown))
+        this.#throwers.set(error, source)
+        throw error
+      }
+    }
+  }
+
+  /** A plugin may wrap an error in one of its own. */
+  #knownCause(error: unknown): object | undefined {
+    return causesOf(error).find((cause) => this.#throwers.has(cause))
+  }
+}
+
+/** An error, its cause, and so on. */
+export function causesOf(error: unknown): object[] {
+  const causes = new Set<object>()
+  for (let cause = error; typeof cause === 'object' && cause && !causes.has(cause); cause = Object(cause).cause) {
+    causes.add(cause)
+  }
+  return [...causes]
+}

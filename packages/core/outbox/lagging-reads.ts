@@ -1,0 +1,70 @@
+import { dequal } from 'dequal/lite'
+import { changedFields, omit } from '../collections/fields.js'
+import type { Model } from '../collections/model.js'
+import { fingerprint } from '../fingerprint.js'
+import { isPlainObject, type JsonObject } from '../json.js'
+import type { CopyFingerprint, LastWrite, ServerCopy } from '../storage/records.js'
+
+/** For this long after a confirmed write, a read that equals a copy from before it counts as old. */
+export const OLD_COPY_MS = 30_000
+/** For this long after a confirmed write, a 404 from a read does not mean that the row is gone. */
+export const NOT_FOUND_MS = 60_000
+const MAX_REPLACED = 32
+
+/** A time in the future means that the clock has gone back, and then no waiting would end. */
+export function isWithin(ms: number, since: number | undefined, now: number): boolean {
+  return since !== undefined && now >= since && now - since < ms
+}
+
+/** The record of a write that is confirmed now. `replaced` is the copy before it, if the stored one is that. */
+export function lastWriteAfter(
+  model: Model,
+  earlier: LastWrite | undefined,
+  replaced: ServerCopy | undefined,
+  now: number,
+): LastWrite {
+  const recent = earlier && isWithin(OLD_COPY_MS, earlier.at, now) ? earlier.replaced : []
+  return { at: now, replaced: [...recent, ...(replaced ? [fingerprintOf(model, replaced)] : [])].slice(-MAX_REPLACED) }
+}
+
+/** Whether a read shows the row as it was before this device's recent writes. `current` is absent after a delete. */
+export function lagsBehind(
+  model: Model,
+  lastWrite: LastWrite | undefined,
+  current: ServerCopy | undefined,
+  read: ServerCopy,
+  now: number,
+): boolean {
+  if (!lastWrite?.replaced.length || !isWithin(OLD_COPY_MS, lastWrite.at, now)) return false
+  const isGuess = !!current?.notes?.isGuess
+  const showsWrite = isGuess
+    ? changedFields(model, current.data, read.data).length === 0
+    : dequal(current?.raw, read.raw)
+  if (showsWrite) return false
+
+  const { data, raw, version } = fingerprintOf(model, read)
+  return lastWrite.replaced.some((old) => {
+    if (old.version !== undefined && version !== undefined) return old.version === version && old.data === data
+    // A list may show a row in another form, so where the write's result was never seen, the data is enough.
+    return old.raw === raw || ((isGuess || !current || old.raw === undefined) && old.data === data)
+  })
+}
+
+/**
+ * Whether a write changed more than the values that it sent, such as a version or a timestamp. If it did not, a read
+ * of the old copy looks just like a colleague putting the old values back, and has to be believed.
+ */
+export function leftTrace(model: Model, before: ServerCopy, after: ServerCopy, written: string[]): boolean {
+  if (before.version !== undefined && after.version !== undefined && before.version !== after.version) return true
+  if (!isPlainObject(before.raw) || !isPlainObject(after.raw)) return false
+  const [old, fresh] = [before.raw, after.raw]
+  const changedRaw = Object.keys(old).filter((field) => !dequal(old[field], fresh[field]))
+  return (
+    changedRaw.length > changedFields(model, before.data, after.data).filter((field) => written.includes(field)).length
+  )
+}
+
+function fingerprintOf({ serverFields }: Model, { data, raw, version, notes }: ServerCopy): CopyFingerprint {
+  const editable: JsonObject = omit(data, serverFields)
+  return { data: fingerprint(editable), raw: notes?.isGuess ? undefined : fingerprint(raw), version }
+}

@@ -1,0 +1,64 @@
+import { type Edit, fieldsOf, joinEdits } from '../collections/fields.js'
+import type { Model } from '../collections/model.js'
+import { needsDecision, type StoredOperation, type StoredRow } from '../storage/records.js'
+import { advance } from './advance.js'
+import { withAlreadyApplied } from './authorship.js'
+import { netChangeOf } from './net-change.js'
+import { holds } from './reconcile.js'
+import { withOperation } from './replay.js'
+
+/** The row's copy has changed. If that has answered the question which the user was asked, they are asked no more. */
+export function reviewProblem(model: Model, row: StoredRow): StoredRow {
+  const [first] = row.operations
+  if (!first || !needsDecision(first) || first.change.mode !== 'optimistic') return row
+  return (
+    withoutNeedlessOperations(model, row) ??
+    (isWorthAnotherTry(model, row, first) ? withOperation(row, reopened(model, first)) : row)
+  )
+}
+
+/** The row without its updates, if the server has all their final values or if both sides want the row gone. */
+export function withoutNeedlessOperations(model: Model, row: StoredRow): StoredRow | undefined {
+  const { copy, operations } = row
+  const last = operations.at(-1) as StoredOperation
+  const updates = operations.filter(({ kind, change }) => kind === 'update' && change.mode === 'optimistic')
+
+  if (!copy) {
+    if (row.deletedAt === undefined || last.kind !== 'delete' || updates.length !== operations.length - 1)
+      return undefined
+    const dropped = updates.map((update) => advance(model, update, { type: 'discarded' }))
+    const remove = last.change.unproved ? reopened(model, last) : advance(model, last, { type: 'accepted' })
+    return { ...row, operations: [...dropped, remove] }
+  }
+
+  if (updates.length !== operations.length) return undefined
+  const [first] = updates as [StoredOperation]
+  const edit = updates.reduce<Edit>((joined, { change }) => joinEdits(joined, change), { payload: {} })
+  const all = { ...first, change: { ...first.change, ...edit } }
+  if (!holds(model, copy.data, all)) return undefined
+  const confirmed = updates.map((update) => advance(model, update, { type: 'accepted' }))
+  return withAlreadyApplied(model, { ...row, operations: confirmed }, all)
+}
+
+/** The drain compares it with the copy again before anything is sent, so a wrong guess here only costs that. */
+function isWorthAnotherTry(model: Model, { copy }: StoredRow, operation: StoredOperation): boolean {
+  const { kind, state, progress } = operation
+  if (!copy) return false
+  if (state === 'deleted-conflict') return true
+  // A 412 for the version that a read had just given may have come from a replica that lagged.
+  if (state === 'failed') return progress.error?.category === 'configuration' && progress.error.httpStatus === 412
+  const setsFields = kind === 'update' || (kind === 'create' && model.remote.ids === 'client')
+  if (setsFields && fieldsOf(operation.change).length > 0 && holds(model, copy.data, operation))
+    return state === 'version-conflict' || kind === 'create'
+  if (state !== 'version-conflict') return false
+  const { changedByThem, contested } = netChangeOf(model, [operation], copy.data)
+  return (
+    changedByThem.length === 0 || (kind === 'update' && model.conflict === 'merge-fields' && contested.length === 0)
+  )
+}
+
+function reopened(model: Model, operation: StoredOperation): StoredOperation {
+  if (!needsDecision(operation)) return operation
+  const isAboutCopy = operation.state === 'version-conflict' || operation.state === 'deleted-conflict'
+  return advance(model, operation, { type: isAboutCopy ? 'amended' : 'retried' })
+}
