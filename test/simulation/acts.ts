@@ -16,8 +16,8 @@ export const ACTS: Acts = {
   decide: decideAny,
   calm,
 
-  colleague(world, { account }, { collection, pick, change }) {
-    world.api.meddle(account, collection, pick, change === 'delete' ? change : { [change]: world.newToken() })
+  colleague(world, { account }, { collection, pick, change, move }) {
+    world.api.meddle(account, collection, pick, change === 'delete' ? change : { [change]: world.newToken(), ...move })
   },
 
   async sync(world, { client }, { cancel }) {
@@ -66,6 +66,7 @@ export const ACTS: Acts = {
   'set clock'(_, device, { ms }) {
     device.clock.jump(ms)
     device.wasSetBack ||= ms < 0
+    device.wasSetForward ||= ms > 0
   },
 
   restart: (world, device, { crash }) => world.follow(device.restart({ crash })),
@@ -76,6 +77,7 @@ export const ACTS: Acts = {
     if (unsent === 'discard') user.decisions.push(erasure)
     // The database may be erased, and then nothing is left that could go back.
     user.newest.clear()
+    user.forms.length = 0
     device.isDown = true
     const call = client.logout({ unsent }).finally(() => user.newest.clear())
     world.follow(call, [erasure], () => {

@@ -1,10 +1,16 @@
-import type { Fetch, ServerId } from 'holdfast'
+import type { ServerId } from 'holdfast'
 import { type FakeServer, fakeServer, type VirtualClock } from 'holdfast/testing'
-import { addTag, type Item, tokensIn } from './app.js'
+import { addTag, type Item, isOrdered, originOf, tokenOf, tokensIn } from './item.js'
 import type { Setting } from './scenario.js'
 
 export type Account = 'ann' | 'bob'
-export type ServerItem = Omit<Item, 'projectId'> & { id: ServerId; rev: number; projectId?: ServerId }
+/** The server sets `origin` when it makes the row. The app's schema does not know it, and summaries leave it out. */
+export type ServerItem = Omit<Item, 'projectId'> & { id: ServerId; rev: number; origin: string; projectId?: ServerId }
+
+/** The least time for which the effect of a 202 does not show. */
+const JOB_MS = 3_000
+
+const isBad = (token: string): boolean => token.startsWith('bad')
 
 /** One write that the server has applied. */
 export interface Effect {
@@ -24,18 +30,39 @@ export class Api {
   /** An effect's index is its `rev`. */
   readonly history: Effect[] = []
   readonly servers: Record<Account, FakeServer>
+  /** How far reads are behind writes. */
+  readonly lagMs: number
+  /** The writes that were refused because they would have put a row's start after its end. */
+  readonly disordered: { by: string; name: string }[] = []
+  #resends = 0
 
   constructor(setting: Setting, clock: VirtualClock) {
+    this.lagMs = Math.max(setting.lagMs, setting.writeAnswer === 'receipt' ? JOB_MS : 0)
     this.servers = { ann: this.#start('ann', setting, clock), bob: this.#start('bob', setting, clock) }
   }
 
   /** The credentials alone decide whose data a request reaches. */
-  readonly fetch: Fetch = (url, init) =>
-    this.servers[new Headers(init?.headers).get('x-account') as Account].fetch(url, init)
+  #serverFor({ headers }: RequestInit): FakeServer {
+    return this.servers[new Headers(headers).get('x-account') as Account]
+  }
+
+  fetch(url: string, init: RequestInit): Promise<Response> {
+    return this.#serverFor(init).fetch(url, init)
+  }
+
+  /** The network layer sends this request twice. A header marks it, so that the fault strikes no other. */
+  fetchTwice(url: string, init: RequestInit, runningMs?: number): Promise<Response> {
+    const [headers, mark] = [new Headers(init.headers), String(++this.#resends)]
+    headers.set('x-resend', mark)
+    this.#serverFor(init).resendRequest({ match: (request) => request.headers['x-resend'] === mark, runningMs })
+    return this.fetch(url, { ...init, headers })
+  }
 
   /** Puts a row on the server before the run begins. */
   seed(account: Account, collection: string, fields: Item): void {
-    const row = this.servers[account].collection(collection).create({ ...fields, rev: this.history.length })
+    const row = this.servers[account]
+      .collection(collection)
+      .create({ ...fields, origin: originOf(fields), rev: this.history.length })
     this.history.push({ rev: row.rev, account, by: 'seed', kind: 'create', collection, row: row as ServerItem })
   }
 
@@ -43,7 +70,7 @@ export class Api {
   meddle(account: Account, collection: string, pick: number, change: Partial<Item> | 'delete'): void {
     const table = this.servers[account].collection(collection)
     const before = table.rows().at(-1 - (pick % table.rows().length)) as ServerItem | undefined
-    if (!before) return
+    if (!before || (change !== 'delete' && !isOrdered({ ...before, ...change }))) return
     const [rev, kind] = [this.history.length, change === 'delete' ? change : 'update']
     const row = table.update(before.id, { ...(change !== 'delete' && change), rev }) as ServerItem
     if (change === 'delete') table.delete(before.id)
@@ -64,18 +91,27 @@ export class Api {
     return this.history.find(({ row }) => row.title === token || row.note === token || row.tags.includes(token))
   }
 
-  #start(account: Account, { keys, versions, ids, batch, feed, paging, pageSize }: Setting, clock: VirtualClock) {
+  #start(account: Account, setting: Setting, clock: VirtualClock): FakeServer {
+    const { keys, versions, ids, batch, feed, paging, pageSize, writeAnswer, htmlErrors, jsonType } = setting
     const server: FakeServer = fakeServer({
       ...{ ids, batch, paging, pageSize, clock, changes: feed, tokens: true },
+      ...{ writeAnswer, htmlErrors, jsonType, readLagMs: this.lagMs },
+      detailFields: setting.summaries ? ['origin'] : [],
       idempotency: keys === 'field' ? { field: 'requestKey' } : !!keys,
       versions: versions !== 'read-first' && versions,
       actions: { tag: addTag, sign: addTag, pay: addTag },
-      validate: ({ row }) => (tokensIn(row).some((token) => token.startsWith('bad')) ? 'That is bad.' : undefined),
+      validate: ({ row, account: by = '' }) => {
+        if (isOrdered(row as ServerItem)) return tokensIn(row).some(isBad) ? 'That is bad.' : undefined
+        this.disordered.push({ by, name: row.name })
+        return 'The start is after the end.'
+      },
       derive: ({ kind, collection, row, account: by = '' }) => {
         const rev = this.history.length
         const before = server.collection(collection).get(row.id) as ServerItem | undefined
-        this.history.push({ rev, account, by, kind, collection, row: { ...row, rev } as ServerItem, before })
-        return { rev }
+        const origin = kind === 'create' ? originOf(row as ServerItem & Item) : row.origin
+        const derived = { rev, origin, title: tokenOf(row.title), note: tokenOf(row.note) }
+        this.history.push({ rev, account, by, kind, collection, row: { ...row, ...derived } as ServerItem, before })
+        return derived
       },
     })
     return server

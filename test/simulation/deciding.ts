@@ -1,20 +1,22 @@
 import type { Operation } from 'holdfast'
+import { rowMadeBy } from './adopting.js'
 import type { Device } from './device.js'
 import type { Act } from './scenario.js'
-import type { Decision, Write } from './user.js'
+import { settle } from './settling.js'
+import { type Decision, needsDecision, type Write } from './user.js'
 import type { World } from './world.js'
 import { intend } from './writing.js'
 
-type Choice = Act<'decide'>['choice']
+export type Choice = Act<'decide'>['choice']
 
-export const needsDecision = ({ status }: Operation): boolean => status === 'conflict' || status === 'permanent-failure'
-
-/** Decides on an operation that asks for it or, if none does, on one that does not. */
+/** Decides on a row's problem, or else on an operation that asks for it, or else on one that does not. */
 export function decideAny(world: World, device: Device, { pick, choice }: Act<'decide'>): void {
-  const { outbox } = device.user
+  const { outbox, problems } = device.user
+  const problem = problems[pick % problems.length]
   const candidates = outbox.some(needsDecision) ? outbox.filter(needsDecision) : outbox
   const operation = candidates[pick % candidates.length]
-  if (operation) decide(world, device, operation, choice)
+  if (problem) settle(world, device, problem, choice)
+  else if (operation) decide(world, device, operation, choice)
 }
 
 export function decide(world: World, device: Device, operation: Operation, choice: Choice): void {
@@ -40,26 +42,31 @@ function carryOut(
   const { user, client } = device
   const { outbox } = client
   const { id: operationId, key, kind, collection, status } = operation
-  const { title, note } = Object(operation.payload)
+  const { note } = Object(operation.payload)
   const [name, isConflict] = [user.names.get(key) as string, status === 'conflict']
 
   if (choice === 'theirs' && isConflict) return { meaning: 'drop', call: outbox.resolve(operation, 'theirs') }
   if (choice === 'theirs' || choice === 'discard') return { meaning: 'drop', call: outbox.discard(operation) }
 
-  // The user recognises the row that this very create has made.
-  const made = world.api
-    .effectsOn(name)
-    .findLast(({ kind, by, row }) => kind === 'create' && by === user.name && row.title === title && row.note === note)
-  if (choice === 'adopt' && kind === 'create' && made)
-    return { meaning: 'adopt', call: outbox.resolve(operation, { adopt: made.row.id }) }
+  const adopt = choice === 'adopt' ? rowMadeBy(world, user, operation) : undefined
+  if (adopt !== undefined) return { meaning: 'adopt', call: outbox.resolve(operation, { adopt }) }
 
   if ((choice === 'correct' || choice === 'merge') && (kind === 'create' || kind === 'update')) {
     const [field, token] = [note?.startsWith('bad') ? 'note' : 'title', world.newToken()] as const
-    const data = { [field]: token }
+    const data = { [field]: world.typed(token) }
     return {
       meaning: 'insist',
       call: isConflict ? outbox.resolve(operation, { data }) : outbox.retry(operation, data),
-      corrections: intend(world, device, { kind: 'correction', collection, name, key, operationId, field, token }),
+      corrections: intend(world, device, {
+        kind: 'correction',
+        collection,
+        name,
+        key,
+        operationId,
+        correctsOnly: operationId,
+        field,
+        token,
+      }),
     }
   }
 

@@ -3,8 +3,10 @@ import { manualScheduler } from 'holdfast/scheduler'
 import { type TestDevice, testDevice, virtualClock } from 'holdfast/testing'
 import { Subscription } from 'rxjs'
 import type { Account } from './api.js'
-import { type AppClient, collectionsFor, type Item, SHOWN } from './app.js'
+import { type AppClient, collectionsFor, SHOWN } from './app.js'
 import { networkError } from './fates.js'
+import { openForm } from './forms.js'
+import type { Item } from './item.js'
 import { checkEmission } from './promises/4-nothing-goes-back.js'
 import type { Step } from './scenario.js'
 import { borrowStore, metered, returnStore } from './stores.js'
@@ -22,8 +24,9 @@ export class Device {
   mustSignIn = false
   /** Its client has ended, and is to be started again. */
   isDown = false
-  /** It has ever had its clock set back. */
+  /** It has ever had its clock set back, or forward. */
   wasSetBack = false
+  wasSetForward = false
   /** Set while a commit is held. */
   unstall: (() => void) | undefined
   pager: Pager<Item> | undefined
@@ -31,6 +34,7 @@ export class Device {
   readonly #store: Store = borrowStore()
   readonly #device: TestDevice<ReturnType<typeof collectionsFor>>
   #screen = new Subscription()
+  #isArmed = false
 
   constructor(world: World, index: number) {
     const { api, network, setting } = world
@@ -38,7 +42,9 @@ export class Device {
     this.users = { ann: new User(index, 'ann'), bob: new User(index, 'bob') }
     const fetch = async (url: unknown, init: RequestInit = {}): Promise<Response> => {
       await world.spend()
-      return this.isOnline ? network.carry(index, String(url), init) : Promise.reject(networkError())
+      return this.isOnline
+        ? network.carry(index, String(url), init, this.#isArmed || !!this.unstall)
+        : Promise.reject(networkError())
     }
     this.#device = testDevice({
       account: this.account,
@@ -48,6 +54,8 @@ export class Device {
       auth: this.#auth(),
       scheduler: setting.sending === 'by itself' ? this.clock.scheduler : manualScheduler(),
       now: this.clock.now,
+      onError: (error, { source }) =>
+        world.require(false, 'The app throws nothing', () => `${source}: ${Object(error).stack ?? error}`),
     })
     this.#watch()
   }
@@ -62,6 +70,7 @@ export class Device {
 
   arm({ fault, skip }: NonNullable<Step['disk']>): void {
     const { disk } = this.#device
+    this.#isArmed = true
     if (fault === 'fail' || fault === 'fill') disk.failCommit({ skip, times: fault === 'fill' ? Infinity : 1 })
     else if (fault !== 'stall') {
       void disk.crashAtCommit({ skip, applied: fault === 'crash after' }).then(() => {
@@ -79,6 +88,7 @@ export class Device {
   }
 
   disarm(): void {
+    this.#isArmed = false
     this.#device.disk.clearFaults()
   }
 
@@ -121,8 +131,11 @@ export class Device {
     this.#screen = new Subscription()
     for (const collection of SHOWN) {
       const next = (rows: User['rows']['tasks']): void => {
-        for (const { key, data } of rows) user.names.set(key, data.name)
         user.see(rows, world.tick())
+        for (const row of rows) {
+          user.names.set(row.key, row.data.name)
+          if (!user.forms.some((form) => form.row.key === row.key)) openForm(user, collection, row, world.tick())
+        }
         user.rows[collection] = rows
         checkEmission(world, user, rows)
       }
@@ -133,11 +146,22 @@ export class Device {
       for (const { id, key, kind, status, payload, conflict } of outbox) {
         if (kind === 'create') user.names.set(key, (payload as Item).name)
         if (status !== 'pending' && status !== 'waiting-auth') user.questioned.add(id)
-        if (status === 'permanent-failure') user.rejected.add(id)
         user.see(conflict?.theirs, world.tick())
       }
-      for (const write of user.writes) write.operationId ??= user.carrierOf(write)?.id
+      for (const write of user.writes) {
+        // Settling a row moves its later edits into its first operation.
+        const isSettled = user
+          .decided('insist')
+          .some(({ problem, name, at }) => problem && name === write.name && at > write.at)
+        if (isSettled || !write.operationId) write.operationId = user.carrierOf(write)?.id ?? write.operationId
+      }
     }
     this.#screen.add(client.outbox.watch().subscribe({ next, error }))
+    if (world.setting.decides === 'by operation') return
+    const show = (problems: User['problems']): void => {
+      user.problems = problems
+      for (const { theirs } of problems) user.see(theirs, world.tick())
+    }
+    this.#screen.add(client.outbox.watchProblems().subscribe({ next: show, error }))
   }
 }

@@ -1,9 +1,12 @@
 import { isDeepStrictEqual } from 'node:util'
-import type { Operation } from 'holdfast'
+import type { Operation, ServerId } from 'holdfast'
+import type { ServerItem } from './api.js'
 import { SHOWN } from './app.js'
-import { decide, needsDecision } from './deciding.js'
+import { decide } from './deciding.js'
 import type { Device } from './device.js'
 import { checkPromises } from './promises/index.js'
+import { settle } from './settling.js'
+import { needsDecision } from './user.js'
 import type { World } from './world.js'
 
 /** Longer than any backoff, and than any Retry-After that a fate gives. */
@@ -11,8 +14,6 @@ const ROUND_MS = 61_000
 const MAX_ROUNDS = 8
 /** Each round of decisions ends at least one operation, and a run makes at most two in a step. */
 const MAX_DECISION_ROUNDS = 100
-
-const isFree = (operation: Operation): boolean => !needsDecision(operation) && !operation.blockedBy
 
 /** Starts the clients that have crashed or signed out, and checks the promises once all is at rest. */
 export async function recover(world: World): Promise<void> {
@@ -27,7 +28,10 @@ export async function recover(world: World): Promise<void> {
   checkPromises(world)
 }
 
-/** Ends every fault. Whatever waits neither for the user nor for another operation must then go, unprompted. */
+/**
+ * Ends every fault but an endpoint that hangs. Whatever waits neither for that endpoint, nor for the user, nor for
+ * another operation must then go, unprompted.
+ */
 export async function calm(world: World): Promise<void> {
   const { network, devices, setting } = world
   network.heal()
@@ -43,6 +47,8 @@ export async function calm(world: World): Promise<void> {
     await recover(world)
   }
 
+  const isFree = (operation: Operation): boolean =>
+    !needsDecision(operation) && !operation.blockedBy && operation.collection !== network.hanging
   const busy = (): Device[] => devices.filter(({ user }) => user.outbox.some(isFree))
   for (let round = 0; round < MAX_ROUNDS && busy().length > 0; round++) {
     world.advance(ROUND_MS)
@@ -60,6 +66,11 @@ export async function calm(world: World): Promise<void> {
 
 /** Empties every outbox, and requires that every device then equals the server. */
 export async function finish(world: World): Promise<void> {
+  if (world.network.hanging) {
+    world.trace.push('the faults end, but for the endpoint that hangs')
+    await calm(world)
+    world.network.hanging = false
+  }
   await emptyOutboxes(world)
   // An account that signed out with unsent changes comes back for them.
   for (const device of world.devices) {
@@ -69,9 +80,12 @@ export async function finish(world: World): Promise<void> {
   if (world.devices.some(({ isDown }) => isDown)) await emptyOutboxes(world)
   if (world.violation) return
 
+  // A request that is still running ends in the first minute, and the replica catches up in the second.
+  for (let minute = 0; minute < (world.api.lagMs > 0 ? 2 : 1); minute++) {
+    world.advance(ROUND_MS)
+    await recover(world)
+  }
   world.trace.push('every device pulls')
-  world.advance(ROUND_MS)
-  await recover(world)
   for (const { client } of world.devices) for (const name of SHOWN) world.follow(client.collections[name].pull())
   await recover(world)
   world.require(world.openCalls === 0, 'Calls end', () => `${world.openCalls} neither resolved nor rejected`)
@@ -86,7 +100,10 @@ async function emptyOutboxes(world: World): Promise<void> {
   for (let round = 0; round < MAX_DECISION_ROUNDS && undecided().length > 0 && !world.violation; round++) {
     for (const device of undecided()) {
       const operation = device.user.outbox.find(needsDecision) as Operation
-      decide(world, device, operation, tried.has(operation.id) ? 'discard' : world.setting.ending)
+      const choice = tried.has(operation.id) ? 'discard' : world.setting.ending
+      const problem = device.user.problems.find(({ key }) => key === operation.key)
+      if (problem) settle(world, device, problem, choice)
+      else decide(world, device, operation, choice)
       tried.add(operation.id)
     }
     await calm(world)
@@ -99,14 +116,23 @@ async function emptyOutboxes(world: World): Promise<void> {
     )
 }
 
+/** Compares every field that the app knows. A reference is compared as the id of the row that it names. */
 function requireSameAsServer(world: World, { user }: Device): void {
   const server = world.api.servers[user.account]
-  const byId = (rows: { id?: unknown; rev?: number }[]): string[] => rows.map(({ id, rev }) => `${id}@${rev}`).sort()
+  const projects = new Map(user.rows.projects.map(({ key, id }) => [key, id]))
+  const isLive = (id?: ServerId | null): boolean => id != null && !!server.collection('projects').get(id)
+  const lines = (rows: Partial<ServerItem>[]): string[] =>
+    rows
+      .map(({ id, rev, name, title, note, tags, start, end, projectId }) =>
+        JSON.stringify([id, rev, name, title, note, tags, start, end, isLive(projectId) ? projectId : null]),
+      )
+      .sort()
   for (const name of SHOWN) {
-    // Promise 3 has compared each row's fields with the revision that it names.
-    const ours = byId(user.rows[name].map(({ id, data: { rev } }) => ({ id, rev })))
-    const theirs = byId(server.collection(name).rows())
-    const describe = (): string => `${user.name} has ${name} [${ours}], and the server [${theirs}]`
+    const ours = lines(
+      user.rows[name].map(({ id, data }) => ({ ...data, id, projectId: projects.get(data.projectId ?? '') })),
+    )
+    const theirs = lines(server.collection(name).rows())
+    const describe = (): string => `${user.name} has ${name} ${ours.join(' ')}, and the server ${theirs.join(' ')}`
     world.require(isDeepStrictEqual(ours, theirs), 'Devices equal the server', describe)
   }
 }

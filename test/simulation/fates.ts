@@ -2,10 +2,14 @@
 export interface Trip {
   isWrite: boolean
   isConditional: boolean
-  /** The server deduplicates every write. Without that, no client can survive a network that repeats requests. */
+  /** The server deduplicates every write. */
   isKeyed: boolean
+  /** False for a create or an action without a key. No client can keep the network's resend from doubling that. */
+  mayBeResent: boolean
   /** Hands the request to the server. */
   deliver(): Promise<Response>
+  /** Hands it over twice, as a browser does. With `runningMs`, the first is still running when the second arrives. */
+  resend(runningMs?: number): Promise<Response>
   /** Resolves when a later step releases it, and rejects if one drops it. */
   hold(): Promise<void>
 }
@@ -28,7 +32,7 @@ const applied =
   (trip) =>
     trip.deliver().then(() => carry(trip))
 const only =
-  (condition: 'isWrite' | 'isConditional' | 'isKeyed', carry: Carry): Carry =>
+  (condition: 'isWrite' | 'isConditional' | 'isKeyed' | 'mayBeResent', carry: Carry): Carry =>
   (trip) =>
     trip[condition] ? carry(trip) : trip.deliver()
 const altered =
@@ -36,9 +40,10 @@ const altered =
   (trip) =>
     trip.deliver().then((response) => alter(response) || response)
 const renumbered = (from: number, status: number): Carry =>
-  altered((response) => response.status === from && new Response(response.body, { status }))
+  altered((response) => response.status === from && new Response(response.body, { status, headers: response.headers }))
 
-const loginPage = answer(200, { 'content-type': 'text/html' }, '<html>Sign in</html>')
+const HTML = { 'content-type': 'text/html' }
+const loginPage = answer(200, HTML, '<html>Sign in</html>')
 
 /**
  * What can become of a request. None lies: a status that means "not applied" comes only when it was not, and 400,
@@ -55,7 +60,9 @@ export const FATES = {
     arriveLater(trip)
     return lose()
   },
-  'duplicate now': only('isKeyed', applied(deliver)),
+  resent: only('mayBeResent', (trip) => trip.resend()),
+  'resent while running': only('mayBeResent', (trip) => trip.resend(1_500)),
+  'resent while running for long': only('mayBeResent', (trip) => trip.resend(25_000)),
   'duplicate later': only('isKeyed', (trip) => trip.deliver().finally(() => arriveLater(trip))),
   'no body': only(
     'isWrite',
@@ -68,17 +75,20 @@ export const FATES = {
   '400 for 422': renumbered(422, 400),
   401: answer(401),
   403: answer(403),
+  '403, Retry-After': answer(403, { 'retry-after': '2' }),
   408: answer(408),
   409: only('isWrite', answer(409)),
   '410 for 404': renumbered(404, 410),
   412: only('isConditional', answer(412)),
+  '413, Retry-After': answer(413, { 'retry-after': '2' }),
   425: answer(425),
   429: answer(429),
   '429, Retry-After': answer(429, { 'retry-after': '2' }),
   500: answer(500),
   '500, applied': applied(answer(500)),
-  '502, applied': applied(answer(502)),
+  '502, applied': applied(answer(502, HTML, '<html>Bad gateway</html>')),
   503: answer(503),
+  '503, applied': applied(answer(503, HTML, '<html>Service unavailable</html>')),
   '503, Retry-After': answer(503, { 'retry-after': '30' }),
   '504, arrives later'(trip) {
     arriveLater(trip)

@@ -1,10 +1,12 @@
 import { parseArgs } from 'node:util'
+import { huntPlantedFaults } from './planted/hunt.js'
 import { Scenarios } from './scenario.js'
 import { checkSeed } from './seeds.js'
 
-const USAGE = 'Usage: npm run simulate -- [--seeds 1000] [--from 1] [--steps 20] [--all]'
+const USAGE = 'Usage: npm run simulate -- [--seeds 1000] [--from 1] [--steps 20] [--all | --first] [--planted [name]]'
 
-const { values } = parseArgs({
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
   options: {
     seeds: { type: 'string', default: '1000' },
     from: { type: 'string', default: '1' },
@@ -12,19 +14,29 @@ const { values } = parseArgs({
     steps: { type: 'string', default: '20' },
     /** Go on after a failure, and do not shrink it. */
     all: { type: 'boolean', default: false },
+    /** Stop at the first failure, and do not shrink it. */
+    first: { type: 'boolean', default: false },
+    /** Show that these seeds catch each planted fault, or those with the given words in their names. */
+    planted: { type: 'boolean', default: false },
   },
 })
 const [count, from, steps] = [Number(values.seeds), Number(values.from), Number(values.steps)]
-if (![count, from, steps].every((value) => Number.isSafeInteger(value) && value > 0)) {
+const areCounts = [count, from, steps].every((value) => Number.isSafeInteger(value) && value > 0)
+if (!areCounts || (positionals.length > 0 && !values.planted)) {
   console.error(USAGE)
   process.exit(2)
+}
+
+if (values.planted) {
+  const seedArguments = ['--seeds', values.seeds, '--from', values.from, '--steps', values.steps]
+  process.exit(huntPlantedFaults(positionals.join(' '), seedArguments) ? 0 : 1)
 }
 
 const scenarios = new Scenarios(steps)
 const startedAt = performance.now()
 let [played, failed] = [0, 0]
 while (played < count && (values.all || failed === 0)) {
-  const report = await checkSeed(from + played++, { scenarios, shrink: !values.all })
+  const report = await checkSeed(from + played++, { scenarios, shrink: !values.all && !values.first })
   if (report) console.error(report)
   if (report) failed++
   if (played % 500 === 0 && played < count) console.log(`${played} of ${count}`)

@@ -1,37 +1,63 @@
-import type { Fetch } from 'holdfast'
+import type { VirtualClock } from 'holdfast/testing'
+import type { Api } from './api.js'
 import { FATES, type Fate, networkError } from './fates.js'
+import { tokensIn } from './item.js'
+import type { Setting } from './scenario.js'
+
+/** An app may declare `resendAfterMs` only if no request can arrive later than some limit. This is that limit. */
+const LONGEST_TRIP_MS = 60_000
+
+interface Surroundings {
+  api: Api
+  setting: Setting
+  clock: VirtualClock
+  trace: string[]
+}
 
 /** Carries every request to its fate, and keeps the requests and responses that are held. */
 export class Network {
   /** For the next requests of each kind, in order. Any further ones are delivered. */
   fates: { writes: Fate[]; reads: Fate[] } = { writes: [], reads: [] }
+  /** The collection whose endpoint takes requests and never answers or applies them. */
+  hanging: string | false = false
+  /** The tokens of the requests that met a fault, so that their sender may not have learnt how they ended. */
+  readonly doubtful = new Set<string>()
   readonly #held: ((isDelivered: boolean) => void)[] = []
-  readonly #serve: Fetch
-  readonly #isKeyed: boolean
-  readonly #note: (line: string) => void
+  readonly #world: Surroundings
 
-  constructor(serve: Fetch, isKeyed: boolean, note: (line: string) => void) {
-    this.#serve = serve
-    this.#isKeyed = isKeyed
-    this.#note = note
+  constructor(world: Surroundings) {
+    this.#world = world
   }
 
-  carry(owner: number, url: string, { method, headers, body }: RequestInit): Promise<Response> {
+  carry(owner: number, url: string, { method, headers, body }: RequestInit, hasDiskFault: boolean): Promise<Response> {
+    const { api, setting, clock, trace } = this.#world
     const isWrite = method !== 'GET'
-    const fate = this.fates[isWrite ? 'writes' : 'reads'].shift() ?? 'deliver'
     const { pathname, search } = new URL(url)
     const request = `device ${owner}: ${method} ${pathname}${decodeURIComponent(search)} ${body ?? ''}`
-    if (fate !== 'deliver') this.#note(`  ${request} meets: ${fate}`)
+    if (this.hanging && request.includes(`/${this.hanging}`)) {
+      trace.push(`  ${request} hangs`)
+      return new Promise(() => {})
+    }
+
+    const fate = this.fates[isWrite ? 'writes' : 'reads'].shift() ?? 'deliver'
+    if (fate !== 'deliver') trace.push(`  ${request} meets: ${fate}`)
+    if (fate !== 'deliver' || hasDiskFault) for (const token of tokensIn(body)) this.doubtful.add(token)
+    const expiresAt = setting.findCreated === 'conclusive' ? clock.now() + LONGEST_TRIP_MS : Number.POSITIVE_INFINITY
+    // Without the signal: a client that gives up does not call its request back.
+    const init = { method, headers, body }
+    const noted = async (answer: Promise<Response>): Promise<Response> => {
+      const response = await answer
+      trace.push(`  ${request} -> ${response.status}`)
+      return response
+    }
+    const isKeyed = setting.keys === 'header'
+    const isKeyedCreate = setting.keys === 'field' && pathname !== '/_batch' && String(body).includes('requestKey')
     return FATES[fate]({
-      isWrite,
+      ...{ isWrite, isKeyed },
       isConditional: new Headers(headers).has('if-match'),
-      isKeyed: this.#isKeyed,
-      // Without the signal: a client that gives up does not call its request back.
-      deliver: async () => {
-        const response = await this.#serve(url, { method, headers, body })
-        this.#note(`  ${request} -> ${response.status}`)
-        return response
-      },
+      mayBeResent: isWrite && (isKeyed || isKeyedCreate || method !== 'POST'),
+      deliver: () => (clock.now() > expiresAt ? new Promise(() => {}) : noted(api.fetch(url, init))),
+      resend: (runningMs) => noted(api.fetchTwice(url, init, runningMs)),
       hold: () =>
         new Promise((resolve, reject) => {
           this.#held.push((isDelivered) => (isDelivered ? resolve() : reject(networkError())))
@@ -45,7 +71,7 @@ export class Network {
     end?.(isDelivered)
   }
 
-  /** Delivers all that is held, and all that follows. */
+  /** Delivers all that is held, and all that follows. An endpoint that hangs goes on hanging. */
   heal(): void {
     this.fates = { writes: [], reads: [] }
     for (const end of this.#held.splice(0)) end(true)

@@ -18,6 +18,7 @@ export async function play({ jitterSeed, setting, steps }: Scenario): Promise<Wo
     await Promise.all(world.devices.flatMap(({ client }) => SHOWN.map((name) => client.collections[name].pull())))
     await world.rest()
     world.trace.length = 1
+    world.network.hanging = setting.hangs
     for (const step of steps) if (!world.violation) await take(world, step)
     if (!world.violation) await finish(world)
     return world

@@ -1,5 +1,6 @@
 import fc from 'fast-check'
 import { FATES, type Fate } from './fates.js'
+import type { Move } from './item.js'
 
 /** What the API can do and how the app is set up. A failure shrinks towards the first of each. */
 const SETTINGS = {
@@ -10,8 +11,16 @@ const SETTINGS = {
   feed: [true, false],
   paging: ['link', 'cursor', 'offset'],
   pageSize: [100, 100, 2],
-  update: ['PATCH', 'PATCH', 'PUT'],
-  findCreated: [false, true],
+  lagMs: [0, 0, 0, 3_000, 20_000],
+  normalises: [false, false, true],
+  writeAnswer: ['row', 'row', 'row', 'empty', 'empty', 'receipt'],
+  summaries: [false, false, true],
+  htmlErrors: [false, false, false, true],
+  jsonType: ['application/json', 'application/json', 'application/json', 'text/html'],
+  hangs: [false, false, false, false, false, false, false, false, 'projects', 'logs'],
+  schema: ['zod', 'codec'],
+  update: ['PATCH', 'PATCH', 'PUT', 'MERGE-PATCH'],
+  findCreated: [false, false, true, 'conclusive'],
   conflict: ['merge-fields', 'manual', 'server-wins', 'last-write-wins', 'replay'],
   coalesce: [true, false],
   inOrder: [false, false, true],
@@ -20,6 +29,7 @@ const SETTINGS = {
   concurrency: [6, 1],
   whoami: [false, false, true],
   sending: ['by itself', 'by itself', 'on sync'],
+  decides: ['by operation', 'by row'],
   ending: ['discard', 'mine'],
 } as const
 
@@ -47,6 +57,10 @@ const pick = fc.nat(3)
 const collection = oneOf('tasks', 'tasks', 'tasks', 'projects')
 /** The server refuses this value. */
 const bad = sometimes(oneOf(true), 7)
+/** What a write is made on: the row's key, the Row that is on screen, or the Row of a form that was opened earlier. */
+const on = oneOf('key', 'key', 'row', 'form', 'form')
+/** Each of the first two moves is valid alone, and together they put the start after the end. */
+const move = sometimes(oneOf<Move>({ start: 8 }, { end: 5 }, { start: 8 }, { end: 5 }, { start: 0, end: 10 }), 3)
 
 const anyAct = fc.oneof(
   act(10, 'create', {
@@ -55,17 +69,26 @@ const anyAct = fc.oneof(
     project: sometimes(pick, 2),
   }),
   act(2, 'create both', { bad }),
-  act(16, 'update', { collection, pick, field: oneOf('title', 'note'), bad, project: sometimes(pick, 5) }),
-  act(5, 'delete', { collection, pick }),
-  act(10, 'run', { collection, pick, action: oneOf('tag', 'tag', 'sign', 'pay'), bad }),
-  act(12, 'decide', { pick, choice: oneOf('retry', 'correct', 'discard', 'mine', 'mine', 'theirs', 'merge', 'adopt') }),
-  act(10, 'colleague', { collection, pick, change: oneOf('title', 'title', 'note', 'note', 'delete') }),
+  act(20, 'update', {
+    ...{ collection, pick, on, bad, move },
+    field: oneOf('title', 'note'),
+    project: sometimes(pick, 5),
+    whole: sometimes(oneOf(true), 2),
+  }),
+  act(2, 'open form', { collection, pick }),
+  act(6, 'delete', { collection, pick, on }),
+  act(10, 'run', { collection, pick, on, action: oneOf('tag', 'tag', 'sign', 'pay'), bad }),
+  act(12, 'decide', {
+    pick,
+    choice: oneOf('retry', 'correct', 'discard', 'mine', 'mine', 'theirs', 'merge', 'adopt', 'keep-uncontested'),
+  }),
+  act(12, 'colleague', { collection, pick, move, change: oneOf('title', 'title', 'note', 'note', 'delete') }),
   act(7, 'sync', { cancel: sometimes(oneOf(true), 6) }),
   act(13, 'pull', { collection, full: oneOf(false, false, true) }),
   act(2, 'page', { load: oneOf('refresh', 'append') }),
   act(12, 'release', { pick, drop: sometimes(oneOf(true), 5) }),
   act(4, 'toggle network', { noticed: fc.boolean() }),
-  act(4, 'wait', { ms: oneOf(40 * SECOND, 40 * SECOND, 25 * HOUR) }),
+  act(4, 'wait', { ms: oneOf(10 * SECOND, 40 * SECOND, 40 * SECOND, 25 * HOUR) }),
   act(2, 'set clock', { ms: oneOf(-10 * SECOND, HOUR, -HOUR, YEAR, -YEAR) }),
   act(3, 'restart', { crash: fc.boolean() }),
   act(2, 'switch account', { unsent: oneOf('keep', 'keep', 'refuse', 'discard') }),
@@ -85,6 +108,7 @@ const anyFate = fc.oneof(
       'hold response',
       'hold request',
       'late request',
+      'resent while running',
     ),
     weight: 4,
   },

@@ -1,6 +1,8 @@
-import type { Key, Operation, Row } from 'holdfast'
+import type { Key, Operation, Problem, Row } from 'holdfast'
 import type { Account } from './api.js'
-import { type Item, type Shown, tokensIn } from './app.js'
+import type { Shown } from './app.js'
+import type { Form } from './forms.js'
+import { type Item, type Move, tokenOf, tokensIn } from './item.js'
 
 /** Something that a user asked for. It stays `open` for ever if the device dies first, as it may have happened. */
 export interface Deed {
@@ -23,8 +25,16 @@ export interface Write extends Deed {
   token?: string
   /** The name of the project that it refers to. */
   project?: string
-  /** The revision that was on screen. */
+  /** The revision that was on screen, or in the form. */
   rev?: number
+  /** If it was made on a Row and not on a key: when that Row was on screen. */
+  rowSeenAt?: number
+  /** What it also did to the row's start and end. */
+  move?: Move
+  /** The row's operations that were waiting for a decision when it was made. */
+  troubled?: Operation[]
+  /** For a correction that is not for the whole row: the id of its operation. */
+  correctsOnly?: string
   /** It was made while the disk was stalled, so the screen may have been behind the database. */
   isBlind?: boolean
 }
@@ -33,6 +43,10 @@ export interface Decision extends Deed {
   /** `insist` sends an operation again, as it is or corrected. `erase` is a logout that discards. */
   kind: 'insist' | 'drop' | 'adopt' | 'erase'
   operation?: Operation
+  /** If it was made for the whole row, with `outbox.settle`. */
+  problem?: Problem
+  /** The user insisted on their own changes except in these fields, where they took the server's value. */
+  yielded?: string[]
 }
 
 /** One account on one device: what it has asked for, and what it has been shown. */
@@ -43,6 +57,12 @@ export class User {
   readonly decisions: Decision[] = []
   rows: Record<Shown, Row<Item>[]> = { projects: [], tasks: [] }
   outbox: Operation[] = []
+  /** Watched only by a user who decides by rows. */
+  problems: Problem[] = []
+  /** One for each row that the user has been shown, oldest first. A form stays open when its row is deleted. */
+  readonly forms: Form[] = []
+  /** For each revision that was shown, the length of the server's history when it first was. */
+  readonly shownSince = new Map<number, number>()
   /** When each token was first written or shown here. */
   readonly seenAt = new Map<string, number>()
   /** The name of the row behind each key. */
@@ -51,8 +71,6 @@ export class User {
   readonly newest = new Map<string, number>()
   /** The operations that have ever waited for a decision. */
   readonly questioned = new Set<string>()
-  /** Those of them that have ever failed for good. */
-  readonly rejected = new Set<string>()
 
   constructor(device: number, account: Account) {
     this.name = `${account}@${device}`
@@ -70,20 +88,17 @@ export class User {
     )
   }
 
-  /** Whether an operation on the row has failed for good, so that a later write may have changed or dropped it. */
-  hasFailedOn(row: string): boolean {
-    return this.writes.some(({ name, operationId = '' }) => name === row && this.rejected.has(operationId))
-  }
-
   /** The decisions of this kind that have, or may have, taken effect. */
   decided(kind: Decision['kind']): Decision[] {
     return this.decisions.filter((decision) => decision.kind === kind && decision.state !== 'refused')
   }
 }
 
+export const needsDecision = ({ status }: Operation): boolean => status === 'conflict' || status === 'permanent-failure'
+
 export function holds(payload: unknown, token: string): boolean {
   const { title, note, tags, token: input } = Object(payload)
-  return [title, note, input, ...(tags ?? [])].includes(token)
+  return [tokenOf(title), tokenOf(note), input, ...(tags ?? [])].includes(token)
 }
 
 /** Whether `deed` may have taken effect after `write` did. */

@@ -2,8 +2,8 @@ import { setImmediate } from 'node:timers/promises'
 import { HoldfastError } from 'holdfast'
 import { type VirtualClock, virtualClock } from 'holdfast/testing'
 import { Api } from './api.js'
-import type { Item } from './app.js'
 import { Device } from './device.js'
+import type { Item } from './item.js'
 import { Network } from './network.js'
 import type { Setting } from './scenario.js'
 import type { Deed, User } from './user.js'
@@ -33,11 +33,12 @@ export class World {
   constructor(setting: Setting) {
     this.setting = setting
     this.api = new Api(setting, this.clock)
-    this.network = new Network(this.api.fetch, setting.keys === 'header', (line) => this.trace.push(line))
+    this.network = new Network(this)
     this.api.seed('ann', 'projects', this.newItem())
     this.api.seed('ann', 'tasks', this.newItem())
     this.api.seed('ann', 'tasks', this.newItem())
     this.api.seed('bob', 'tasks', this.newItem())
+    this.clock.advance(this.api.lagMs)
     this.devices = [0, 1, 2].map((index) => new Device(this, index))
   }
 
@@ -56,7 +57,17 @@ export class World {
 
   newItem(isBad = false): Item {
     const title = this.newToken(isBad)
-    return { name: `row${this.#tokens}`, title, note: this.newToken(), tags: [] }
+    return { name: `row${this.#tokens}`, title, note: this.newToken(), tags: [], start: 0, end: 10 }
+  }
+
+  /** A token as the user types it. Where the server normalises, it ends in a space, which the server trims. */
+  typed(token: string): string {
+    return this.setting.normalises ? `${token} ` : token
+  }
+
+  /** The server refuses a write that was made on another version. */
+  get checksVersions(): boolean {
+    return this.setting.versions === 'etag' || this.setting.versions === 'field'
   }
 
   require(isSo: unknown, promise: string, describe: () => string): void {
@@ -101,6 +112,7 @@ export class World {
   }
 
   advance(ms: number): void {
+    this.trace.push(`  ${ms / 1000} s pass`)
     const clocks = [this.clock, ...this.devices.map(({ clock }) => clock)]
     for (const clock of clocks) clock.advance(ms)
   }

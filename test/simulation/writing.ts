@@ -1,8 +1,10 @@
-import type { Write as Receipt, Row } from 'holdfast'
-import type { Item, Shown } from './app.js'
+import type { Key, Write as Receipt, Row } from 'holdfast'
+import type { Shown } from './app.js'
 import type { Device } from './device.js'
+import { type Form, openForm, wholeForm } from './forms.js'
+import type { Item } from './item.js'
 import type { Act } from './scenario.js'
-import type { User, Write } from './user.js'
+import { needsDecision, type User, type Write } from './user.js'
 import type { World } from './world.js'
 
 type Intended = Omit<Write, 'state' | 'at'>
@@ -16,7 +18,17 @@ function pickRow(user: User, collection: Shown, pick: number | undefined): Row<I
 /** Enters writes in the user's ledger. */
 export function intend(world: World, { user, unstall }: Device, ...intended: Intended[]): Write[] {
   const at = world.tick()
-  const writes = intended.map((write): Write => ({ ...write, state: 'open', at, isBlind: !!unstall }))
+  const writes = intended.map(
+    (write): Write => ({
+      ...write,
+      state: 'open',
+      at,
+      isBlind: !!unstall,
+      troubled: user.outbox.filter(
+        (operation) => needsDecision(operation) && user.names.get(operation.key) === write.name,
+      ),
+    }),
+  )
   user.writes.push(...writes)
   user.see(intended, at)
   return writes
@@ -44,48 +56,74 @@ function creating(collection: string, item: Item, project?: string): Intended[] 
   ]
 }
 
-const changing = (kind: string, collection: string, { key, data: { name, rev } }: Row<Item>): Intended => ({
-  ...{ kind, collection, key, name, rev },
-})
+/** Picks the row to change. `address` is what the client is given, and `write` is the start of the ledger's entry. */
+function pickTarget(
+  world: World,
+  user: User,
+  kind: string,
+  { collection, pick, on }: Pick<Act<'delete'>, 'collection' | 'pick' | 'on'>,
+): { address: Key | Row<Item>; form?: Form; write: Intended } | undefined {
+  const forms = user.forms.filter((form) => form.collection === collection)
+  const shown = pickRow(user, collection, pick)
+  const form =
+    on === 'form' ? forms.at(-1 - (pick % forms.length)) : shown && { collection, row: shown, openedAt: world.tick() }
+  if (!form) return undefined
+  const { key, data } = form.row
+  const write = { kind, collection, key, name: data.name, rev: data.rev }
+  return on === 'key'
+    ? { address: key, write }
+    : { address: form.row, form, write: { ...write, rowSeenAt: form.openedAt } }
+}
+
+const asTyped = (world: World, item: Item): Item => ({ ...item, title: world.typed(item.title) })
 
 /** The ways in which a user changes rows. */
 export const WRITING = {
   create(world: World, device: Device, { collection, bad, project: pick }: Act<'create'>): void {
     const project = collection === 'tasks' ? pickRow(device.user, 'projects', pick) : undefined
     const item = { ...world.newItem(bad), projectId: project?.key }
-    const call = device.client.collections[collection].create(item)
+    const call = device.client.collections[collection].create(asTyped(world, item))
     submit(world, device, call, creating(collection, item, project?.data.name))
   },
 
   'create both'(world: World, device: Device, { bad }: Act<'create both'>): void {
     const [project, task] = [world.newItem(bad), world.newItem()]
     const call = device.client.transaction(({ projects, tasks }) => {
-      tasks.create({ ...task, projectId: projects.create(project).key })
+      tasks.create({ ...asTyped(world, task), projectId: projects.create(project).key })
     })
     submit(world, device, call, creating('projects', project), creating('tasks', task, project.name))
   },
 
-  update(world: World, device: Device, { collection, pick, field, bad, ...act }: Act<'update'>): void {
-    const row = pickRow(device.user, collection, pick)
-    if (!row) return
+  'open form'(world: World, { user }: Device, { collection, pick }: Act<'open form'>): void {
+    const row = pickRow(user, collection, pick)
+    if (row) openForm(user, collection, row, world.tick())
+  },
+
+  update(world: World, device: Device, act: Act<'update'>): void {
+    const { collection, field, bad, move } = act
+    const target = pickTarget(world, device.user, 'update', act)
+    if (!target) return
     const project = collection === 'tasks' ? pickRow(device.user, 'projects', act.project) : undefined
-    const token = world.newToken(bad)
-    const change = { [field]: token, ...(project && { projectId: project.key }) }
-    const call = device.client.collections[collection].update(row.key, change)
-    submit(world, device, call, [{ ...changing('update', collection, row), field, token, project: project?.data.name }])
+    const { untouched = {}, retyped = [] } = act.whole && target.form ? wholeForm(device.user, target.form) : {}
+    const writes = [...new Set([field, ...retyped])].map((text) => ({
+      ...target.write,
+      ...{ field: text, token: world.newToken(bad && text === field), move, project: project?.data.name },
+    }))
+    const texts = Object.fromEntries(writes.map((write) => [write.field, world.typed(write.token)]))
+    const change = { ...untouched, ...texts, ...move, ...(project && { projectId: project.key }) }
+    submit(world, device, device.client.collections[collection].update(target.address, change), writes)
   },
 
-  delete(world: World, device: Device, { collection, pick }: Act<'delete'>): void {
-    const row = pickRow(device.user, collection, pick)
-    if (!row) return
-    submit(world, device, device.client.collections[collection].delete(row.key), [changing('delete', collection, row)])
+  delete(world: World, device: Device, act: Act<'delete'>): void {
+    const target = pickTarget(world, device.user, 'delete', act)
+    if (target) submit(world, device, device.client.collections[act.collection].delete(target.address), [target.write])
   },
 
-  run(world: World, device: Device, { collection, pick, action, bad }: Act<'run'>): void {
-    const row = pickRow(device.user, collection, pick)
-    if (!row) return
-    const token = world.newToken(bad)
-    const call = device.client.collections[collection].run(action, row.key, { token })
-    submit(world, device, call, [{ ...changing(action, collection, row), field: 'tags', token }])
+  run(world: World, device: Device, act: Act<'run'>): void {
+    const target = pickTarget(world, device.user, act.action, act)
+    if (!target) return
+    const token = world.newToken(act.bad)
+    const call = device.client.collections[act.collection].run(act.action, target.address, { token })
+    submit(world, device, call, [{ ...target.write, field: 'tags', token }])
   },
 }

@@ -1,5 +1,6 @@
 import { holds, mayFollow, type User, type Write } from '../user.js'
 import type { World } from '../world.js'
+import { mayConflict } from './conflicts.js'
 
 /** A write that resolved is in the outbox or on the server, unless a decision ended it. One that rejected is neither. */
 export function checkNothingIsLost(world: World, user: User): void {
@@ -48,14 +49,27 @@ export function mayBeGivenUp(world: World, user: User, write: Write): boolean {
     other === write || (!!other.operationId && other.operationId === write.operationId)
   return (
     isReplaced(user, write) ||
+    isYielded(user, write) ||
     user.decided('erase').some((erasure) => mayFollow(erasure, write)) ||
     user.writes.filter(sharesItsFate).some((each) => isDropped(world, user, each) || lostToServer(world, user, each))
   )
 }
 
-/** A later write of the same user has set the same field, or deleted the row. */
+/** The user has taken the server's value for its field. */
+function isYielded(user: User, write: Write): boolean {
+  return user
+    .decided('insist')
+    .some(
+      (decision) =>
+        decision.name === write.name && mayFollow(decision, write) && decision.yielded?.includes(write.field ?? ''),
+    )
+}
+
+/** A later write of the same user has set the same field, deleted the row, or edited a row whose delete was stuck. */
 function isReplaced(user: User, write: Write): boolean {
-  const replaces = ({ kind, field }: Write): boolean => kind === 'delete' || (field === write.field && field !== 'tags')
+  const replaces = ({ kind, field, troubled = [], isBlind }: Write): boolean =>
+    kind === 'delete' ||
+    (write.kind === 'delete' ? troubled.length > 0 || !!isBlind : field === write.field && field !== 'tags')
   return user.writes.some(
     (later) => later.name === write.name && later.at > write.at && mayFollow(later, write) && replaces(later),
   )
@@ -87,15 +101,7 @@ function mayAwaitCreate({ api }: World, row: string): boolean {
   return api.effectsOn(row).length === 0 || api.deletesOf(row).length > 0
 }
 
-/** Under `server-wins`, the row has changed in a way that this user's queue does not account for. */
-function lostToServer({ api, setting }: World, user: User, write: Write): boolean {
-  if (!setting.versions || setting.conflict !== 'server-wins') return false
-  // The screen may show a revision that an earlier operation on the row has still to meet.
-  const earliest = Math.min(...user.writes.filter(({ name }) => name === write.name).map(({ rev = -1 }) => rev))
-  const isDisturbed = user.decisions.some(({ name }) => name === write.name) || user.hasFailedOn(write.name)
-  return api
-    .effectsOn(write.name)
-    .some(
-      ({ rev, by, kind }) => rev > earliest && (by !== user.name || isDisturbed || kind === 'delete' || kind === 'pay'),
-    )
+/** Under `server-wins`, the write may have met a change that its user's queue does not account for. */
+function lostToServer(world: World, user: User, write: Write): boolean {
+  return world.setting.conflict === 'server-wins' && mayConflict(world, user, write.name)
 }

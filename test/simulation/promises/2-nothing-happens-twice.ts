@@ -1,6 +1,6 @@
 import type { Effect } from '../api.js'
-import { tokensIn } from '../app.js'
 import type { Device } from '../device.js'
+import { tokensIn } from '../item.js'
 import type { User } from '../user.js'
 import type { World } from '../world.js'
 
@@ -8,6 +8,8 @@ import type { World } from '../world.js'
 export function checkNothingHappensTwice(world: World, device: Device, user: User): void {
   // A clock that was set back can hide the age of a key that the server has forgotten.
   if (world.setting.keys && world.keysHaveExpired && device.wasSetBack) return
+  // One that was set forward can make a lookup seem late enough to be conclusive.
+  if (world.setting.findCreated === 'conclusive' && device.wasSetForward) return
   const effects = world.api.history.filter(({ by, kind }) => by === user.name && kind !== 'update' && kind !== 'delete')
   const subjectOf = ({ kind, row }: Effect): unknown => (kind === 'create' ? row.name : row.tags.at(-1))
 
@@ -28,36 +30,13 @@ function createsAllowed({ api, setting, keysHaveExpired }: World, user: User, na
   const revivals = user
     .decided('insist')
     .filter((each) => each.name === name && each.operation?.conflict?.reason === 'deleted')
-  const revivesByStrategy = setting.versions && setting.conflict === 'last-write-wins'
+  const revivesByStrategy = setting.conflict === 'last-write-wins'
   // Without a live key, a row that someone has deleted looks just like one that was never made.
-  const cannotTell = setting.ids === 'client' && (!setting.keys || keysHaveExpired || user.hasFailedOn(name))
+  // A corrected create has a new key.
+  const isCorrected = user.writes.some(
+    (write) => write.name === name && write.troubled?.some(({ kind }) => kind === 'create'),
+  )
+  const looksFirst = setting.ids === 'client' || setting.findCreated === 'conclusive'
+  const cannotTell = looksFirst && (!setting.keys || keysHaveExpired || isCorrected)
   return Number(isAuthor) + revivals.length + (revivesByStrategy || cannotTell ? api.deletesOf(name).length : 0)
-}
-
-/** Where the server checks versions, a write replaces only what its user had seen when they last stood by it. */
-export function checkNothingIsOverwritten(world: World, user: User): void {
-  const { versions, conflict } = world.setting
-  if ((versions !== 'etag' && versions !== 'field') || conflict === 'last-write-wins' || conflict === 'replay') return
-
-  for (const { by, kind, row, before } of world.api.history) {
-    if (by !== user.name || !before) continue
-    const kept = kind === 'delete' ? [] : tokensIn(row)
-    const brought = kept.filter((token) => !tokensIn(before).includes(token))
-    const writes = user.writes.filter((write) =>
-      kind === 'delete' ? write.kind === 'delete' && write.name === row.name : brought.includes(write.token ?? ''),
-    )
-    if (writes.some(({ isBlind }) => isBlind)) continue
-    const insisted = user.decided('insist').filter(({ name, operation }) => name === row.name && operation?.conflict)
-    const consentAt = Math.max(...[...writes, ...insisted].map(({ at }) => at))
-    for (const token of tokensIn(before).filter((token) => !kept.includes(token))) {
-      const isSeen = (user.seenAt.get(token) ?? Number.POSITIVE_INFINITY) <= consentAt
-      // The user's correction of one operation does not outrank their own operations behind it.
-      const isOwnCorrection = user.writes.some((write) => write.kind === 'correction' && write.token === token)
-      world.require(
-        isSeen || isOwnCorrection,
-        'Promise 2',
-        () => `${user.name}'s ${kind} of ${row.name} overwrote ${token} unasked`,
-      )
-    }
-  }
 }

@@ -1,13 +1,15 @@
 import type { Operation, Row } from 'holdfast'
 import type { ServerItem } from '../api.js'
-import { type Item, SHOWN, type Shown } from '../app.js'
-import type { User, Write } from '../user.js'
+import { SHOWN, type Shown } from '../app.js'
+import { type Item, isOrdered, TEXTS, tokenOf } from '../item.js'
+import { needsDecision, type User, type Write } from '../user.js'
 import type { World } from '../world.js'
 import { mayBeGivenUp } from './1-nothing-is-lost.js'
+import { isUnrecognisablyOld } from './lag.js'
 
 /** Each row is a copy that the server once had, with the user's later and unconfirmed writes on it. */
 export function checkScreen(world: World, user: User): void {
-  const shown = user.outbox.filter((operation) => isOptimistic(world, operation))
+  const shown = user.outbox.filter((operation) => isOptimistic(world, user, operation))
   for (const row of SHOWN.flatMap((collection) => user.rows[collection])) {
     const problem = problemWith(
       world,
@@ -29,12 +31,24 @@ export function checkScreen(world: World, user: User): void {
     if (isRolledBack || (isDeleted && world.api.deletesOf(name).length > 0)) continue
     world.require(isVisible !== isDeleted, 'Promise 3', () => `${user.name} does not see the ${kind} of ${name}`)
   }
+
+  for (const { key, kind, collection } of user.outbox.filter(needsDecision)) {
+    // A send-only collection shows no rows, and `whenRejected: 'rollback'` asks for a rejected create to be hidden.
+    const isRolledBack = kind === 'create' && !shown.some((other) => other.key === key && other.kind === 'create')
+    if (collection === 'logs' || isRolledBack) continue
+    const isVisible = user.rows[collection as Shown].some((row) => row.key === key)
+    world.require(
+      isVisible,
+      'Promise 3',
+      () => `${user.name} does not see ${user.names.get(key)}, whose ${kind} needs a decision`,
+    )
+  }
 }
 
-function isOptimistic({ setting }: World, { collection, kind, status }: Operation): boolean {
+function isOptimistic({ setting }: World, user: User, { collection, key, kind, status }: Operation): boolean {
   if (collection === 'logs' || kind === 'pay') return false
-  if (status === 'permanent-failure') return kind !== 'delete' && setting.whenRejected === 'keep'
-  return kind !== 'delete' || status !== 'conflict'
+  if (kind === 'delete') return !user.outbox.some((other) => other.key === key && needsDecision(other))
+  return status !== 'permanent-failure' || setting.whenRejected === 'keep'
 }
 
 function problemWith(world: World, user: User, row: Row<Item>, operations: Operation[]): string | undefined {
@@ -42,6 +56,7 @@ function problemWith(world: World, user: User, row: Row<Item>, operations: Opera
   const { api } = world
   const isQueued = user.outbox.some((operation) => operation.key === key)
   if (isQueued === (sync.status === 'confirmed')) return 'has the wrong status'
+  if (!isOrdered(data)) return 'fails the schema'
   if (isEcho(world, user, row)) return 'is the echo of a create that is under way'
 
   const created = api.effectsOn(data.name).find((effect) => effect.row.id === id)
@@ -51,43 +66,43 @@ function problemWith(world: World, user: User, row: Row<Item>, operations: Opera
   // What is left of a deleted row is the base that the user's operation was made on, which may hold earlier edits.
   const isRemnant = api.deletesOf(data.name).some(({ rev }) => rev > (data.rev ?? -1))
   const confirmed = copy ? confirmedSince(world, user, copy) : []
-  const certain = confirmed.filter((write) => !mayBeGivenUp(world, user, write))
+  const isOld = isUnrecognisablyOld(world, user, data.rev)
+  const certain = confirmed.filter((write) => !isOld && !mayBeGivenUp(world, user, write))
 
-  for (const field of ['title', 'note'] as const) {
-    const queued = operations.map(({ payload }) => Object(payload)[field]).findLast(Boolean)
+  for (const field of TEXTS) {
+    const queued = operations.map(({ payload }) => tokenOf(Object(payload)[field])).findLast(Boolean)
     const last = certain.findLast((write) => write.field === field)
     const later = confirmed.slice(last ? confirmed.indexOf(last) : 0).filter((write) => write.field === field)
     const possible = queued ? [queued] : [...(last ? [] : [copy?.[field]]), ...later.map(({ token }) => token)]
-    const isExcused = !queued && (isRemnant || mayBeGuess(world, user, data, field))
-    if (!possible.includes(data[field]) && !isExcused) return `should have the ${field} ${possible}`
+    if (!possible.includes(tokenOf(data[field])) && (queued || !isRemnant))
+      return `should have the ${field} ${possible}`
   }
   if (isRemnant) return undefined
 
+  const isUntouched =
+    !isQueued && !api.effectsOn(data.name).some(({ by, rev }) => by === user.name && rev > (data.rev ?? -1))
+  if (isUntouched && (data.start !== copy?.start || data.end !== copy?.end)) return 'has the wrong start or end'
+
+  if (new Set(data.tags).size < data.tags.length && new Set(copy?.tags).size === (copy?.tags.length ?? 0))
+    return 'shows an action twice'
+  // An action that may have been applied is not replayed on tags that have changed since, as it may be among them.
+  const inDoubt = operations
+    .filter(({ id }) => user.questioned.has(id) && !!copy?.tags.length)
+    .map(({ payload }) => Object(payload).token)
   const actions = operations.filter(({ payload }) => Object(payload).token)
   const isSure = (token: unknown): boolean =>
-    !confirmed.some((write) => write.token === token && !certain.includes(write))
+    !inDoubt.includes(token) && !confirmed.some((write) => write.token === token && !certain.includes(write))
   const tags = [
     ...(operations.map(({ payload }) => Object(payload).tags).findLast(Boolean) ?? copy?.tags ?? []),
     ...certain.filter(({ field }) => field === 'tags').map(({ token }) => token),
     ...actions.map(({ payload }) => Object(payload).token),
   ]
-  if (String(data.tags.filter(isSure)) !== String(tags)) return `should have the tags [${tags}]`
-  const doubled = actions.find(
-    ({ id, payload }) => !user.questioned.has(id) && copy?.tags.includes(Object(payload).token),
-  )
-  if (doubled) return 'shows an action twice'
+  if (String(data.tags.filter(isSure)) !== String(tags.filter(isSure))) return `should have the tags [${tags}]`
 
   const queued = operations.map(({ payload }) => Object(payload).projectId).findLast(Boolean)
   const stored = user.rows.projects.find(({ id }) => id !== undefined && id === copy?.projectId)?.key
   const projectKey = queued ?? (confirmed.length === 0 ? stored : undefined)
   return projectKey && projectKey !== data.projectId ? 'refers to the wrong project' : undefined
-}
-
-/** Without versions, nothing tells whether a pull that crossed the user's last write came before it or after. */
-function mayBeGuess({ api, setting }: World, user: User, data: Item, field: 'title' | 'note'): boolean {
-  if (setting.versions === 'etag' || setting.versions === 'field') return false
-  const arrived = user.writes.filter(({ name, token = '' }) => name === data.name && api.arrivalOf(token))
-  return arrived.findLast((write) => write.field === field)?.token === data[field]
 }
 
 /** The user's writes that reached this row after the copy, and have left the outbox. They must not flicker away. */

@@ -1,8 +1,10 @@
 import type { Row } from 'holdfast'
 import type { Effect } from '../api.js'
-import { type Item, SHOWN } from '../app.js'
+import { SHOWN } from '../app.js'
+import { type Item, isOrdered } from '../item.js'
 import type { User } from '../user.js'
 import type { World } from '../world.js'
+import { isUnrecognisablyOld } from './lag.js'
 
 const placeOf = ({ collection, row }: Effect): string => `${collection}/${row.id}`
 
@@ -11,6 +13,7 @@ export function checkEmission(world: World, user: User, rows: Row<Item>[]): void
   for (const { data, sync } of rows) {
     const effect = world.api.history[data.rev ?? -1]
     if (!effect) continue
+    if (!user.shownSince.has(effect.rev)) user.shownSince.set(effect.rev, world.api.history.length)
     world.require(
       effect.account === user.account,
       'Promise 4',
@@ -24,9 +27,21 @@ export function checkEmission(world: World, user: User, rows: Row<Item>[]): void
       (sync.status !== 'confirmed' || later.some(({ kind, by }) => kind === 'create' && by === user.name))
     const newest = user.newest.get(placeOf(effect)) ?? -1
     const describe = (): string => `${user.name} sees ${data.name} go back from revision ${newest} to ${effect.rev}`
-    world.require(effect.rev >= newest || isRemnant, 'Promise 4', describe)
+    const isExcused = (): boolean =>
+      isRemnant ||
+      isUnrecognisablyOld(world, user, effect.rev) ||
+      (sync.status !== 'confirmed' && mayShowOwnBase(world, user, data))
+    world.require(effect.rev >= newest || isExcused(), 'Promise 4', describe)
     user.newest.set(placeOf(effect), Math.max(newest, effect.rev))
   }
+}
+
+/** An edit whose mix with a later copy would fail the schema is shown on the copy that it was made on. */
+export function mayShowOwnBase({ api }: World, user: User, { name, rev = -1 }: Item): boolean {
+  const later = api.effectsOn(name).filter((effect) => effect.rev > rev)
+  return user.writes.some(
+    (write) => write.name === name && later.some(({ row }) => !isOrdered({ ...row, ...write.move })),
+  )
 }
 
 /** A row leaves the screen only because it was deleted. From then on, no older copy may bring it back. */

@@ -15,10 +15,15 @@ export function checkOrder(world: World, user: User): void {
   const inOneLine = (one: Write, other: Write): boolean =>
     one.key === other.key || (setting.inOrder && one.collection === 'tasks' && other.collection === 'tasks')
 
-  // An edit of a rejected row goes in the rejected operation's place, as well as in its own.
-  const mayCorrect = (edit: Write, place: number): boolean =>
-    edit.kind === 'update' &&
-    user.writes.slice(0, place).some(({ key, operationId = '' }) => key === edit.key && user.rejected.has(operationId))
+  // An edit that is made while its row's create or update stands rejected corrects that operation, and so takes its place.
+  const mayCorrect = ({ kind, troubled = [] }: Write, place: number): boolean =>
+    kind === 'update' &&
+    troubled.some(
+      ({ id, kind, status }) =>
+        status === 'permanent-failure' &&
+        (kind === 'create' || kind === 'update') &&
+        user.writes.slice(0, place).some(({ operationId }) => operationId === id),
+    )
 
   for (const first of arrived) {
     const overtaker = arrived.find(

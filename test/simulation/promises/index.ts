@@ -1,10 +1,21 @@
 import type { World } from '../world.js'
 import { checkNothingIsLost } from './1-nothing-is-lost.js'
-import { checkNothingHappensTwice, checkNothingIsOverwritten } from './2-nothing-happens-twice.js'
+import { checkNothingHappensTwice } from './2-nothing-happens-twice.js'
+import { checkNoInvalidMixIsSent, checkNothingIsOverwritten } from './2-nothing-is-overwritten.js'
 import { checkScreen } from './3-the-screen-is-true.js'
 import { checkAccounts, checkVanishedRows } from './4-nothing-goes-back.js'
 import { checkBlockers } from './5-only-dependants-wait.js'
 import { checkOrder } from './6-order-is-kept.js'
+import { checkConflictsAreReal, checkProblems } from './conflicts.js'
+
+const SCREEN_CHECKS = [
+  checkNothingIsLost,
+  checkScreen,
+  checkVanishedRows,
+  checkBlockers,
+  checkConflictsAreReal,
+  checkProblems,
+]
 
 /** Checks all six promises. Call it when the world is at rest. */
 export function checkPromises(world: World): void {
@@ -13,10 +24,11 @@ export function checkPromises(world: World): void {
       checkAccounts(world, user)
       checkNothingHappensTwice(world, device, user)
       checkNothingIsOverwritten(world, user)
+      checkNoInvalidMixIsSent(world, user)
       checkOrder(world, user)
     }
     // Behind a stalled commit, the screen is waiting for its reads.
     if (device.unstall || device.isDown) continue
-    for (const check of [checkNothingIsLost, checkScreen, checkVanishedRows, checkBlockers]) check(world, device.user)
+    for (const check of SCREEN_CHECKS) check(world, device.user)
   }
 }

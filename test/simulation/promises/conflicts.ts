@@ -1,0 +1,49 @@
+import type { Effect } from '../api.js'
+import { tokensIn } from '../item.js'
+import { needsDecision, type User } from '../user.js'
+import type { World } from '../world.js'
+
+/** Whether the row has changed, since the user's writes were made, in a way that their queue does not account for. */
+export function mayConflict(world: World, user: User, name: string): boolean {
+  const writes = user.writes.filter((write) => write.name === name)
+  // The screen may show a revision that an earlier operation on the row has still to meet.
+  const earliest = Math.min(...writes.map(({ rev = -1 }) => rev))
+  const isDisowned = user.decided('drop').some((drop) => drop.name === name)
+  return world.api
+    .effectsOn(name)
+    .some(
+      (effect) =>
+        effect.rev > earliest &&
+        (effect.by !== user.name || isDisowned || effect.kind === 'delete' || isDisguised(world, effect)),
+    )
+}
+
+/** Without an answer or a live key, a write whose value the server has altered looks like someone else's. */
+function isDisguised({ setting, network, keysHaveExpired }: World, { row, before }: Effect): boolean {
+  const brought = tokensIn([row.title, row.note]).filter((token) => !tokensIn(before).includes(token))
+  const hasLiveKey = setting.keys === 'header' && !keysHaveExpired
+  return setting.normalises && !hasLiveKey && brought.some((token) => network.doubtful.has(token))
+}
+
+/** Nobody is asked to choose between their own edits. */
+export function checkConflictsAreReal(world: World, user: User): void {
+  for (const { key, kind, conflict } of user.outbox) {
+    if (conflict?.reason !== 'version' && conflict?.reason !== 'deleted') continue
+    const name = user.names.get(key) ?? ''
+    const describe = (): string =>
+      `${user.name}'s ${kind} of ${name} is in conflict with nobody: ${JSON.stringify(conflict)}`
+    world.require(mayConflict(world, user, name), 'Conflicts are real', describe)
+  }
+}
+
+/** Each row that needs the user has exactly one entry in `problems`, with all of the row's operations. */
+export function checkProblems(world: World, user: User): void {
+  if (world.setting.decides !== 'by row') return
+  const keys = [...new Set(user.outbox.filter(needsDecision).map(({ key }) => key))]
+  const expected = keys
+    .map((key) => `${key}: ${user.outbox.filter((each) => each.key === key).map(({ id }) => id)}`)
+    .sort()
+  const listed = user.problems.map(({ key, operations }) => `${key}: ${operations.map(({ id }) => id)}`).sort()
+  const describe = (): string => `${user.name} is shown the problems [${listed}] and should be shown [${expected}]`
+  world.require(String(listed) === String(expected), 'One problem for each row', describe)
+}
