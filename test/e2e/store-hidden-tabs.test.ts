@@ -54,6 +54,18 @@ it.each<[string, (page: Page) => Promise<unknown>]>([
   expect(page.workers()[0]).toBe(workers[0])
 })
 
+it('opens in a tab that is hidden from the start, as a follower or alone', async () => {
+  const [leader, page] = [await open(), await load()]
+  const errors: Error[] = []
+  page.on('pageerror', (error) => errors.push(error))
+  await setVisibility(page, 'hidden')
+  await page.evaluate(() => app.open())
+  await leader.close()
+  await add(page, 'alone')
+  await eventually(() => isDatabaseClaimed(page)).toBe(false)
+  expect(errors).toEqual([])
+})
+
 it('leads while it is hidden for exactly as long as it is busy', async () => {
   const page = await open()
   await hideUntilReleased(page)

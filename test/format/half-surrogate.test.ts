@@ -29,9 +29,8 @@ async function storeWithKeptFile() {
 }
 
 it('opens, reads, pulls and writes a database in which an id holds half of a surrogate pair', async () => {
-  const listed = PULLED.filter(({ title }) => title !== 'Broken id')
   const fetch = async ({ url }: Request) =>
-    url.endsWith('/notes') ? Response.json(listed) : Response.json({}, { status: 404 })
+    url.endsWith('/notes') ? Response.json(PULLED) : Response.json({}, { status: 404 })
   const device = testDevice({
     account: 'format',
     store: await storeWithKeptFile(),

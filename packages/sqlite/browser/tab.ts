@@ -50,12 +50,13 @@ export class Tab {
     this.#worker = worker
     this.#options = options
     this.#post = openChannel(options.path, (message) => this.#receive(message), this.#gone.signal)
-    this.#visibility = new Visibility(options.path, () => this.#visibilityChanged(), this.#gone.signal)
     this.#demand = new LeadDemand({ ...options, changed: () => this.review(), gone: this.#gone.signal })
     this.#silence = new SilenceTimer(
       () => this.#post({ type: 'hello', ping: this.#following?.nextPing() }),
       options.onBlocked,
     )
+    // This comes last, because in a hidden page it reports its first change at once.
+    this.#visibility = new Visibility(options.path, () => this.#visibilityChanged(), this.#gone.signal)
     void this.#campaign()
   }
 
