@@ -149,11 +149,8 @@ export class Device {
         user.see(conflict?.theirs, world.tick())
       }
       for (const write of user.writes) {
-        // Settling a row moves its later edits into its first operation.
-        const isSettled = user
-          .decided('insist')
-          .some(({ problem, name, at }) => problem && name === write.name && at > write.at)
-        if (isSettled || !write.operationId) write.operationId = user.carrierOf(write)?.id ?? write.operationId
+        if (user.isSettled(write) || !write.operationId)
+          write.operationId = user.carrierOf(write)?.id ?? write.operationId
       }
     }
     this.#screen.add(client.outbox.watch().subscribe({ next, error }))

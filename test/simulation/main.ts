@@ -27,10 +27,7 @@ if (!areCounts || (positionals.length > 0 && !values.planted)) {
   process.exit(2)
 }
 
-if (values.planted) {
-  const seedArguments = ['--seeds', values.seeds, '--from', values.from, '--steps', values.steps]
-  process.exit(huntPlantedFaults(positionals.join(' '), seedArguments) ? 0 : 1)
-}
+if (values.planted) process.exit((await huntPlantedFaults(positionals.join(' '), { from, count, steps })) ? 0 : 1)
 
 const scenarios = new Scenarios(steps)
 const startedAt = performance.now()

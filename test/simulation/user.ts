@@ -88,6 +88,11 @@ export class User {
     )
   }
 
+  /** Whether the user has since insisted on the write's whole row, which moves later edits into its first operation. */
+  isSettled(write: Write): boolean {
+    return this.decided('insist').some(({ problem, name, at }) => problem && name === write.name && at > write.at)
+  }
+
   /** The decisions of this kind that have, or may have, taken effect. */
   decided(kind: Decision['kind']): Decision[] {
     return this.decisions.filter((decision) => decision.kind === kind && decision.state !== 'refused')

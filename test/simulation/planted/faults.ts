@@ -20,6 +20,71 @@ const fault = (name: string, ...patches: [file: string, find: string, replace: s
   patches: patches.map(([file, find, replace]) => ({ file, find, replace })),
 })
 
+const MACHINE = 'machines/outbox-item.ts'
+const RULES = 'machines/outbox-item-rules.ts'
+
 export const PLANTED: PlantedFault[] = [
+  fault('a retry gets a new key', ['core/outbox/prepare.ts', 'kept ?? (await freeze(', '(await freeze(']),
+  fault('a confirmation ends every operation of its row', [
+    'core/outbox/confirm.ts',
+    '...next, ...heard,',
+    "...next, ...heard, operations: next.operations.map((each) => ({ ...each, state: 'confirmed' })),",
+  ]),
+  fault('a cursor is committed before its page', [
+    'core/pull/feed.ts',
+    'await store(page,',
+    'await tools.journal.write((draft) => moveCursor(draft, tools, cursor, next)); await store(page,',
+  ]),
+  fault('a 401 drops the write', [MACHINE, "target: '#waitingAuth'", "target: '#discarded'"]),
+  fault('a create without a key is sent again after a lost answer', [
+    RULES,
+    '!isRepeatable(context, nowOf(event))',
+    'false',
+  ]),
+  fault('an old read overwrites a newer one', ['core/outbox/news.ts', 'row.stamp > stamp', 'false']),
   fault('no version is sent', ['rest/requests.ts', 'intent.conditional && options.version', 'false']),
+  fault('a crash while sending counts as not applied', [
+    MACHINE,
+    "[...lostTrack, { target: 'ready', actions: 'doubt' }]",
+    "'ready'",
+  ]),
+  fault('there is no order within a row', [
+    'core/storage/outbox-scans.ts',
+    'WHERE other.key = outbox.key',
+    'WHERE FALSE',
+  ]),
+  fault('all rows share one queue', ['core/storage/outbox-scans.ts', 'WHERE other.key = outbox.key', 'WHERE TRUE']),
+  fault('a pull does not replay unsent edits', [
+    'core/outbox/news.ts',
+    "return lags ? 'lagging'",
+    "if (copy && !lags) draft.put({ ...(await draft.row(row.key)), data: copy.data }); return lags ? 'lagging'",
+  ]),
+  fault('without versions, a title of one’s own hides a colleague’s newer title for ever', [
+    'core/outbox/authorship.ts',
+    'const old = row.copy',
+    `const old = row.copy
+    if (!model.remote.versions && old?.notes?.history?.some(([field, { by }]) => field === 'title' && by === 'set'))
+      copy = { ...copy, data: { ...copy.data, title: old.data.title.trim() } }`,
+  ]),
+  fault('a 409 for a request that the network resent counts as a refusal', [
+    RULES,
+    'isKeyInUse && mayBeRepeat',
+    'isKeyInUse && !!context.maybeApplied',
+  ]),
+  fault('a bare 503 counts as not applied', ['core/http/failure-table.ts', '421, 425,', '421, 425, 503,']),
+  fault('a save from an open form overwrites a colleague', [
+    'core/outbox/seen-row.ts',
+    'baseFor(touched) {',
+    'baseFor(touched) { return current;',
+  ]),
+  fault(
+    'a 404 from a lagging read stands in for a delete',
+    ['core/outbox/lagging-reads.ts', 'NOT_FOUND_MS = 60_000', 'NOT_FOUND_MS = 0'],
+    ['core/outbox/news.ts', "news !== 'missing'", 'true'],
+  ),
+  fault('a value that the server has normalised conflicts with the next edit', [
+    'core/outbox/write-result.ts',
+    'return { set, effect: others }',
+    'return { effect: others }',
+  ]),
 ]

@@ -17,8 +17,10 @@ export function checkNothingIsLost(world: World, user: User): void {
     if (kind === 'pay') fail(isApplied(world, write), 'resolved before the server had it')
     fail(user.carrierOf(write) || isApplied(world, write) || mayBeGivenUp(world, user, write), 'is lost')
     const isOrphaned = write.project && isUnmade(world, user, write, write.project)
+    // Settling a row may send an edit's text ahead of its reference, if the reference has to wait.
+    const maySplit = world.setting.inOrder && user.isSettled(write)
     fail(
-      isReferenceKept(world, write) || (isOrphaned && isReferenceDropped(world, write)),
+      isReferenceKept(world, write) || ((isOrphaned || maySplit) && isReferenceDropped(world, write)),
       `does not refer to ${write.project} on the server`,
     )
   }

@@ -32,10 +32,11 @@ export function checkScreen(world: World, user: User): void {
     world.require(isVisible !== isDeleted, 'Promise 3', () => `${user.name} does not see the ${kind} of ${name}`)
   }
 
-  for (const { key, kind, collection } of user.outbox.filter(needsDecision)) {
-    // A send-only collection shows no rows, and `whenRejected: 'rollback'` asks for a rejected create to be hidden.
-    const isRolledBack = kind === 'create' && !shown.some((other) => other.key === key && other.kind === 'create')
-    if (collection === 'logs' || isRolledBack) continue
+  for (const { key, kind, collection, status } of user.outbox.filter(needsDecision)) {
+    // A send-only collection shows no rows. `whenRejected: 'rollback'` asks for the server's copy, and there may be none.
+    const isRolledBack = status === 'permanent-failure' && world.setting.whenRejected === 'rollback'
+    const hasNoCopy = kind === 'create' || world.api.deletesOf(user.names.get(key) ?? '').length > 0
+    if (collection === 'logs' || (isRolledBack && hasNoCopy)) continue
     const isVisible = user.rows[collection as Shown].some((row) => row.key === key)
     world.require(
       isVisible,
@@ -63,6 +64,8 @@ function problemWith(world: World, user: User, row: Row<Item>, operations: Opera
   const copy: ServerItem | undefined = (data.rev === undefined ? created : api.history[data.rev])?.row
   if (copy && copy.name !== data.name) return 'is not the row that its revision names'
   if (!copy && !operations.some(({ kind }) => kind === 'create')) return 'the server never had'
+  const mix = Object.assign({}, copy, ...operations.map(({ payload }) => payload))
+  if (!isOrdered(mix)) return lacksLastEdit(data, operations) ? 'lacks the last edit' : undefined
   // What is left of a deleted row is the base that the user's operation was made on, which may hold earlier edits.
   const isRemnant = api.deletesOf(data.name).some(({ rev }) => rev > (data.rev ?? -1))
   const confirmed = copy ? confirmedSince(world, user, copy) : []
@@ -103,6 +106,12 @@ function problemWith(world: World, user: User, row: Row<Item>, operations: Opera
   const stored = user.rows.projects.find(({ id }) => id !== undefined && id === copy?.projectId)?.key
   const projectKey = queued ?? (confirmed.length === 0 ? stored : undefined)
   return projectKey && projectKey !== data.projectId ? 'refers to the wrong project' : undefined
+}
+
+/** If the edits and the copy together fail the schema, the row shows the last edit on the copy that it was made on. */
+function lacksLastEdit(data: Item, operations: Operation[]): boolean {
+  const payload = Object(operations.at(-1)?.payload)
+  return TEXTS.some((field) => payload[field] && payload[field] !== data[field])
 }
 
 /** The user's writes that reached this row after the copy, and have left the outbox. They must not flicker away. */
