@@ -38,5 +38,5 @@ export type {
 export type { Alarm, Courier, Parcel, Receipt, Scheduler, WakeReason } from './ports/scheduler.js'
 export type { Connection, SqlRow, SqlValue, Statement, Store } from './ports/store.js'
 export type { Query } from './queries/query.js'
-export type { Row } from './queries/rows.js'
+export type { Row } from './queries/row-decoder.js'
 export type { SyncStatus } from './storage/records.js'

@@ -104,8 +104,8 @@ describe('a read from before a confirmed write', () => {
     expect(await app.titles()).toEqual(['Base'])
   })
 
-  it('does not make a 412 final', async () => {
-    const { app, key } = await lagging()
+  it.each(['etag', 'field'] as const)('does not make a stale version final, with versions by %s', async (versions) => {
+    const { app, key } = await lagging({ server: { versions } })
     app.remote.update(1, { note: 'Theirs' })
     await app.tasks.update(key, { title: 'Mine' })
     await app.sync()

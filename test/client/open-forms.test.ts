@@ -231,6 +231,16 @@ describe.each(['codec', 'zod'] as const)('two valid edits that make an invalid r
   })
 })
 
+it('shows an edit again whose invalid mix with a pulled copy was stored', async () => {
+  const lenient = codec(Schema.Struct({ title: Schema.String, start: Schema.Number, end: Schema.Number }))
+  const app = world({ tasks: { schema: lenient, refs: {} } })
+  await app.tasks.update(await app.existing({ start: 1, end: 10 }), { start: 8 })
+  app.remote.update(1, { end: 5 })
+  await app.tasks.pull()
+  await app.device.restart({ collections: app.collectionsWith({ schema: RANGES.codec, refs: {} }) })
+  expect(await app.tasks.find()).toMatchObject([{ data: { start: 8, end: 10 } }])
+})
+
 it('leaves a stored row that the schema refuses out of a query, and reports it', async () => {
   const reports: unknown[] = []
   const app = world({ client: { onError: (_: unknown, context: unknown) => reports.push(context) } })

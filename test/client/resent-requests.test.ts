@@ -102,21 +102,24 @@ describe('the repeat of a keyed create whose answer was lost', () => {
   function byteCheckingApp(plugins: object[]) {
     const bodies: string[] = []
     const fetch = async (url: any, init: any) => {
-      if (init.method !== 'POST') return app.server.fetch(url, init)
-      const bytes = Buffer.from(init.body)
+      const request = new Request(url, init)
+      if (request.method !== 'POST') return app.server.fetch(request)
+      const bytes = Buffer.from(await request.clone().arrayBuffer())
       bodies.push(bytes.toString('hex'))
       if (bodies[0] !== bodies.at(-1) && app.remote.rows().length > 0) return new Response('{}', { status: 422 })
-      const isGzip = new Headers(init.headers).has('content-encoding')
-      return app.server.fetch(url, { ...init, body: (isGzip ? gunzipSync(bytes) : bytes).toString() })
+      const isGzip = request.headers.has('content-encoding')
+      return app.server.fetch(request, { body: (isGzip ? gunzipSync(bytes) : bytes).toString() })
     }
     const app: ReturnType<typeof world> = world({ client: { plugins, http: { baseUrl: 'https://api.test', fetch } } })
     return { app, bodies }
   }
+  const rebuilding = { name: 'rebuild', fetch: (next: any) => (url: any, init: any) => next(new Request(url, init)) }
   const gzip = () => compression({ accepts: () => true, minBytes: 0 })
 
   it.each([
     ['compressed, and the plugin is then removed', [gzip()], []],
     ['plain, and the plugin is then added', [], [gzip()]],
+    ['compressed, past a plugin that builds its own Request', [gzip(), rebuilding], [rebuilding]],
   ])('is the same bytes if the first went %s', async (_, before, after) => {
     const { app, bodies } = byteCheckingApp(before)
     await app.tasks.create({ title: 'Milk '.repeat(100) })
@@ -144,6 +147,18 @@ describe('the repeat of a keyed create whose answer was lost', () => {
     })
     expect(app.remote.rows()).toHaveLength(1)
   })
+})
+
+it('does not make a row with a client id again once a pull has shown that a colleague deleted it', async () => {
+  const app = world({ server: { idempotency: false, ids: 'client', changes: true } })
+  const { key } = await app.tasks.create({ title: 'Milk' })
+  app.server.loseResponse({ match: 'POST' })
+  await app.sync()
+  app.clock.advance(1_000)
+  app.remote.delete(key)
+  await app.tasks.pull()
+  await app.sync()
+  expect([(await app.only()).conflict?.reason, app.remote.rows()]).toEqual(['deleted', []])
 })
 
 describe('a create without a key', () => {

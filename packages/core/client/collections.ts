@@ -3,10 +3,12 @@ import type { Untyped } from '../collections/definition.js'
 import type { Model, Models } from '../collections/model.js'
 import { HoldfastError } from '../errors.js'
 import type { Key } from '../identity.js'
-import { planAction, planCreate, planDelete, planUpdate, type Target, type WritePlan } from '../outbox/writes.js'
+import type { Target } from '../outbox/targets.js'
+import { planAction, planCreate, planDelete, planUpdate, type WritePlan } from '../outbox/writes.js'
 import { createPager } from '../paging/pager.js'
 import { selectionOf } from '../queries/query.js'
-import { readRows, rowDecoder, sourceOfQuery, sourceOfRow, watchRow, watchRows } from '../queries/rows.js'
+import { RowDecoder } from '../queries/row-decoder.js'
+import { readRows, sourceOfQuery, sourceOfRow, watchRow, watchRows } from '../queries/rows.js'
 import type { Access } from './access.js'
 import type { Collection, Writer } from './client.js'
 import { attend } from './online-only.js'
@@ -33,11 +35,19 @@ export function bindCollection(
     get: (row) =>
       access.call(
         async ({ engine }) =>
-          (await readRows(engine.journal, sourceOfRow(model, row), rowDecoder(model)).finally(onRead))[0],
+          (
+            await readRows(engine.journal, sourceOfRow(model, row), new RowDecoder(engine.journal, model)).finally(
+              onRead,
+            )
+          )[0],
       ),
     find: (query) =>
       access.call(({ engine: { journal } }) =>
-        readRows(journal, sourceOfQuery(journal, model, selectionOf(model, query)), rowDecoder(model)).finally(onRead),
+        readRows(
+          journal,
+          sourceOfQuery(journal, model, selectionOf(model, query)),
+          new RowDecoder(journal, model),
+        ).finally(onRead),
       ),
     watch: (query) =>
       access.stream(({ engine: { journal } }) =>

@@ -6,7 +6,7 @@ import { listedOperationOf, type Operation, operationOf } from '../outbox/operat
 import { type Problem, problemOf } from '../outbox/problems.js'
 import { Decoder, live } from '../queries/live.js'
 import { touches } from '../storage/notice.js'
-import { type OutboxFilter, selectOperations, selectProblems } from '../storage/outbox-scans.js'
+import { type OutboxFilter, selectOperations, selectProblems } from '../storage/outbox-listing.js'
 import type { Engine } from './engine.js'
 import { obstacleIn, SELECT_OBSTACLES } from './waiting.js'
 

@@ -26,6 +26,7 @@ export class Network {
   readonly #onError: OnError
   /** The plugin that first threw each error, or `undefined` if it came from below the plugins. */
   readonly #throwers = new WeakMap<object, string | undefined>()
+  readonly #tracesByKey = new Map<string, Trace>()
   #untracedRequests = 0
 
   constructor(platformFetch: Fetch, plugins: Plugin[], account: string, onError: OnError) {
@@ -54,7 +55,15 @@ export class Network {
     return source && threwMessage(`The ${source}`)
   }
 
-  #send(input: Parameters<Fetch>[0], { [TRACE]: trace, ...init }: TracedInit = {}): Promise<Response> {
+  /** Runs a request whose idempotency key is `key`, by which its trace is found again if a plugin drops it. */
+  async tracing<T>(key: string | undefined, trace: Trace, send: () => Promise<T>): Promise<T> {
+    if (key === undefined) return send()
+    this.#tracesByKey.set(key, trace)
+    return send().finally(() => this.#tracesByKey.delete(key))
+  }
+
+  async #send(input: Parameters<Fetch>[0], { [TRACE]: given, ...init }: TracedInit = {}): Promise<Response> {
+    const trace = given ?? (this.#tracesByKey.size > 0 ? await this.#recover(input, init) : undefined)
     // 'no-cache' still reads and writes the browser's cache, which all accounts share.
     if (trace || (init.cache ?? Object(input).cache) === 'no-cache') init.cache = 'no-store'
     const send = (final: RequestInit): Promise<Response> => {
@@ -63,6 +72,18 @@ export class Network {
       return this.#platformFetch(input, final)
     }
     return trace?.lastStep ? trace.lastStep(init, send) : send(init)
+  }
+
+  /** Finds a request's trace by the key in its headers or its JSON, and copies both of those into `init`. */
+  async #recover(input: Parameters<Fetch>[0], init: RequestInit): Promise<Trace | undefined> {
+    const request = input instanceof Request ? input : undefined
+    const headers = new Headers(init.headers ?? request?.headers)
+    if (!/json/i.test(headers.get('content-type') ?? 'json')) return undefined
+    const body = init.body ?? (request?.body ? new Uint8Array(await request.clone().arrayBuffer()) : undefined)
+    const text = `${[...headers.values()]} ${body instanceof Uint8Array ? new TextDecoder().decode(body) : body}`
+    const [, trace] = [...this.#tracesByKey].find(([key]) => text.includes(key)) ?? []
+    if (trace) Object.assign(init, { headers, body })
+    return trace
   }
 
   #blaming(source: string | undefined, fetch: Fetch): Fetch {

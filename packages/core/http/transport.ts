@@ -2,7 +2,7 @@ import { type $Fetch, createFetch } from 'ofetch'
 import { abortable } from '../abortable.js'
 import type { ServerId } from '../identity.js'
 import type { Limits } from '../limits.js'
-import type { RemoteResponse } from '../ports/remote.js'
+import type { Intent, RemoteResponse } from '../ports/remote.js'
 import type { Receipt } from '../ports/scheduler.js'
 import { type Body, readBody } from './body.js'
 import type { HttpRequest } from './encode.js'
@@ -69,7 +69,7 @@ export class Transport {
 
   async send(
     { url, ...request }: HttpRequest,
-    { purpose, lastStep }: { purpose: Purpose; lastStep?: LastStep },
+    { purpose, intent, lastStep }: { purpose: Purpose; intent: Intent; lastStep?: LastStep },
     isOwnOrigin: boolean,
     abort: AbortSignal,
   ): Promise<Answer | Silence> {
@@ -85,17 +85,18 @@ export class Transport {
     abort.addEventListener('abort', stop)
 
     try {
-      const sent = this.#fetch.raw(url, {
-        ...request,
-        ...MODES[purpose],
-        ...{ [TRACE]: trace },
-        credentials: isOwnOrigin ? credentials : 'omit',
-        signal,
-        retry: false,
-        ignoreResponseError: true,
-        responseType: 'stream',
-      })
-      const response = await abortable(sent, signal)
+      const send = (): Promise<Response> =>
+        this.#fetch.raw(url, {
+          ...request,
+          ...MODES[purpose],
+          ...{ [TRACE]: trace },
+          credentials: isOwnOrigin ? credentials : 'omit',
+          signal,
+          retry: false,
+          ignoreResponseError: true,
+          responseType: 'stream',
+        })
+      const response = await network.tracing(intent.idempotencyKey, trace, () => abortable(send(), signal))
       const head = { status: response.status, headers: response.headers, url: response.url || url }
       // A probe needs the body only to tell a web page from JSON that is labelled as one.
       const needsBody = purpose !== 'probe' || /^text\/html/i.test(head.headers.get('content-type') ?? '')

@@ -14,7 +14,7 @@ import { advance, isAction, isInDoubt } from './advance.js'
 import { isSummaryOf, withCopy } from './authorship.js'
 import { isWithin, lagsBehind, NOT_FOUND_MS, OLD_COPY_MS } from './lagging-reads.js'
 import { save } from './replay.js'
-import { reviewProblem } from './review.js'
+import { mayBeDueToLag, reviewProblem } from './review.js'
 
 /** `deleted`: a change feed or the answer to a write says so. `missing`: a read got 404, perhaps from a replica. */
 export type News = ServerCopy | 'deleted' | 'missing'
@@ -54,7 +54,12 @@ function withNews(model: Model, row: StoredRow, news: News, stamp: number, now: 
   const operations = row.operations.map((operation) =>
     operation.kind === 'delete' ? withProof(model, row, operation, news) : operation,
   )
-  const heard = { ...row, operations, stale: false, stamp: THIS_COMMIT }
+  const heard = {
+    ...row,
+    operations,
+    stale: !!row.stale && isSame && !!first && mayBeDueToLag(first, now),
+    stamp: THIS_COMMIT,
+  }
   // An id that a rename gave up may now belong to a new row.
   const next: StoredRow = copy
     ? withCopy(model, { ...heard, deletedAt: undefined, aliasOf: undefined }, copy)
@@ -65,7 +70,7 @@ function withNews(model: Model, row: StoredRow, news: News, stamp: number, now: 
   const reviewed = showsOther
     ? next.operations.map((operation) => withNewSide(model, operation, copy))
     : next.operations
-  return reviewProblem(model, { ...next, operations: reviewed })
+  return reviewProblem(model, { ...next, operations: reviewed }, now)
 }
 
 /** A list may leave out a row's version and some of its fields. If it shows the stored copy, those still hold. */

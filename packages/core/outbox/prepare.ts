@@ -69,7 +69,7 @@ export async function prepare(
     case 'not-stale':
       return operation.progress.error?.httpStatus === 412
         ? refuse(draft, subject, ETAGS_CHANGED, 412)
-        : diverge(draft, subject, 'business')
+        : diverge(draft, { ...subject, row: { ...row, stale: true } }, 'business')
   }
 }
 

@@ -1,19 +1,10 @@
-import { threwMessage } from '../app-errors.js'
-import {
-  changedFields,
-  editBetween,
-  edited,
-  fieldsOf,
-  isSameValue,
-  isStoredAs,
-  withFieldsFrom,
-} from '../collections/fields.js'
+import { changedFields, editBetween, edited, fieldsOf, isSameValue, isStoredAs } from '../collections/fields.js'
 import type { Model } from '../collections/model.js'
-import { messageOf } from '../errors.js'
 import type { JsonObject } from '../json.js'
 import type { StoredOperation, StoredRow } from '../storage/records.js'
 import { isAction } from './advance.js'
 import { applied } from './replay.js'
+import { type Resolution, strategy } from './strategies.js'
 
 /** What is to become of an operation, given the server's copy. */
 export type Ruling =
@@ -23,11 +14,7 @@ export type Ruling =
   | { type: 'done' }
   /** The server refused it as stale, yet nothing had changed. */
   | { type: 'not-stale' }
-  /** `fault` says so if the user is asked because the app's conflict function failed. */
-  | { type: 'ask'; fault?: string }
-  | { type: 'theirs' }
-  /** Restate it on their copy: as it is, or with this row as its result. */
-  | { type: 'mine'; data?: JsonObject }
+  | Resolution
 
 export function isConditional({ remote, actions }: Model, kind: string): boolean {
   return !!remote.versions && kind !== 'create' && (!isAction(kind) || !!actions.get(kind)?.conditional)
@@ -66,6 +53,10 @@ async function compare(model: Model, row: StoredRow, operation: StoredOperation)
     if (isOurs) return { type: progress.request ? 'done' : 'ask' }
     return strategy(model, operation, theirs)
   }
+  // The row was made and someone has deleted it since. Only the key of the first attempt would keep it from coming back.
+  const wasDeletedSince = !!progress.maybeApplied && (row.deletedAt ?? 0) > (progress.firstAttemptAt ?? 0)
+  if (kind === 'create' && wasDeletedSince && progress.request?.keyKeptForMs === undefined)
+    return strategy(model, operation, undefined)
   if (kind === 'delete' && !theirs)
     return { type: change.unproved && !change.rebuffed && row.id !== undefined ? 'send' : 'done' }
   if (kind !== 'create' && !theirs) return strategy(model, operation, undefined)
@@ -89,47 +80,6 @@ export function holds(
     isSameValue(theirs[field], payload[field]) ||
     (isStoredAs(payload[field], theirs[field]) && !isSameValue(theirs[field], base[field]))
   return fieldsOf(change).every((field) => serverFields.includes(field) || isHeld(field))
-}
-
-async function strategy(model: Model, operation: StoredOperation, theirs: JsonObject | undefined): Promise<Ruling> {
-  const { conflict, shape } = model
-  const { base } = operation.change
-  const mine = applied(model, operation, base)
-
-  // Whoever waits for an online-only write must hear that it failed, not that it was dropped.
-  if (conflict === 'server-wins') return { type: operation.change.mode === 'online-only' ? 'ask' : 'theirs' }
-  if (conflict === 'replay') return { type: theirs ? 'mine' : 'ask' }
-  if (conflict === 'manual' || isAction(operation.kind)) return { type: 'ask' }
-  if (conflict === 'last-write-wins') return { type: 'mine' }
-  if (conflict === 'merge-fields')
-    return mine && theirs ? mergeFields(model, base ?? {}, mine, theirs) : { type: 'ask' }
-  // A base can be a mix of two valid rows that is not valid itself.
-  if (![base, mine].every((side) => !side || shape.accepts(side))) return { type: 'ask' }
-  let result: unknown
-  try {
-    result = conflict({ base: shape.lend(base), mine: shape.lend(mine), theirs: shape.lend(theirs) })
-  } catch (error) {
-    model.report(error, 'conflict')
-    return { type: 'ask', fault: threwMessage('The conflict function') }
-  }
-  if (result === 'manual') return { type: 'ask' }
-  return shape.fromApp(result).then(
-    (data) => ({ type: 'mine', data }),
-    (error) => ({ type: 'ask', fault: `The conflict function returned an invalid row. ${messageOf(error)}` }),
-  )
-}
-
-async function mergeFields(model: Model, base: JsonObject, mine: JsonObject, theirs: JsonObject): Promise<Ruling> {
-  const changedByMe = changedFields(model, base, mine)
-  const changedByThem = changedFields(model, base, theirs)
-  const collides = changedByMe.some(
-    (field) => changedByThem.includes(field) && !isSameValue(mine[field], theirs[field]),
-  )
-  if (collides) return { type: 'ask' }
-  return model.shape.fromJson(withFieldsFrom(theirs, mine, changedByMe)).then(
-    (data) => ({ type: 'mine', data }),
-    () => ({ type: 'ask' }),
-  )
 }
 
 /** The operation as if it had been made on their copy. Without one, it makes the row again. */

@@ -21,6 +21,14 @@ export function save(draft: Draft, model: Model, changed: StoredRow): void {
   else draft.put({ ...row, data })
 }
 
+/** Stores the row again if replaying its operations gives valid data where the stored data is not. */
+export function replayIfInvalid(draft: Draft, model: Model, row: StoredRow): boolean {
+  const data = visibleData(model, { ...row, data: undefined })
+  const helps = !!data && !dequal(data, row.data) && model.shape.accepts(data)
+  if (helps) draft.put({ ...row, data })
+  return helps
+}
+
 /** The row with this state of one of its operations. */
 export function withOperation(row: StoredRow, operation: StoredOperation): StoredRow {
   return { ...row, operations: row.operations.map((other) => (other.id === operation.id ? operation : other)) }

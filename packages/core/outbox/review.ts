@@ -3,18 +3,28 @@ import type { Model } from '../collections/model.js'
 import { needsDecision, type StoredOperation, type StoredRow } from '../storage/records.js'
 import { advance } from './advance.js'
 import { withAlreadyApplied } from './authorship.js'
+import { isWithin, NOT_FOUND_MS } from './lagging-reads.js'
 import { netChangeOf } from './net-change.js'
 import { holds } from './reconcile.js'
 import { withOperation } from './replay.js'
 
 /** The row's copy has changed. If that has answered the question which the user was asked, they are asked no more. */
-export function reviewProblem(model: Model, row: StoredRow): StoredRow {
+export function reviewProblem(model: Model, row: StoredRow, now: number): StoredRow {
   const [first] = row.operations
   if (!first || !needsDecision(first) || first.change.mode !== 'optimistic') return row
   return (
     withoutNeedlessOperations(model, row) ??
-    (isWorthAnotherTry(model, row, first) ? withOperation(row, reopened(model, first)) : row)
+    (isWorthAnotherTry(model, row, first, now) ? withOperation(row, reopened(model, first)) : row)
   )
+}
+
+/**
+ * Whether a later read may still explain a refusal. The server may have called a version stale that a lagging replica
+ * shows as the latest, or have answered 409 while an earlier delivery of the same request was running.
+ */
+export function mayBeDueToLag({ state, progress: { error, firstAttemptAt } }: StoredOperation, now: number): boolean {
+  const isUnexplained = state === 'business-conflict' || (state === 'failed' && error?.httpStatus === 412)
+  return isUnexplained && isWithin(NOT_FOUND_MS, firstAttemptAt, now)
 }
 
 /** The row without its updates, if the server has all their final values or if both sides want the row gone. */
@@ -41,11 +51,12 @@ export function withoutNeedlessOperations(model: Model, row: StoredRow): StoredR
 }
 
 /** The drain compares it with the copy again before anything is sent, so a wrong guess here only costs that. */
-function isWorthAnotherTry(model: Model, { copy }: StoredRow, operation: StoredOperation): boolean {
+function isWorthAnotherTry(model: Model, { copy }: StoredRow, operation: StoredOperation, now: number): boolean {
   const { kind, state, progress } = operation
   if (!copy) return false
   if (state === 'deleted-conflict') return true
-  // A 412 for the version that a read had just given may have come from a replica that lagged.
+  // Only a refusal that was taken for a stale version has lost its frozen request.
+  if (mayBeDueToLag(operation, now) && !progress.request) return true
   if (state === 'failed') return progress.error?.category === 'configuration' && progress.error.httpStatus === 412
   const setsFields = kind === 'update' || (kind === 'create' && model.remote.ids === 'client')
   if (setsFields && fieldsOf(operation.change).length > 0 && holds(model, copy.data, operation))

@@ -5,7 +5,7 @@ import type { Model } from '../collections/model.js'
 import { HoldfastError } from '../errors.js'
 import type { Params } from '../ports/remote.js'
 import { type Query, selectionOf } from '../queries/query.js'
-import type { Row } from '../queries/rows.js'
+import type { Row } from '../queries/row-decoder.js'
 import { listOf } from './lists.js'
 import { Mediator } from './mediator.js'
 

@@ -1,7 +1,7 @@
 import { dequal } from 'dequal/lite'
 import type { Direction } from 'holdfast/machines'
-import type { Decoder } from '../queries/live.js'
-import { type Row, rowDecoder, textsOf, withoutAliases } from '../queries/rows.js'
+import { type Row, RowDecoder } from '../queries/row-decoder.js'
+import { textsOf, withoutAliases } from '../queries/rows.js'
 import { parseDocument, selectDocument, textOf } from '../storage/documents.js'
 import type { Journal } from '../storage/journal.js'
 import type { List, ListState } from './lists.js'
@@ -17,7 +17,7 @@ export class View {
   readonly #journal: Journal
   readonly #list: List
   readonly #options: ViewOptions & { openedStamp: number }
-  readonly #decoder: Decoder<Row<unknown>>
+  readonly #decoder: RowDecoder
   #window: Window = { first: 0, last: -1 }
   #queue: Promise<unknown> = Promise.resolve()
 
@@ -25,7 +25,7 @@ export class View {
     this.#journal = journal
     this.#list = list
     this.#options = { ...options, openedStamp: journal.clock }
-    this.#decoder = rowDecoder(list.model)
+    this.#decoder = new RowDecoder(journal, list.model)
   }
 
   /** Whether the database has rows beyond this end of the window. */
@@ -55,6 +55,8 @@ export class View {
         this.rows = this.#decoder.decodeAll(parts.flatMap(textsOf))
         this.state = state
         this.#window = window
+        // Its commit, if it makes one, brings the next read.
+        await this.#decoder.repair()
         return
       }
       state = current

@@ -2,26 +2,16 @@ import { defer, distinctUntilChanged, filter, map, type Observable } from 'rxjs'
 import type { Model } from '../collections/model.js'
 import { HoldfastError } from '../errors.js'
 import { isSameId, type Key, type ServerId } from '../identity.js'
-import type { JsonObject } from '../json.js'
 import type { SqlRow } from '../ports/store.js'
 import type { Journal } from '../storage/journal.js'
 import { type Commit, touches } from '../storage/notice.js'
-import type { StoredRow, SyncStatus } from '../storage/records.js'
+import type { StoredRow } from '../storage/records.js'
 import { selectAliases } from '../storage/rows-table.js'
 import type { Sql } from '../storage/sql.js'
-import { Decoder, live } from './live.js'
+import { live } from './live.js'
 import { type Condition, mayMatch, type Selection } from './query.js'
 import { selectRow, selectRows } from './query-sql.js'
-
-/** A row as the app sees it. */
-export interface Row<T> {
-  key: Key
-  /** Absent until the server has assigned one. */
-  id?: ServerId
-  data: T
-  /** The status that most needs attention among this row's operations. */
-  sync: { status: SyncStatus; operationId?: string }
-}
+import { type Row, RowDecoder } from './row-decoder.js'
 
 export type RowAddress = Key | { id: ServerId }
 
@@ -53,13 +43,10 @@ export function sourceOfRow(model: Model, which: RowAddress): RowSource {
   }
 }
 
-export async function readRows(
-  journal: Journal,
-  source: RowSource,
-  decoder: Decoder<Row<unknown>>,
-): Promise<Row<unknown>[]> {
+export async function readRows(journal: Journal, source: RowSource, decoder: RowDecoder): Promise<Row<unknown>[]> {
   const [rows] = await journal.read(await source.statement())
-  return decoder.decodeAll(textsOf(rows))
+  const decoded = decoder.decodeAll(textsOf(rows))
+  return (await decoder.repair()) ? readRows(journal, source, decoder) : decoded
 }
 
 /** Emits on a real change only. A commit of our own that cannot touch the result causes no read at all. */
@@ -70,7 +57,7 @@ export function watchRows(
   isSingle = false,
 ): Observable<Row<unknown>[]> {
   return defer(() => {
-    const decoder = rowDecoder(model)
+    const decoder = new RowDecoder(journal, model)
     let shown = new Set<Key>()
     const concerns = (row: StoredRow): boolean =>
       shown.has(row.key) || (row.collection === model.name && !(isSingle && shown.size > 0) && source.mayEnter(row))
@@ -87,32 +74,6 @@ export function watchRows(
 
 export function watchRow(journal: Journal, model: Model, which: RowAddress): Observable<Row<unknown> | undefined> {
   return watchRows(journal, model, sourceOfRow(model, which), true).pipe(map(([row]) => row))
-}
-
-/** The text from which each Row's data was decoded. It outlasts a form that edits the data in place. */
-const textsOfData = new WeakMap<object, string>()
-
-/** One row that the schema refuses must not break the whole query, so it is reported and left out. */
-export function rowDecoder({ shape, report }: Model): Decoder<Row<unknown>> {
-  return new Decoder((text) => {
-    const [key, id, status, operationId, json] = JSON.parse(text)
-    const sync: Row<unknown>['sync'] = status === null ? { status: 'confirmed' } : { status, operationId }
-    try {
-      const data = shape.decode(json) as object
-      textsOfData.set(data, text)
-      return { key, ...(id !== null && { id }), data, sync }
-    } catch (error) {
-      if (Object(error).code !== 'invalid-data') throw error
-      report(error, 'schema')
-      return undefined
-    }
-  })
-}
-
-/** A Row's data as JSON: as it was read, or for a copy of a Row as it is now. */
-export function dataAsRead({ shape }: Model, { data }: Row<unknown>): JsonObject {
-  const text = textsOfData.get(data as object)
-  return text === undefined ? shape.encode(data, { writeBytes: Number.POSITIVE_INFINITY }) : JSON.parse(text).at(-1)
 }
 
 export function textsOf(rows: SqlRow[] = []): string[] {

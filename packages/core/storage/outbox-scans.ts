@@ -1,14 +1,13 @@
 import { MAX_BACKOFF_MS } from 'holdfast/machines'
 import type { Key } from '../identity.js'
-import { OPERATION } from './outbox-table.js'
 import { type OperationState, STATUS_OF_STATE } from './records.js'
-import { all, limitTo, list, raw, type Sql, sql } from './sql.js'
+import { limitTo, list, raw, type Sql, sql } from './sql.js'
 
 /**
  * What an operation waits for: the one before it on its row; the create of a row that it refers to; the one before it
  * in its lane; and, if it deletes a row, the earlier ones that refer to that row.
  */
-const BLOCKER = raw(`coalesce(
+export const BLOCKER = raw(`coalesce(
   (SELECT max(seq) FROM outbox AS other WHERE other.key = outbox.key AND other.seq < outbox.seq),
   (SELECT max(other.seq) FROM outbox_refs AS ref JOIN outbox AS other ON other.key = ref.key
     WHERE ref.seq = outbox.seq AND other.kind = 'create' AND other.key != outbox.key
@@ -98,43 +97,6 @@ export function selectNextAttempt(collections: string[]): Sql {
     WHERE next_attempt_at IS NOT NULL AND collection IN ${list(collections)} ORDER BY next_attempt_at LIMIT 1`
 }
 
-/** Which operations to list. */
-export interface OutboxFilter {
-  collection?: string
-  key?: Key
-  status?: string[]
-  limit?: number
-}
-
-/** The operations that pass the filter, oldest first. */
-export function selectOperations(filter: OutboxFilter): Sql {
-  return sql`${SELECT_ENTRIES} WHERE ${filterSql(filter)} ORDER BY seq ${limitTo(filter.limit ?? -1)}`
-}
-
-/** All operations of the rows that need a decision. The filter applies to the operations that need it. */
-export function selectProblems({ status = ['conflict', 'permanent-failure'], ...filter }: OutboxFilter): Sql {
-  const troubles = status.filter((each) => each === 'conflict' || each === 'permanent-failure')
-  return sql`${SELECT_ENTRIES} WHERE key IN (SELECT key FROM outbox
-    WHERE blocked_by IS NULL AND ${filterSql({ ...filter, status: troubles })}
-    GROUP BY key ORDER BY min(seq) ${limitTo(filter.limit ?? -1)}) ORDER BY seq`
-}
-
-/** An operation, with the id of the one that it waits for and, if it needs a decision, the server's copy. */
-const SELECT_ENTRIES = sql`SELECT key, state, json_array(
-    ${OPERATION}, key, collection,
-    (SELECT id FROM outbox AS blocker WHERE blocker.seq = ${BLOCKER}),
-    json(CASE WHEN state IN ${list([...statesOf('conflict'), 'failed'])} THEN
-      (SELECT CASE WHEN copy IS NOT NULL THEN ifnull(copy ->> 'data', data) END FROM rows WHERE rows.key = outbox.key) END)
-  ) AS entry FROM outbox`
-
-function filterSql({ collection, key, status }: OutboxFilter): Sql {
-  return all([
-    ...(collection === undefined ? [] : [sql`collection = ${collection}`]),
-    ...(key === undefined ? [] : [sql`key = (SELECT ifnull(alias_of, key) FROM rows WHERE rows.key = ${key})`]),
-    ...(status === undefined ? [] : [sql`state IN ${list(status.flatMap(statesOf))}`]),
-  ])
-}
-
 /** Why the operation that is retried next has failed. */
 export const SELECT_NEXT_RETRY = raw(`SELECT progress ->> '$.error.category' AS category FROM outbox
   WHERE next_attempt_at IS NOT NULL ORDER BY next_attempt_at LIMIT 1`)
@@ -148,6 +110,6 @@ export const SELECT_OLDEST_PENDING = sql`SELECT created_at FROM outbox
   WHERE (SELECT total(count) FROM outbox_counts WHERE state IN ${PENDING}) > 0 AND +state IN ${PENDING}
   ORDER BY seq LIMIT 1`
 
-function statesOf(status: string): string[] {
+export function statesOf(status: string): string[] {
   return Object.entries(STATUS_OF_STATE).flatMap(([state, its]) => (its === status ? [state] : []))
 }
