@@ -116,6 +116,22 @@ describe('a read from before a confirmed write', () => {
   })
 })
 
+it('keeps a row that was made again under its old id, when a lagging feed reports the old deletion', async () => {
+  const app = world({
+    server: { ids: 'client', changes: true, readLagMs: LAG_MS },
+    tasks: { conflict: 'last-write-wins' },
+  })
+  const { key } = await app.tasks.create({ title: 'Milk' })
+  await app.sync()
+  app.remote.delete(key)
+  app.clock.advance(LAG_MS - 1)
+  await app.tasks.update(key, { title: 'Mine' })
+  await app.sync()
+  app.clock.advance(1)
+  await app.tasks.pull()
+  expect([await app.outbox(), await app.titles()]).toEqual([[], ['Mine']])
+})
+
 describe('a 202', () => {
   it('is not the row, although it looks like one', async () => {
     const app = world()

@@ -166,6 +166,18 @@ it('holds a conditional action to the Row, and lets any other action pass', asyn
   expect([await app.client.outbox.problems(), app.remote.get(1)?.likes]).toMatchObject([[{ kind: 'approve' }], 1])
 })
 
+it('makes no conflict between an online-only action and the edit that was queued behind it', async () => {
+  const app = world({ tasks: { conflict: 'manual', actions: { like: { ...like, write: 'online-only' } } } })
+  const key = await app.existing()
+  const hold = app.server.holdResponse({ match: 'POST' })
+  const paying = app.tasks.run('like', key)
+  await hold.reached
+  const edit = await app.tasks.update(key, { title: 'Mine' })
+  hold.release()
+  await Promise.all([paying, app.sync()])
+  expect(await edit.outcome()).toBe('confirmed')
+})
+
 it('saves what a form has typed into the Row itself', async () => {
   const app = world()
   const row = await app.tasks.get(await app.existing())

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest'
-import { record, world } from '../support/world.js'
+import { like, record, world } from '../support/world.js'
 
 const validate = ({ kind, row }: any) => (row.title.startsWith('Bad') && kind !== 'like' ? 'That is bad.' : undefined)
 
@@ -152,6 +152,16 @@ it('shows an action with an unknown outcome once, when a pull has brought its ef
   await app.sync()
   await app.tasks.pull()
   expect(await app.tasks.find()).toMatchObject([{ data: { likes: 1 }, sync: { status: 'conflict' } }])
+})
+
+it('shows a row that needs a decision although the server no longer has it', async () => {
+  const app = world({ server: { idempotency: false }, tasks: { actions: { like: { ...like, write: 'online-only' } } } })
+  const key = await app.existing()
+  app.server.loseResponse({ match: 'POST' })
+  await expect(app.tasks.run('like', key)).rejects.toMatchObject({ code: 'outcome-unknown' })
+  app.remote.delete(1)
+  await app.tasks.pull()
+  expect(await app.tasks.find()).toMatchObject([{ key, sync: { status: 'conflict' } }])
 })
 
 describe('a conflict ends by itself', () => {

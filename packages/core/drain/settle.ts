@@ -1,5 +1,6 @@
 import type { Failure, Reply } from '../http/failure-table.js'
 import { advance, isAction } from '../outbox/advance.js'
+import { sentBy, withSent } from '../outbox/authorship.js'
 import { confirm } from '../outbox/confirm.js'
 import { storeNews } from '../outbox/news.js'
 import { save, withOperation } from '../outbox/replay.js'
@@ -35,7 +36,9 @@ async function fail(draft: Draft, subject: Subject, failure: Failure, now: numbe
   if (!isToBeCompared) return apply(draft, subject, event)
 
   const version = operation.progress.request?.intent.version ?? row.copy?.version
-  const rebuffed = withOperation(row, { ...next, change: { ...next.change, rebuffed: { version } } })
+  // The version may be stale because an earlier delivery of this very update was applied.
+  const copy = row.copy && operation.kind === 'update' ? withSent(row.copy, sentBy(model, operation)) : row.copy
+  const rebuffed = withOperation({ ...row, copy }, { ...next, change: { ...next.change, rebuffed: { version } } })
   if (verdict === 'gone') await storeNews(draft, model, rebuffed, 'deleted', operation.stamp ?? 0, now)
   // The new stamp keeps a read that is already under way from passing for the fresh one.
   else save(draft, model, { ...rebuffed, stale: true, stamp: THIS_COMMIT })

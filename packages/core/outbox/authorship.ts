@@ -81,7 +81,9 @@ export function withGivenUp(model: Model, row: StoredRow, operation: StoredOpera
 /** Call it when an operation ends without a request, because the copy already holds its values. */
 export function withAlreadyApplied(model: Model, row: StoredRow, operation: StoredOperation): StoredRow {
   const { base = {} } = operation.change
-  return withHeld(model, row, sentBy(model, operation), base, applied(model, operation, base) ?? {})
+  const expected = applied(model, operation, base) ?? {}
+  const shifted = withShiftedBases(model, row, { from: operation.change.base, to: expected })
+  return withHeld(model, shifted, sentBy(model, operation), base, expected)
 }
 
 /** Call it when an operation is discarded. A form that was opened meanwhile shows values that nobody else wrote. */

@@ -16,7 +16,7 @@ import type { Subject } from './subject.js'
 import { type WriteResult, withWriteResult } from './write-result.js'
 
 /** What is known of a row whose operation the server has applied. */
-export interface Evidence extends Omit<WriteResult, 'latest'> {
+export interface Evidence extends Omit<WriteResult, 'latest' | 'reusesId'> {
   id?: ServerId
   /** The row as the server gave it, and the stamp of the request that brought it. */
   seen?: { copy: ServerCopy | 'gone'; stamp: number }
@@ -58,12 +58,15 @@ export async function confirm(draft: Draft, subject: Subject, evidence: Evidence
 
   const seen = (await isConclusive(draft, subject, evidence)) ? evidence.seen?.copy : undefined
   const hasNewId = operation.kind === 'create' || (evidence.id !== undefined && !isSameId(evidence.id, stored.id))
+  const id = evidence.id ?? stored.id
+  if (hasNewId && id !== undefined) await draft.loadIds(model.name, [id])
+  const reusesId = hasNewId && id !== undefined && draft.withId(model.name, id)?.deletedAt !== undefined
   const row = withOperation(hasNewId ? await takeId(draft, subject, evidence, now) : stored, ended)
   // A pull that crossed the write may have brought its effect, and then the stored copy is not from before it.
   const isOldCopy =
     !!stored.copy && (!hasCrossed || changedFields(model, operation.change.base ?? {}, stored.copy.data).length === 0)
   // A server that cannot yet read back what it has just written has not deleted it.
-  const result = { ...evidence, latest: seen === 'gone' ? undefined : seen }
+  const result = { ...evidence, reusesId, latest: seen === 'gone' ? undefined : seen }
   const next = withWriteResult({ model, row, operation }, result, isOldCopy ? stored.copy : undefined, now)
   save(draft, model, { ...next, ...heard, deletedAt: next.copy ? undefined : row.deletedAt })
 }

@@ -24,7 +24,11 @@ export function lastWriteAfter(
   now: number,
 ): LastWrite {
   const recent = earlier && isWithin(OLD_COPY_MS, earlier.at, now) ? earlier.replaced : []
-  return { at: now, replaced: [...recent, ...(replaced ? [fingerprintOf(model, replaced)] : [])].slice(-MAX_REPLACED) }
+  return {
+    at: now,
+    reusedIdAt: earlier?.reusedIdAt,
+    replaced: [...recent, ...(replaced ? [fingerprintOf(model, replaced)] : [])].slice(-MAX_REPLACED),
+  }
 }
 
 /** Whether a read shows the row as it was before this device's recent writes. `current` is absent after a delete. */

@@ -36,7 +36,7 @@ export async function storeNews(
   const lastWrite = isJustDeleted ? await draft.document(ownDeletion(row.key)) : row.copy?.notes?.lastWrite
   const lags = copy
     ? lagsBehind(model, lastWrite, row.copy, copy, now)
-    : news === 'missing' && isWithin(NOT_FOUND_MS, lastWrite?.at, now)
+    : isWithin(NOT_FOUND_MS, news === 'missing' ? lastWrite?.at : lastWrite?.reusedIdAt, now)
   save(draft, model, lags ? { ...row, stale: true } : withNews(model, row, news, stamp, now))
   return lags ? 'lagging' : undefined
 }

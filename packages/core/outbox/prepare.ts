@@ -9,7 +9,7 @@ import {
   THIS_COMMIT,
 } from '../storage/records.js'
 import { advance, canLookUp } from './advance.js'
-import { withAlreadyApplied } from './authorship.js'
+import { sentBy, withAlreadyApplied, withSent } from './authorship.js'
 import { discard } from './discard.js'
 import { freeze } from './freeze.js'
 import { withoutOldId } from './identities.js'
@@ -108,7 +108,10 @@ function diverge(
   fault?: string,
 ): undefined {
   const error = fault === undefined ? undefined : ({ category: 'configuration', message: fault } as const)
-  savePrepared(draft, model, row, advance(model, operation, { type: 'diverged', reason, error }))
+  const diverged = advance(model, operation, { type: 'diverged', reason, error })
+  // An attempt whose answer was lost may still arrive.
+  const copy = row.copy && operation.progress.maybeApplied ? withSent(row.copy, sentBy(model, operation)) : row.copy
+  savePrepared(draft, model, { ...row, copy }, diverged)
 }
 
 function refuse(draft: Draft, { model, row, operation }: Subject, reason: string, httpStatus?: number): undefined {

@@ -61,11 +61,14 @@ async function compare(model: Model, row: StoredRow, operation: StoredOperation)
     return { type: change.unproved && !change.rebuffed && row.id !== undefined ? 'send' : 'done' }
   if (kind !== 'create' && !theirs) return strategy(model, operation, undefined)
 
+  const isStale = !!change.rebuffed && change.rebuffed.version !== row.copy?.version
+  if (theirs && isStale && kind === 'update' && holds(model, theirs, operation)) return { type: 'done' }
+
   const compares = isConditional(model, kind) || !!change.rebuffed || (!!change.onRow && !isAction(kind))
   if (theirs && compares && changedFields(model, change.base ?? {}, theirs).length > 0) {
     return kind === 'update' && holds(model, theirs, operation) ? { type: 'done' } : strategy(model, operation, theirs)
   }
-  return change.rebuffed && change.rebuffed.version === row.copy?.version ? { type: 'not-stale' } : { type: 'send' }
+  return change.rebuffed && !isStale ? { type: 'not-stale' } : { type: 'send' }
 }
 
 /** Whether the server's copy has every value that a create or an update sets. */

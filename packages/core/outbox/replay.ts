@@ -88,6 +88,9 @@ function visibleData(model: Model, row: StoredRow): Data {
     data = applied(model, operation, data ?? (showsOnBase ? base : undefined))
   }
 
+  // A row that needs a decision stays visible even if the server no longer has it.
+  if (!data && row.deletedAt !== undefined) return row.operations.find(needsDecision)?.change.base
+
   const last = shown.at(-1)
   if (!data || !last?.change.base || dequal(data, row.data) || model.shape.accepts(data)) return data
   // Two valid edits can make an invalid row, as when a start moves past an end. The user goes on seeing their own.

@@ -4,6 +4,7 @@ import type { JsonObject } from '../json.js'
 import type { ServerCopy, StoredOperation, StoredRow } from '../storage/records.js'
 import { isAction } from './advance.js'
 import { type Authorship, sentBy, withCopy, withSent } from './authorship.js'
+import { withShiftedBases } from './bases.js'
 import { afterOwnChange } from './field-history.js'
 import { isWithin, lagsBehind, lastWriteAfter, leftTrace, OLD_COPY_MS } from './lagging-reads.js'
 import { isConditional } from './reconcile.js'
@@ -18,6 +19,8 @@ export interface WriteResult {
   version?: string | number
   /** The answer was 202, so the effect may show only later. */
   isDeferred?: boolean
+  /** The row has taken an id that a deleted row had. */
+  reusesId?: boolean
   /** The newest copy that is known: the answer, or a read after it. */
   latest?: ServerCopy
 }
@@ -33,7 +36,7 @@ export function withWriteResult(
   now: number,
 ): StoredRow {
   const { model, row, operation } = subject
-  const expected = expectedCopy(subject, replaced, now)
+  const expected = expectedCopy(subject, result, replaced, now)
   if (!expected) return { ...row, copy: result.latest, stale: !result.latest }
 
   const { answered, latest: read, version, isDeferred } = result
@@ -45,7 +48,8 @@ export function withWriteResult(
     !isDeferred && !operation.progress.maybeApplied && isWithin(OLD_COPY_MS, operation.progress.firstAttemptAt, now)
   const own = exact ?? (isPrompt && model.remote.versions !== 'checked' ? latest : undefined)
 
-  let next: StoredRow = { ...row, copy: expected }
+  // An operation that was queued while this one was not shown has a base without its effect.
+  let next = withShiftedBases(model, { ...row, copy: expected }, { from: rowBefore(subject), to: expected.data })
   if (own) next = withCopy(model, next, own, authorshipOfResult(model, operation, expected.data, own.data, !!exact))
   if (!latest) return withGuess(subject, next, result)
   if (latest !== own) next = withCopy(model, next, latest)
@@ -63,22 +67,29 @@ function isGuarded(model: Model, { kind }: StoredOperation): boolean {
   return kind === 'create' || isConditional(model, kind)
 }
 
+/** The row that the server applied the write to, as far as is known. */
+function rowBefore({ model, row, operation }: Subject): JsonObject | undefined {
+  const { kind, change } = operation
+  if (kind === 'create') return undefined
+  const wasCompared = isGuarded(model, operation) || (change.onRow && !isAction(kind))
+  return wasCompared ? change.base : (row.copy?.data ?? change.base)
+}
+
 /** The copy as the write should have left it, which is what the operations behind it were made on. */
 function expectedCopy(
   { model, row, operation }: Subject,
+  { reusesId }: WriteResult,
   replaced: ServerCopy | undefined,
   now: number,
 ): ServerCopy | undefined {
-  const { kind, change } = operation
-  const wasCompared = isGuarded(model, operation) || (change.onRow && !isAction(kind))
-  const before = wasCompared ? change.base : (row.copy?.data ?? change.base)
-  const data = applied(model, operation, kind === 'create' ? undefined : before)
+  const before = rowBefore({ model, row, operation })
+  const data = applied(model, operation, before)
   if (!data) return undefined
 
   const { notes = {}, raw } = row.copy ?? {}
   const sent = sentBy(model, operation)
   const history = before && afterOwnChange(notes.history, before, Object.keys(sent.values), sent.by)
-  const lastWrite = lastWriteAfter(model, notes.lastWrite, replaced, now)
+  const lastWrite = { ...lastWriteAfter(model, notes.lastWrite, replaced, now), ...(reusesId && { reusedIdAt: now }) }
   return withSent({ raw, data, notes: { isGuess: true, sent: notes.sent, history, lastWrite } }, sent)
 }
 

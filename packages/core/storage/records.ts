@@ -63,6 +63,8 @@ export interface LastWrite {
   at: number
   /** The copies that it replaced, and that the writes just before it replaced. */
   replaced: CopyFingerprint[]
+  /** When the row took an id that a deleted row had. A feed that lags may still report that deletion. */
+  reusedIdAt?: number
   /** A create that the server has accepted with 202, and may not have carried out yet. */
   isUnmade?: boolean
 }
