@@ -84,6 +84,20 @@ describe('a read from before a confirmed write', () => {
     },
   )
 
+  it('is recognised as a summary in a list, without versions', async () => {
+    let edits = 0
+    const { app, key } = await lagging({
+      server: { versions: false, detailFields: ['secret'], derive: () => ({ secret: ++edits }) },
+    })
+    await app.tasks.update(key, { title: 'One' })
+    await app.sync()
+    app.clock.advance(LAG_MS)
+    await app.tasks.update(key, { note: 'Added' })
+    await app.sync()
+    await app.tasks.pull()
+    expect((await app.tasks.get(key)).data).toMatchObject({ title: 'One', note: 'Added' })
+  })
+
   it('is believed after 30 s, when the row is read again by itself', async () => {
     const app = world()
     const key = await app.existing()

@@ -1,8 +1,8 @@
 import { dequal } from 'dequal/lite'
-import { changedFields, omit } from '../collections/fields.js'
+import { changedFields, omit, pick } from '../collections/fields.js'
 import type { Model } from '../collections/model.js'
 import { fingerprint } from '../fingerprint.js'
-import { isPlainObject, type JsonObject } from '../json.js'
+import { isPlainObject } from '../json.js'
 import type { CopyFingerprint, LastWrite, ServerCopy } from '../storage/records.js'
 
 /** For this long after a confirmed write, a read that equals a copy from before it counts as old. */
@@ -46,11 +46,12 @@ export function lagsBehind(
     : dequal(current?.raw, read.raw)
   if (showsWrite) return false
 
-  const { data, raw, version } = fingerprintOf(model, read)
+  const { data, serverData, raw, form, version } = fingerprintOf(model, read)
   return lastWrite.replaced.some((old) => {
     if (old.version !== undefined && version !== undefined) return old.version === version && old.data === data
-    // A list may show a row in another form, so where the write's result was never seen, the data is enough.
-    return old.raw === raw || ((isGuess || !current || old.raw === undefined) && old.data === data)
+    if (old.raw === raw || old.data !== data) return old.raw === raw
+    // Where the write's result was never seen, the data is enough. It also has to be if a list shows the row in another form.
+    return isGuess || !current || old.raw === undefined || (old.form !== form && old.serverData === serverData)
   })
 }
 
@@ -62,13 +63,15 @@ export function leftTrace(model: Model, before: ServerCopy, after: ServerCopy, w
   if (before.version !== undefined && after.version !== undefined && before.version !== after.version) return true
   if (!isPlainObject(before.raw) || !isPlainObject(after.raw)) return false
   const [old, fresh] = [before.raw, after.raw]
-  const changedRaw = Object.keys(old).filter((field) => !dequal(old[field], fresh[field]))
+  const changedRaw = Object.keys({ ...old, ...fresh }).filter((field) => !dequal(old[field], fresh[field]))
   return (
     changedRaw.length > changedFields(model, before.data, after.data).filter((field) => written.includes(field)).length
   )
 }
 
 function fingerprintOf({ serverFields }: Model, { data, raw, version, notes }: ServerCopy): CopyFingerprint {
-  const editable: JsonObject = omit(data, serverFields)
-  return { data: fingerprint(editable), raw: notes?.isGuess ? undefined : fingerprint(raw), version }
+  const known = { data: fingerprint(omit(data, serverFields)), version }
+  if (notes?.isGuess) return known
+  const form = fingerprint(Object.keys(Object(raw)).sort())
+  return { ...known, raw: fingerprint(raw), form, serverData: fingerprint(pick(data, serverFields)) }
 }

@@ -1,5 +1,5 @@
 import { dequal } from 'dequal/lite'
-import { changedFields, edited, omit } from '../collections/fields.js'
+import { changedFields, edited, fieldsOf, omit } from '../collections/fields.js'
 import type { Model } from '../collections/model.js'
 import { HoldfastError } from '../errors.js'
 import type { Json, JsonObject } from '../json.js'
@@ -91,7 +91,8 @@ function visibleData(model: Model, row: StoredRow): Data {
   // A row that needs a decision stays visible even if the server no longer has it.
   if (!data && row.deletedAt !== undefined) return row.operations.find(needsDecision)?.change.base
 
-  const last = shown.at(-1)
+  // An update whose fields have moved into an earlier operation adds nothing to what the user sees.
+  const last = shown.findLast(({ kind, change }) => kind !== 'update' || fieldsOf(change).length > 0)
   if (!data || !last?.change.base || dequal(data, row.data) || model.shape.accepts(data)) return data
   // Two valid edits can make an invalid row, as when a start moves past an end. The user goes on seeing their own.
   const own = applied(model, last, last.change.base)

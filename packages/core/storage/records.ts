@@ -70,9 +70,12 @@ export interface LastWrite {
 }
 
 export interface CopyFingerprint {
+  /** Of the fields that a user can edit. */
   data: string
-  /** Absent if the copy was a guess. */
+  /** These three are absent if the copy was a guess: of the item as it came, its field names, and its `serverFields`. */
   raw?: string
+  form?: string
+  serverData?: string
   version?: string | number
 }
 
