@@ -1,88 +1,82 @@
-import { spawn } from 'node:child_process'
-import { randomUUID } from 'node:crypto'
-import { once } from 'node:events'
-import { mkdtempSync, rmSync } from 'node:fs'
-import { tmpdir } from 'node:os'
-import { join } from 'node:path'
-import { createInterface } from 'node:readline'
 import { ofetch } from 'ofetch'
-import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest'
-import type { Session, Task } from '../../packages/demo/model.js'
-import { serveApp } from '../../packages/demo/serve-app.js'
-import { type Browser, launchBrowser } from '../support/browser-app.js'
-import { type DemoPage, demoPage, eventually } from './demo-page.js'
+import { expect, onTestFinished, test } from 'vitest'
+import { launchBrowser } from '../support/browser-app.js'
+import { PUMP, setUpDemo, VALVES } from './demo-harness.js'
+import { type DemoPage, eventually } from './demo-page.js'
 
-const PUMP = 'Replace the filter on pump 3'
-const VALVES = 'Inspect the tunnel valves'
+const { browser, newServer, startedServer } = setUpDemo()
 
-const directory = mkdtempSync(join(tmpdir(), 'holdfast-demo-'))
-let browser: Browser
-let startPage: string
-
-// What `npm start` runs. The tests serve the app that it builds.
-beforeAll(async () => {
-  const env = { ...process.env, NODE_ENV: undefined, PORT: '0', DEMO_DIR: directory }
-  const demo = spawn(process.execPath, ['--import', 'tsx', 'packages/demo/serve.ts'], {
-    env,
-    stdio: ['ignore', 'pipe', 'inherit'],
-  })
-  const exited = once(demo, 'exit')
-  try {
-    browser = await launchBrowser()
-    for await (const line of createInterface(demo.stdout)) {
-      const [url] = line.match(/http:\/\/127\.0\.0\.1:\d+\//) ?? []
-      if (!url) continue
-      startPage = await ofetch(url)
-      break
-    }
-  } finally {
-    demo.kill()
-    await exited
-  }
+test('npm start prints the URL of the app', async () => {
+  expect(await ofetch(startedServer().origin)).toContain('<title>Holdfast demo</title>')
 })
 
-afterAll(async () => {
-  await browser?.stop()
-  rmSync(directory, { recursive: true })
+test('a task edited twice offline and by a colleague needs one decision, although the connection drops', async () => {
+  const server = startedServer()
+  const app = await server.open()
+  const before = await server.tasks()
+  const answer = await app.page.request.get(`${server.origin}/api/switches/field`)
+  expect(answer.headers().connection).toBe('keep-alive')
+
+  await app.flip('Go offline', true)
+  await app.rename(PUMP, 'Replace the seal')
+  await app.untilSummary('Offline, 1 change saved here')
+  await app.edit('Replace the seal', { Title: 'Replace the whole pump', Notes: 'Order one first' })
+  await app.editAsColleague()
+  await app.add('Return the spares')
+  await app.flip('Lose the next response', true)
+  await app.flip('Go offline', false)
+
+  await app.untilStatus('Return the spares', 'Synced')
+  expect(await app.wire()).toEqual(expect.arrayContaining(['POST /tasks 201 replayed', 'POST /tasks no response']))
+  await app.untilSummary('1 change to review')
+  expect(await app.sides()).toEqual({ mine: ['Replace the whole pump'], theirs: [`${PUMP} by Friday`] })
+  await app.flip('Lose the next response', true)
+  await app.press('Keep mine')
+  await app.untilSummary('All changes synced')
+
+  expect((await app.wire()).slice(0, 2)).toEqual(['PATCH /tasks 200 replayed', 'PATCH /tasks no response'])
+  const decided = { title: 'Replace the whole pump', notes: 'Order one first', done: false }
+  expect(await server.tasks()).toEqual([
+    ...before.map((task) => (task.title === PUMP ? decided : task)),
+    { title: 'Return the spares', notes: '', done: false },
+  ])
+  await eventually(app.titles).toEqual(await server.titles())
 })
 
-/** A server with a new database. Its port is new too, so the browser has no data for it. */
-async function newServer() {
-  const start = (port?: number) => serveApp(join(directory, 'app'), { database, port })
-  const database = join(directory, `${randomUUID()}.db`)
-  let api = await start()
-  const { origin, url } = api
-  onTestFinished(() => api.close())
+test('six tabs share one event stream and all sync, also after the leading tab closes', async () => {
+  const server = await newServer()
+  const tabs: DemoPage[] = []
+  while (tabs.length < 6) tabs.push(await server.open())
+  const [leader, ...others] = tabs as [DemoPage, ...DemoPage[]]
+  const streams = async (apps: DemoPage[]) => (await Promise.all(apps.map((app) => app.openStreams()))).sort()
+  await eventually(leader.openStreams).toBe(1)
+  expect(await streams(others)).toEqual([0, 0, 0, 0, 0])
 
-  async function call<T>(account: string, path: string, body?: object): Promise<T> {
-    const { accessToken } = await ofetch<Session>(`${url}/sessions`, { method: 'POST', body: { account } })
-    const headers = { Authorization: `Bearer ${accessToken}`, 'Idempotency-Key': randomUUID() }
-    return ofetch<T>(url + path, { method: body ? 'POST' : 'GET', headers, body })
+  await others.at(-1)!.add('From the last tab')
+  await server.colleague.edit(PUMP, { title: 'Rung through the first tab' })
+  for (const app of tabs) {
+    await app.untilStatus('From the last tab', 'Synced')
+    await app.task('Rung through the first tab').waitFor()
   }
 
-  return {
-    async open(account = 'field', profile = browser): Promise<DemoPage> {
-      const page = await profile.open(`${origin}/?account=${account}`)
-      onTestFinished(() => page.close())
-      const app = demoPage(page)
-      await app.untilSummary('All changes synced')
-      return app
-    },
-    async whileDown(work: () => Promise<void>): Promise<void> {
-      await api.close()
-      try {
-        await work()
-      } finally {
-        api = await start(Number(new URL(origin).port))
-      }
-    },
-    call,
-    titles: async (account = 'field') => (await call<Task[]>(account, '/tasks')).map(({ title }) => title),
-  }
-}
+  await leader.page.close()
+  await eventually(() => streams(others)).toEqual([0, 0, 0, 0, 1])
+  await server.colleague.edit(VALVES, { title: 'Rung through another tab' })
+  for (const app of others) await app.task('Rung through another tab').waitFor()
+})
 
-test('npm start prints the URL of the app', () => {
-  expect(startPage).toContain('<title>Holdfast demo</title>')
+test('says what an unsent change is waiting for', async () => {
+  const server = await newServer()
+  const app = await server.open()
+  let refusal: { status: number; headers?: Record<string, string> } | undefined = { status: 500 }
+  await app.page.route('**/api/tasks', (route) => (refusal ? route.fulfill(refusal) : route.continue()))
+  await app.add('Held back')
+  await app.untilSummary('Waiting for the server, 1 change saved here')
+  refusal = { status: 429, headers: { 'Retry-After': '2' } }
+  await app.press('Sync now')
+  await app.untilSummary('Paused by the server, 1 change saved here')
+  refusal = undefined
+  await app.untilSummary('All changes synced')
 })
 
 test('reloads with no server, and then applies each write once despite a dead token and a lost response', async () => {
@@ -93,7 +87,7 @@ test('reloads with no server, and then applies each write once despite a dead to
 
   await server.whileDown(async () => {
     await app.add('Written with no server')
-    const devtools = await browser.context.newCDPSession(app.page)
+    const devtools = await browser().context.newCDPSession(app.page)
     await devtools.send('Network.clearBrowserCache')
     await app.page.reload()
     await app.untilStatus('Written with no server', 'Pending')
@@ -135,9 +129,7 @@ test('shows conflicts and rejections accessibly, and lets the user settle them',
   await app.task('Refused at first').getByText('The server refused this change').waitFor()
 
   const pump = app.task('Replace the whole pump')
-  const side = (name: string) => pump.getByRole('group', { name }).getByRole('definition').allTextContents()
-  expect(await side('Your version')).toEqual(['Replace the whole pump'])
-  expect(await side('Their version')).toEqual([`${PUMP} by Friday`])
+  expect(await app.sides(pump)).toEqual({ mine: ['Replace the whole pump'], theirs: [`${PUMP} by Friday`] })
 
   expect(await app.seriousAxeFindings()).toEqual([])
   await app.page.emulateMedia({ colorScheme: 'dark' })

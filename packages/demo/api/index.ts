@@ -28,8 +28,6 @@ export async function startApi({ database, port = 0, fallback }: ApiOptions): Pr
   const store = await openDatabase(database)
   const api = listenerFor(createApp(store))
   const server = createServer((request, response) => {
-    // A browser silently resends a request that fails on a reused connection, which would hide a lost response.
-    response.setHeader('Connection', 'close')
     if (fallback && !request.url?.startsWith(`${API_PATH}/`)) fallback(request, response)
     else api(request, response)
   })

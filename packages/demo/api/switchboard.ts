@@ -36,3 +36,15 @@ export function hangUp(c: Context<Env>): Response {
   c.env.incoming.socket.destroy()
   return new Response(null, { status: 503 })
 }
+
+/** RFC 9112 obliges every client to discard an answer that states two lengths. */
+const UNREADABLE_ANSWER = 'HTTP/1.1 200 OK\r\nContent-Length: 1\r\nContent-Length: 2\r\n\r\n'
+
+/**
+ * Drops the connection in a way that the page notices. If a reused connection dies in silence, a browser sends the
+ * request again by itself and tells the page nothing. It does not once an answer has begun, even an unreadable one.
+ */
+export async function hangUpMidAnswer(c: Context<Env>): Promise<Response> {
+  await new Promise<void>((resolve) => c.env.incoming.socket.end(UNREADABLE_ANSWER, resolve))
+  return hangUp(c)
+}

@@ -51,6 +51,16 @@ it('rejects the next write, but never the repeat of one that has happened', asyn
   expect((await anyone('GET /switches/home')).body.rejectNextWrite).toBe(false)
 })
 
+it('lets a colleague delete a task while its account is offline', async () => {
+  const { anyone, home } = await setUp()
+  const { id } = (await home('POST /tasks', task())).body
+  await anyone('PATCH /switches/home', { offline: true })
+  const remove = async () => (await anyone(`DELETE /switches/home/tasks/${id}`)).status
+  expect([await remove(), await remove()]).toEqual([204, 404])
+  await anyone('PATCH /switches/home', { offline: false })
+  expect((await home('GET /tasks/changes')).body.deleted).toEqual([id])
+})
+
 it("rings on connecting, for anyone's message, and for one's own tasks", async () => {
   const { url, anyone, home, work } = await setUp()
   const { id } = (await home('POST /tasks', task())).body

@@ -2,7 +2,7 @@ import { idempotency, problem, type Transaction } from 'holdfast/server'
 import type { Context } from 'hono'
 import type { Env, Services } from './context.js'
 import type { CollectionName } from './doorbell.js'
-import { hangUp } from './switchboard.js'
+import { hangUpMidAnswer } from './switchboard.js'
 
 type Write = (c: Context<Env>, handler: (tx: Transaction) => Promise<Response>) => Promise<Response>
 
@@ -20,6 +20,6 @@ export function writesTo(collection: CollectionName, { store, doorbell, switchbo
     )
     if (!response.ok) return response
     doorbell.ring(collection, account)
-    return switchboard.take(account, 'loseNextResponse') ? hangUp(c) : response
+    return switchboard.take(account, 'loseNextResponse') ? hangUpMidAnswer(c) : response
   }
 }

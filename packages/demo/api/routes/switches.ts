@@ -4,7 +4,7 @@ import { Switches } from '../../model.js'
 import type { Env, Services } from '../context.js'
 import { AccountParam, ID, readBody, readUrl, refuse } from '../input.js'
 import { expireAccessTokens } from '../tables/sessions.js'
-import { findTask, lockTasks } from '../tables/tasks.js'
+import { findTask, lockTasks, type StoredTask } from '../tables/tasks.js'
 import { noSuchTask, TaskChange, taskResponse } from './tasks.js'
 
 const SwitchChange = Schema.partialWith(Switches, { exact: true })
@@ -36,17 +36,25 @@ export function switchRoutes({ store, doorbell, switchboard }: Services): Hono<E
     return task ? taskResponse(task) : noSuchTask()
   })
 
-  // A colleague edits the task.
-  app.patch(`/:account/tasks/${ID}`, async (c) => {
-    const { account } = await readUrl(c, AccountParam)
-    const change = await readBody(c, TaskChange)
-    const edited = await store.transaction(async (tx) => {
+  async function changeAsColleague(account: string, id: string, change: Partial<StoredTask>): Promise<StoredTask> {
+    const changed = await store.transaction(async (tx) => {
       const tasks = await lockTasks(tx, account)
-      const task = (await tasks.find(c.req.param('id'))) ?? refuse(noSuchTask())
+      const task = (await tasks.find(id)) ?? refuse(noSuchTask())
       return tasks.save({ ...task, ...change })
     })
     doorbell.ring('tasks', account)
-    return taskResponse(edited)
+    return changed
+  }
+
+  app.patch(`/:account/tasks/${ID}`, async (c) => {
+    const { account } = await readUrl(c, AccountParam)
+    return taskResponse(await changeAsColleague(account, c.req.param('id'), await readBody(c, TaskChange)))
+  })
+
+  app.delete(`/:account/tasks/${ID}`, async (c) => {
+    const { account } = await readUrl(c, AccountParam)
+    await changeAsColleague(account, c.req.param('id'), { deleted: true })
+    return c.body(null, 204)
   })
 
   return app

@@ -1,4 +1,4 @@
-import type { Operation, Row } from 'holdfast'
+import type { Problem, Row } from 'holdfast'
 import { memo, type ReactNode } from 'react'
 import type { Message } from '../../model.js'
 import { useClient } from '../data/hooks.js'
@@ -8,7 +8,7 @@ import { StatusBadge } from '../sync/status-badge.js'
 const clock = new Intl.DateTimeFormat(undefined, { timeStyle: 'short' })
 
 /** One message. It keeps its key when the server places it, so the same element moves. */
-export const Bubble = memo(function Bubble({ row, stopped }: { row: Row<Message>; stopped?: Operation }): ReactNode {
+export const Bubble = memo(function Bubble({ row, problem }: { row: Row<Message>; problem?: Problem }): ReactNode {
   const { account } = useClient()
   const { text, author = account, sequence, sentAt } = row.data
   return (
@@ -22,7 +22,7 @@ export const Bubble = memo(function Bubble({ row, stopped }: { row: Row<Message>
       ) : (
         <StatusBadge status={row.sync.status} />
       )}
-      {stopped && <Rejection operation={stopped} />}
+      {problem && <Rejection problem={problem} />}
     </li>
   )
 })

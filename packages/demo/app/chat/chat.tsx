@@ -2,7 +2,7 @@ import { SendHorizontal } from 'lucide-react'
 import { type ReactNode, useRef } from 'react'
 import { useClient, usePager } from '../data/hooks.js'
 import { Composer } from '../shell/composer.js'
-import { useStopped } from '../sync/use-stopped.js'
+import { useProblemsByRow } from '../sync/use-problems-by-row.js'
 import { Bubble } from './bubble.js'
 import { HistoryEdge } from './history-edge.js'
 
@@ -10,7 +10,8 @@ import { HistoryEdge } from './history-edge.js'
 export function Chat(): ReactNode {
   const { messages } = useClient().collections
   const pager = usePager('messages', { orderBy: { sequence: 'asc' }, pendingAt: 'end', pageSize: 20 })
-  const stopped = useStopped()
+  // An unsent message stands at the end whichever pages are loaded, so each problem has its row on screen.
+  const problems = useProblemsByRow('messages')
   const scroller = useRef<HTMLDivElement>(null)
 
   function send(text: string): Promise<unknown> {
@@ -30,7 +31,7 @@ export function Chat(): ReactNode {
           <HistoryEdge pager={pager} />
           <ol>
             {pager.data?.rows.map((row) => (
-              <Bubble key={row.key} row={row} stopped={stopped.get(row.key)} />
+              <Bubble key={row.key} row={row} problem={problems.get(row.key)} />
             ))}
           </ol>
         </div>

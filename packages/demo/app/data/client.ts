@@ -12,8 +12,9 @@ export type DemoClient = Client<typeof collections>
 /** Opens an account's database and starts syncing it. */
 export function openClient(account: string): DemoClient {
   const rings$ = ringsFor(account)
+  // A browser opens only six connections to a server, so a stream in every tab would leave none for syncing.
   const doorbells = Object.keys(collections).map((name) =>
-    doorbell(rings$.pipe(filter((rung) => rung === name)), { collections: [name] }),
+    doorbell(rings$.pipe(filter((rung) => rung === name)), { collections: [name], leaderOnly: true }),
   )
   return createClient({
     account,

@@ -1,4 +1,4 @@
 import { createBindings } from 'holdfast/react'
 import type { DemoClient } from './client.js'
 
-export const { ClientProvider, useClient, useRows, usePager, useOutbox, useSyncStatus } = createBindings<DemoClient>()
+export const { ClientProvider, useClient, useRows, usePager, useProblems, useSyncStatus } = createBindings<DemoClient>()

@@ -10,6 +10,7 @@ const MEANINGS: Record<number, string> = {
   201: 'created',
   204: 'deleted',
   401: 'token expired',
+  404: 'deleted meanwhile',
   412: 'changed meanwhile',
   422: 'rejected',
 }

@@ -1,27 +1,30 @@
-import type { Operation } from 'holdfast'
+import type { Problem } from 'holdfast'
 import type { ReactNode } from 'react'
 import { useClient } from '../data/hooks.js'
 import { attempt } from '../shell/notice.js'
 
-/** Why a write has stopped, and the two ways on. What the user typed stays until they choose. */
-export function Rejection({ operation }: { operation: Operation }): ReactNode {
+/** Why a row's changes have stopped, and the two ways on. What the user typed stays until they choose. */
+export function Rejection({ problem }: { problem: Problem }): ReactNode {
   const { outbox } = useClient()
-  const resend = (): Promise<void> => (operation.conflict ? outbox.resolve(operation, 'mine') : outbox.retry(operation))
   return (
-    <div className="rejection">
+    <div className="problem rejection">
       <p>
-        {operation.conflict?.reason === 'outcome-unknown'
-          ? 'The server may already have this change.'
-          : operation.error?.message}
+        <strong>{headlineOf(problem)}</strong> {problem.error?.message}
       </p>
       <div className="actions">
-        <button type="button" onClick={() => void attempt(resend())}>
+        <button type="button" onClick={() => void attempt(outbox.settle(problem, 'mine'))}>
           Send again
         </button>
-        <button type="button" onClick={() => void attempt(outbox.discard(operation))}>
+        <button type="button" onClick={() => void attempt(outbox.settle(problem, 'theirs'))}>
           Discard
         </button>
       </div>
     </div>
   )
+}
+
+/** A row that the user deleted is on screen again while it has a problem, so the card says what is still to be sent. */
+function headlineOf({ kind, reason }: Problem): string {
+  if (reason === 'outcome-unknown') return 'The server may already have this change.'
+  return kind === 'delete' ? 'Your delete did not go through.' : 'Your change did not go through.'
 }

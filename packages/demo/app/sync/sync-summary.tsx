@@ -1,43 +1,87 @@
-import type { ClientStatus, Operation } from 'holdfast'
-import { CloudCheck, CloudOff, type LucideIcon, RefreshCw, TriangleAlert } from 'lucide-react'
+import type { ClientStatus } from 'holdfast'
+import {
+  AppWindow,
+  CloudCheck,
+  CloudOff,
+  Hourglass,
+  KeyRound,
+  type LucideIcon,
+  RefreshCw,
+  TriangleAlert,
+} from 'lucide-react'
 import type { ReactNode } from 'react'
-import { useClient, useOutbox, useSyncStatus } from '../data/hooks.js'
+import { useClient, useProblems, useSyncStatus } from '../data/hooks.js'
 import { attempt } from '../shell/notice.js'
 
-type Summary = [Icon: LucideIcon, tone: string, text: string]
+type Badge = [Icon: LucideIcon, tone: string, text: string]
+
+const LOADING: Badge = [RefreshCw, 'pending', 'Loading']
+
+const WAITS: Record<NonNullable<ClientStatus['waitingFor']>, Badge> = {
+  network: [CloudOff, 'pending', 'Offline'],
+  server: [Hourglass, 'pending', 'Waiting for the server'],
+  'retry-after': [Hourglass, 'pending', 'Paused by the server'],
+  'sign-in': [KeyRound, 'waiting-auth', 'Waiting for sign-in'],
+  'other-tab': [AppWindow, 'pending', 'Waiting for another tab'],
+}
 
 const changes = (count: number): string => (count === 1 ? '1 change' : `${count} changes`)
 
-function summarise({ counts, collections }: ClientStatus, operations: Operation[]): Summary {
-  const stuck = counts.conflict + counts['permanent-failure'] + counts['waiting-auth']
-  const pulls = Object.values(collections)
-  const isCutOff = pulls.some(({ error }) => error) || operations.some(({ error }) => error?.category === 'network')
-  if (stuck > 0) return [TriangleAlert, 'conflict', `${changes(stuck)} to review`]
-  if (isCutOff)
-    return [CloudOff, 'pending', counts.pending > 0 ? `Offline, ${changes(counts.pending)} saved here` : 'Offline']
-  if (counts.pending > 0) return [RefreshCw, 'pending', `Sending ${changes(counts.pending)}`]
-  if (pulls.some(({ lastSyncedAt }) => lastSyncedAt === undefined)) return [RefreshCw, 'pending', 'Loading']
+/** Why nothing moves, if so. */
+function waitOf({ waitingFor, counts, collections }: ClientStatus): Badge | undefined {
+  // `waitingFor` speaks of unsent writes. Without any, only a failed pull shows that the server is out of reach.
+  const reason = waitingFor ?? (Object.values(collections).some(({ error }) => error) ? 'network' : undefined)
+  if (!reason) return undefined
+  const [Icon, tone, text] = WAITS[reason]
+  const unsent = counts.pending + counts['waiting-auth']
+  return [Icon, tone, unsent > 0 ? `${text}, ${changes(unsent)} saved here` : text]
+}
+
+function progressOf({ counts, collections }: ClientStatus): Badge {
+  // The status and the problems are two live queries, and the status may hear of a problem first.
+  const unsent = counts.pending + counts.conflict + counts['permanent-failure']
+  if (unsent > 0) return [RefreshCw, 'pending', `Sending ${changes(unsent)}`]
+  if (Object.values(collections).some(({ lastSyncedAt }) => lastSyncedAt === undefined)) return LOADING
   return [CloudCheck, 'confirmed', 'All changes synced']
+}
+
+function summarise(status: ClientStatus, problemCount: number): Badge[] {
+  const wait = waitOf(status)
+  if (problemCount === 0) return [wait ?? progressOf(status)]
+  const review: Badge = [TriangleAlert, 'conflict', `${changes(problemCount)} to review`]
+  return wait ? [wait, review] : [review]
+}
+
+/** A long list may have scrolled the card out of view. */
+function showFirstProblem(): void {
+  document.querySelector('.problem')?.closest('li')?.scrollIntoView({ block: 'nearest' })
 }
 
 /** How the whole account stands, and a button to sync at once. */
 export function SyncSummary(): ReactNode {
   const client = useClient()
   const status = useSyncStatus()
-  const operations = useOutbox().data ?? []
-  const [Icon, tone, text]: Summary =
+  const problemCount = useProblems().data?.length ?? 0
+  const badges: Badge[] =
     status.status === 'ready'
-      ? summarise(status.data, operations)
-      : status.status === 'error'
-        ? [TriangleAlert, 'permanent-failure', 'Storage is unavailable']
-        : [RefreshCw, 'pending', 'Loading']
+      ? summarise(status.data, problemCount)
+      : [status.status === 'error' ? [TriangleAlert, 'permanent-failure', 'Storage is unavailable'] : LOADING]
 
   return (
     <div className="summary">
-      <p className={`badge ${tone}`} role="status" aria-label="Sync status">
-        <Icon />
-        {text}
+      <p role="status" aria-label="Sync status">
+        {badges.map(([Icon, tone, text]) => (
+          <span key={tone} className={`badge ${tone}`}>
+            <Icon />
+            {text}
+          </span>
+        ))}
       </p>
+      {problemCount > 0 && (
+        <button type="button" onClick={showFirstProblem}>
+          Show
+        </button>
+      )}
       <button
         type="button"
         className="icon"

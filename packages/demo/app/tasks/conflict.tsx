@@ -1,4 +1,4 @@
-import type { Operation } from 'holdfast'
+import type { Problem } from 'holdfast'
 import type { ReactNode } from 'react'
 import type { Task } from '../../model.js'
 import { useClient } from '../data/hooks.js'
@@ -6,47 +6,93 @@ import { attempt } from '../shell/notice.js'
 
 type Sides = Partial<Record<'base' | 'mine' | 'theirs', Task>>
 
-const FIELDS: { name: string; of(task: Task): string }[] = [
-  { name: 'Title', of: ({ title }) => title },
-  { name: 'Notes', of: ({ notes }) => notes || 'None' },
-  { name: 'State', of: ({ done }) => (done ? 'Done' : 'Open') },
+interface Field {
+  name: keyof Task
+  label: string
+  /** How a sentence names it. */
+  noun: string
+  textOf(task: Task): string
+}
+
+const FIELDS: Field[] = [
+  { name: 'title', label: 'Title', noun: 'title', textOf: ({ title }) => title },
+  { name: 'notes', label: 'Notes', noun: 'notes', textOf: ({ notes }) => notes || 'None' },
+  { name: 'done', label: 'State', noun: 'checkmark', textOf: ({ done }) => (done ? 'Done' : 'Open') },
 ]
 
-/** Both versions of a task, side by side. Holdfast keeps them until the user chooses, also across a reload. */
-export function Conflict({ operation }: { operation: Operation }): ReactNode {
-  const { outbox } = useClient()
-  const { base, mine: edited, theirs } = operation.conflict as Sides
-  // Keeping mine writes only the fields that were edited here, so the rest of their version stands either way.
-  const mine = edited && { ...(theirs ?? edited), ...(operation.payload as Partial<Task>) }
-  const [left, right] = [mine ?? base, theirs ?? base]
-  const changed = FIELDS.filter(({ of }) => !left || !right || of(left) !== of(right))
+const list = new Intl.ListFormat('en')
 
-  const side = (choice: 'mine' | 'theirs', heading: string, task: Task | undefined): ReactNode => (
+const differences = (one: Task | undefined, other: Task | undefined): Field[] =>
+  FIELDS.filter(({ name }) => one?.[name] !== other?.[name])
+
+/** Both versions of a task, side by side. Holdfast keeps them until the user chooses, also across a reload. */
+export function Conflict({ problem }: { problem: Problem }): ReactNode {
+  const { outbox } = useClient()
+  const settle = (choice: 'mine' | 'theirs' | 'keep-uncontested'): void => void attempt(outbox.settle(problem, choice))
+  const { base, mine, theirs } = problem as Sides
+  const contested = FIELDS.filter(({ name }) => problem.contested.includes(name))
+  // If one side deleted the task, no field is contested, and the choice is about what the other side changed.
+  const shown = contested.length > 0 ? contested : differences(mine ?? base, theirs ?? base)
+  const uncontested = contested.length > 0 ? differences(base, mine).filter((field) => !contested.includes(field)) : []
+
+  return (
+    <div className="problem conflict-sides">
+      <p>{headlineOf({ mine, theirs })}</p>
+      <Side heading="Your version" task={mine} fields={shown} button="Keep mine" onKeep={() => settle('mine')} />
+      {/* The two sides show only the contested fields, so choosing theirs must not drop the user's other changes. */}
+      <Side
+        heading="Their version"
+        task={theirs}
+        fields={shown}
+        button="Keep theirs"
+        onKeep={() => settle(uncontested.length > 0 ? 'keep-uncontested' : 'theirs')}
+      />
+      {uncontested.length > 0 && (
+        <div className="uncontested">
+          <p>Either way, you keep your {list.format(uncontested.map(({ noun }) => noun))}.</p>
+          <button type="button" onClick={() => settle('theirs')}>
+            Discard all my changes
+          </button>
+        </div>
+      )}
+    </div>
+  )
+}
+
+function headlineOf({ mine, theirs }: Sides): string {
+  if (!theirs) return 'A colleague deleted this task. Keep yours to add it again.'
+  if (!mine) return 'You deleted this task, but a colleague has changed it.'
+  return 'A colleague changed this task too. Nothing has been overwritten.'
+}
+
+interface SideProps {
+  heading: string
+  /** Absent if this side deleted the task. */
+  task: Task | undefined
+  fields: Field[]
+  button: string
+  onKeep(): void
+}
+
+function Side({ heading, task, fields, button, onKeep }: SideProps): ReactNode {
+  return (
     <fieldset className="side">
       <legend>{heading}</legend>
       {task ? (
         <dl>
-          {changed.map(({ name, of }) => (
+          {fields.map(({ name, label, textOf }) => (
             <div key={name}>
-              <dt>{name}</dt>
-              <dd>{of(task)}</dd>
+              <dt>{label}</dt>
+              <dd>{textOf(task)}</dd>
             </div>
           ))}
         </dl>
       ) : (
         <p>Deleted the task</p>
       )}
-      <button type="button" onClick={() => void attempt(outbox.resolve(operation, choice))}>
-        Keep {choice}
+      <button type="button" onClick={onKeep}>
+        {button}
       </button>
     </fieldset>
-  )
-
-  return (
-    <div className="conflict-sides">
-      <p>A colleague changed this task too. Nothing has been overwritten.</p>
-      {side('mine', 'Your version', mine)}
-      {side('theirs', 'Their version', theirs)}
-    </div>
   )
 }

@@ -6,18 +6,16 @@ import { attempt } from '../shell/notice.js'
 
 const focus = (input: HTMLInputElement | null): void => input?.focus()
 
-/** Edits a task's title and notes. */
+/** Edits a task's title and notes. `row` is the task as it was when the editor opened. */
 export function TaskEditor({ row, onClose }: { row: Row<Task>; onClose(): void }): ReactNode {
   const { tasks } = useClient().collections
-  const [opened] = useState(row.data)
-  const [title, setTitle] = useState(opened.title)
-  const [notes, setNotes] = useState(opened.notes)
+  const [title, setTitle] = useState(row.data.title)
+  const [notes, setNotes] = useState(row.data.notes)
 
   async function save(event: SubmitEvent): Promise<void> {
     event.preventDefault()
-    // Only what was typed over is written, so a colleague's edit of the other field merges.
-    const change = { ...(title !== opened.title && { title }), ...(notes !== opened.notes && { notes }) }
-    if (Object.keys(change).length === 0 || (await attempt(tasks.update(row.key, change)))) onClose()
+    // Given the Row, holdfast sends only what the user changed, and notices what a colleague has changed since.
+    if (await attempt(tasks.update(row, { title, notes }))) onClose()
   }
 
   return (

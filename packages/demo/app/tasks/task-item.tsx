@@ -1,6 +1,6 @@
-import type { Operation, Row } from 'holdfast'
+import type { Key, Problem, Row } from 'holdfast'
 import { Pencil, Trash2 } from 'lucide-react'
-import { memo, type ReactNode, useRef, useState } from 'react'
+import { memo, type ReactNode, useRef } from 'react'
 import { flushSync } from 'react-dom'
 import type { Task } from '../../model.js'
 import { useClient } from '../data/hooks.js'
@@ -10,31 +10,41 @@ import { StatusBadge } from '../sync/status-badge.js'
 import { Conflict } from './conflict.js'
 import { TaskEditor } from './task-editor.js'
 
-/** One task. Unchanged rows keep their identity, so it renders only when its own row or operation changes. */
-export const TaskItem = memo(function TaskItem({ row, stopped }: { row: Row<Task>; stopped?: Operation }): ReactNode {
+interface TaskItemProps {
+  row: Row<Task>
+  problem?: Problem
+  /** While the editor is open, the task as it was when it opened. */
+  editing?: Row<Task>
+  onEdit(row: Row<Task>): void
+  onCloseEditor(key: Key): void
+}
+
+/** One task. Unchanged rows keep their identity, so it renders only when its own row or problem changes. */
+export const TaskItem = memo(function TaskItem({
+  row,
+  problem,
+  editing,
+  onEdit,
+  onCloseEditor,
+}: TaskItemProps): ReactNode {
   const { tasks } = useClient().collections
-  const [isEditing, setEditing] = useState(false)
   const editButton = useRef<HTMLButtonElement>(null)
   const { title, notes, done } = row.data
-  const hasTwoSides = stopped?.conflict?.reason === 'version' || stopped?.conflict?.reason === 'deleted'
+  const hasTwoSides = problem?.reason === 'version' || problem?.reason === 'deleted'
 
   function stopEditing(): void {
-    flushSync(() => setEditing(false))
+    flushSync(() => onCloseEditor(row.key))
     editButton.current?.focus()
   }
 
   return (
     <li className="task">
-      {isEditing ? (
-        <TaskEditor row={row} onClose={stopEditing} />
+      {editing ? (
+        <TaskEditor row={editing} onClose={stopEditing} />
       ) : (
         <div className="task-line">
           <label>
-            <input
-              type="checkbox"
-              checked={done}
-              onChange={() => void attempt(tasks.update(row.key, { done: !done }))}
-            />
+            <input type="checkbox" checked={done} onChange={() => void attempt(tasks.update(row, { done: !done }))} />
             <span>
               <span className="task-title">{title}</span>
               {notes && <small>{notes}</small>}
@@ -46,7 +56,7 @@ export const TaskItem = memo(function TaskItem({ row, stopped }: { row: Row<Task
             className="icon"
             aria-label={`Edit ${title}`}
             ref={editButton}
-            onClick={() => setEditing(true)}
+            onClick={() => onEdit(row)}
           >
             <Pencil />
           </button>
@@ -54,13 +64,13 @@ export const TaskItem = memo(function TaskItem({ row, stopped }: { row: Row<Task
             type="button"
             className="icon"
             aria-label={`Delete ${title}`}
-            onClick={() => void attempt(tasks.delete(row.key))}
+            onClick={() => void attempt(tasks.delete(row))}
           >
             <Trash2 />
           </button>
         </div>
       )}
-      {stopped && (hasTwoSides ? <Conflict operation={stopped} /> : <Rejection operation={stopped} />)}
+      {problem && (hasTwoSides ? <Conflict problem={problem} /> : <Rejection problem={problem} />)}
     </li>
   )
 })

@@ -2,14 +2,18 @@ import { Plus } from 'lucide-react'
 import type { ReactNode } from 'react'
 import { useClient, useRows, useSyncStatus } from '../data/hooks.js'
 import { Composer } from '../shell/composer.js'
-import { useStopped } from '../sync/use-stopped.js'
+import { useProblemsByRow } from '../sync/use-problems-by-row.js'
+import { withProblemRows } from './problem-rows.js'
 import { TaskItem } from './task-item.js'
+import { useOpenEditors } from './use-open-editors.js'
 
 /** The account's tasks, read from SQLite alone. */
 export function TaskList(): ReactNode {
   const { tasks } = useClient().collections
   const { data: rows, error } = useRows('tasks')
-  const stopped = useStopped()
+  const problems = useProblemsByRow('tasks')
+  const editors = useOpenEditors(rows ?? [])
+  const shown = rows && withProblemRows(editors.rows, problems)
 
   return (
     <section className="card tasks" aria-labelledby="tasks-title">
@@ -27,10 +31,17 @@ export function TaskList(): ReactNode {
             {error.message}
           </p>
         )}
-        {rows?.length === 0 && <NoTasks />}
+        {shown?.length === 0 && <NoTasks />}
         <ul>
-          {rows?.map((row) => (
-            <TaskItem key={row.key} row={row} stopped={stopped.get(row.key)} />
+          {shown?.map((row) => (
+            <TaskItem
+              key={row.key}
+              row={row}
+              problem={problems.get(row.key)}
+              editing={editors.opened(row.key)}
+              onEdit={editors.open}
+              onCloseEditor={editors.close}
+            />
           ))}
         </ul>
       </div>
