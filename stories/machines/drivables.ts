@@ -50,6 +50,7 @@ export const outboxItem: Drivable = {
     'rebuffed: 409': { type: 'rebuffed', reason: 'business', ...failure('conflict', 409) },
     'rejected: 422': { type: 'rejected', ...failure('rejected', 422) },
     abandoned: { type: 'abandoned', ...failure('network') },
+    'notFound, with proof': { type: 'notFound', isProof: true },
     recalled: { type: 'recalled', repeated: false },
     ...plain('checked', 'notFound', 'released', 'handedOver', 'unblocked', 'due', 'authResumed', 'withdrawn'),
     ...plain('retried', 'amended', 'folded', 'discarded'),

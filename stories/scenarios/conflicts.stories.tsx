@@ -1,17 +1,28 @@
 import type { Meta } from '@storybook/react-vite'
+import type { Outbox, Row } from 'holdfast'
+import { FormApp } from '../stage/form-app.js'
 import { scenario } from '../stage/scenario.js'
-import type { Scene } from '../stage/scene.js'
+import type { Scene, Task } from '../stage/scene.js'
 import type { Step } from '../stage/stage.js'
-import { oldest, sync } from './steps.js'
+import { firstProblem, shownTask, sync } from './steps.js'
 
 export default { title: 'Scenarios/Conflicts' } satisfies Meta
 
 const seed = [{ title: 'Buy milk' }]
 
-async function pulled({ tasks }: Scene): Promise<string> {
-  await tasks.pull()
-  return (await tasks.get({ id: 1 }))?.key ?? ''
+async function pulled(scene: Scene): Promise<Row<Task>> {
+  await scene.tasks.pull()
+  return shownTask(scene)
 }
+
+/** The step in which the user settles the row. */
+const decide = (label: string, choice: Parameters<Outbox['settle']>[1]): Step => ({
+  label,
+  async run(scene) {
+    await scene.client.outbox.settle(await firstProblem(scene), choice)
+    await sync(scene)
+  },
+})
 
 const rename: Step = {
   label: 'Rename the task to “Buy oat milk”',
@@ -82,14 +93,65 @@ export const Manual = scenario({
     colleagueRenames,
     { label: 'Sync', run: sync, app: ['Buy oat milk (conflict)'], server: ['Buy cream'], lit: 'conflict.version' },
     {
-      label: 'The user writes a third title',
-      async run(scene) {
-        await scene.client.outbox.resolve(await oldest(scene), { data: { title: 'Buy oat cream' } })
-        await sync(scene)
-      },
+      ...decide('The user writes a third title', { data: { title: 'Buy oat cream' } }),
       ...agreed('Buy oat cream'),
       lit: 'confirmed',
     },
+  ],
+})
+
+export const OneDecisionForTheRow = scenario({
+  about:
+    'Two writes are queued for one task. The user is asked once, and only about the field that both sides changed.',
+  seed,
+  steps: [
+    rename,
+    colleagueRenames,
+    { label: 'Sync', run: sync, app: ['Buy oat milk (conflict)'], lit: 'conflict.version' },
+    {
+      label: 'Rename it again, and add a note',
+      run: async (scene) => scene.tasks.update(await shownTask(scene), { title: 'Buy soy milk', note: 'two litres' }),
+      app: ['Buy soy milk · two litres (conflict)'],
+      says: 'Contested: title. Yours is “Buy soy milk · two litres”, and theirs is “Buy cream”.',
+    },
+    {
+      ...decide('The user takes their title, and keeps the note', 'keep-uncontested'),
+      ...agreed('Buy cream · two litres'),
+    },
+  ],
+})
+
+export const OpenForm = scenario({
+  about:
+    "The form saves on the Row that it was opened with, so a colleague's edit that arrives meanwhile is not overwritten.",
+  seed,
+  App: FormApp,
+  steps: [
+    {
+      label: 'The user opens a form on the task',
+      run: async (scene) => scene.form$.next(await pulled(scene)),
+      says: 'The form was opened on “Buy milk”.',
+    },
+    colleagueRenames,
+    {
+      label: 'A pull brings their title, while the form stays open',
+      run: ({ tasks }) => tasks.pull(),
+      app: ['Buy cream (confirmed)'],
+      says: 'The form was opened on “Buy milk”.',
+    },
+    {
+      label: 'The user saves “Buy oat milk”',
+      async run(scene) {
+        await scene.tasks.update(scene.form$.value as Row<Task>, { title: 'Buy oat milk' })
+        scene.form$.next(undefined)
+        await sync(scene)
+      },
+      app: ['Buy oat milk (conflict)'],
+      server: ['Buy cream'],
+      says: 'Contested: title. Yours is “Buy oat milk”, and theirs is “Buy cream”.',
+      lit: 'conflict.version',
+    },
+    { ...decide('The user keeps their own title', 'mine'), ...agreed('Buy oat milk'), lit: 'confirmed' },
   ],
 })
 

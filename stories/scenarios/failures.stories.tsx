@@ -1,7 +1,7 @@
 import type { Meta } from '@storybook/react-vite'
 import { scenario } from '../stage/scenario.js'
 import type { Step } from '../stage/stage.js'
-import { addTask, oldest, sync } from './steps.js'
+import { addTask, firstProblem, shownTask, sync } from './steps.js'
 
 export default { title: 'Scenarios/Failures' } satisfies Meta
 
@@ -33,7 +33,7 @@ export const UnknownOutcome = scenario({
     { label: 'Sync again: nothing is sent', run: sync, server: ['Buy milk'], lit: 'conflict.outcomeUnknown' },
     {
       label: "The user recognises the server's row, and adopts it",
-      run: async (scene) => scene.client.outbox.resolve(await oldest(scene), { adopt: 1 }),
+      run: async (scene) => scene.client.outbox.settle(await firstProblem(scene), { adopt: 1 }),
       ...delivered,
     },
   ],
@@ -117,7 +117,7 @@ export const Rejection = scenario({
     {
       label: 'The user corrects the title',
       async run(scene) {
-        await scene.tasks.update((await oldest(scene)).key, { title: 'Buy milk' })
+        await scene.tasks.update(await shownTask(scene), { title: 'Buy milk' })
         await sync(scene)
       },
       ...delivered,

@@ -1,5 +1,5 @@
-import type { Operation } from 'holdfast'
-import type { Scene } from '../stage/scene.js'
+import type { Problem, Row } from 'holdfast'
+import type { Scene, Task } from '../stage/scene.js'
 import type { Step } from '../stage/stage.js'
 
 /** The first step of most scenarios. */
@@ -12,9 +12,16 @@ export const addTask = (title: string): Step => ({
 
 export const sync = ({ client }: Scene): Promise<unknown> => client.sync()
 
-/** The oldest operation in the outbox. */
-export async function oldest({ client }: Scene): Promise<Operation> {
-  const [operation] = await client.outbox.list()
-  if (!operation) throw new Error('The outbox is already empty.')
-  return operation
+/** The first task, as the app shows it now. A user's edit is made on that Row. */
+export async function shownTask({ tasks }: Scene): Promise<Row<Task>> {
+  const [row] = await tasks.find()
+  if (!row) throw new Error('The app shows no task.')
+  return row
+}
+
+/** The first row that needs a decision. */
+export async function firstProblem({ client }: Scene): Promise<Problem> {
+  const [problem] = await client.outbox.problems()
+  if (!problem) throw new Error('Nothing is left to decide.')
+  return problem
 }

@@ -1,19 +1,31 @@
-import type { Row } from 'holdfast'
+import type { Problem, Row } from 'holdfast'
 import { createBindings } from 'holdfast/react'
 import type { ReactNode } from 'react'
 import type { SceneClient } from './scene.js'
 
-export const { ClientProvider, useClient, usePager, useRows } = createBindings<SceneClient>()
+export const { ClientProvider, useClient, usePager, useProblems, useRows } = createBindings<SceneClient>()
 
 /** A row of any collection in a scene, in one line. */
 export function describe({ title, note, likes }: Record<string, unknown>): string {
   return [title, note, likes !== undefined && `♥ ${likes}`].filter(Boolean).join(' · ')
 }
 
-/** Everything that the device holds. */
+/** Everything that the device holds, and what the user is being asked. */
 export function RowsApp(): ReactNode {
   const lists = [useRows('projects'), useRows('tasks'), useRows('messages')]
-  return <Rows rows={lists.flatMap(({ data = [] }): Row<Record<string, unknown>>[] => data)} />
+  const contested = useProblems().data?.filter(({ contested }) => contested.length > 0)
+  return (
+    <>
+      <Rows rows={lists.flatMap(({ data = [] }): Row<Record<string, unknown>>[] => data)} />
+      {contested?.map((problem) => (
+        <p key={problem.key}>{questionOf(problem)}</p>
+      ))}
+    </>
+  )
+}
+
+function questionOf({ contested, mine, theirs }: Problem): string {
+  return `Contested: ${contested.join(', ')}. Yours is “${describe(Object(mine))}”, and theirs is “${describe(Object(theirs))}”.`
 }
 
 /** The tasks, two at a time. */

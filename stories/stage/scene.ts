@@ -1,9 +1,9 @@
-import { type ConflictStrategy, collection, createClient, type Fetch } from 'holdfast'
+import { type ConflictStrategy, collection, createClient, type Fetch, type Row } from 'holdfast'
 import { httpCache } from 'holdfast/http-cache'
 import { manualScheduler } from 'holdfast/scheduler'
 import { sqlite } from 'holdfast/sqlite'
 import { type FakeServerOptions, fakeServer, virtualClock } from 'holdfast/testing'
-import { Subject } from 'rxjs'
+import { BehaviorSubject, Subject } from 'rxjs'
 import { z } from 'zod'
 
 const Task = z.object({
@@ -13,12 +13,14 @@ const Task = z.object({
   projectId: z.string().optional(),
 })
 
+export type Task = z.infer<typeof Task>
+
 /** How one scene differs from the next. */
 export interface Setting {
   server?: FakeServerOptions
   /** The tasks that the server starts with. */
-  seed?: z.infer<typeof Task>[]
-  conflict?: ConflictStrategy<z.infer<typeof Task>>
+  seed?: Task[]
+  conflict?: ConflictStrategy<Task>
   /** Whether an expired token can be renewed without the user. Default true. */
   canRefresh?: boolean
 }
@@ -79,7 +81,9 @@ export function createScene({ seed = [], conflict, canRefresh = true, ...setting
       tasks,
     },
   })
-  return { client, ...client.collections, server, clock, cache, traffic, traffic$ }
+  /** The Row that an open form was filled from. */
+  const form$ = new BehaviorSubject<Row<Task> | undefined>(undefined)
+  return { client, ...client.collections, server, clock, cache, traffic, traffic$, form$ }
 }
 
 export type Scene = ReturnType<typeof createScene>

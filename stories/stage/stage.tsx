@@ -24,7 +24,7 @@ export interface Step {
 export interface Script extends Setting {
   about: string
   steps: Step[]
-  App?: ComponentType
+  App?: ComponentType<{ scene: Scene }>
   panel?: DevtoolsOptions
 }
 
@@ -74,7 +74,7 @@ function Take({ title, script, startOver }: { title: string; script: Script; sta
         <section className="card">
           <h2>App</h2>
           <ClientProvider client={scene.client}>
-            <App />
+            <App scene={scene} />
           </ClientProvider>
         </section>
         <Server scene={scene} />

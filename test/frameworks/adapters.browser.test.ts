@@ -14,7 +14,18 @@ function account(name = 'first') {
   onTestFinished(device.close)
   const { tasks } = device.client.collections
   const add = async (title: string, done = false) => (await tasks.create({ title, done })).key
-  return { server, client: device.client, tasks, add }
+
+  /** Makes a task that the user has renamed to `title`, and a colleague to something else. */
+  async function addInConflict(title: string): Promise<string> {
+    const key = await add('Before')
+    await device.client.sync()
+    const row = (await tasks.get(key))!
+    server.collection('tasks').update(row.id!, { title: 'Theirs' })
+    await tasks.update(row, { title })
+    await device.client.sync()
+    return key
+  }
+  return { server, client: device.client, tasks, add, addInConflict }
 }
 
 /** Counts the subscriptions to a client's live queries, and its open pagers. */
@@ -60,6 +71,7 @@ describe.each([
       },
       text: (selector?: string) => (selector ? target.querySelector(selector) : target)?.textContent?.trim(),
       titles: () => [...target.querySelectorAll('li')].map((item) => item.textContent),
+      problems: () => [...target.querySelectorAll('.problem')].map((item) => item.textContent.trim()),
       click: (selector: string) => target.querySelector<HTMLElement>(selector)!.click(),
     }
   }
@@ -97,6 +109,56 @@ describe.each([
     await eventually(() => app.text('#row')).toBe('One confirmed')
     await tasks.delete(key)
     await eventually(() => app.text('#row')).toBe('ready')
+  })
+
+  test('writes on the Row that it shows', async () => {
+    const { client, server, add } = account()
+    const app = show({ client, selected: await add('One') })
+    await client.sync()
+    await eventually(() => app.text('#row')).toBe('One confirmed')
+    app.click('#tick')
+    await eventually(() => app.text('#row')).toBe('One pending')
+    await client.sync()
+    expect(server.collection('tasks').rows()).toMatchObject([{ title: 'One', done: true }])
+  })
+
+  test('shows one problem for a row with two writes, until one decision settles it', async () => {
+    const { client, server, tasks, addInConflict } = account()
+    const app = show({ client })
+    await eventually(() => app.text('#problems')).toBe('ready')
+    expect(app.problems()).toEqual([])
+
+    const key = await addInConflict('Mine')
+    await eventually(app.problems).toEqual(['Mine conflict title'])
+    await tasks.update((await tasks.get(key))!, { title: 'Mine again' })
+    await eventually(() => [app.problems(), app.text('#outbox')]).toEqual([
+      ['Mine again conflict title'],
+      'update,update',
+    ])
+
+    app.click('.problem')
+    await eventually(app.problems).toEqual([])
+    await client.sync()
+    expect(server.collection('tasks').rows()).toMatchObject([{ title: 'Mine again' }])
+  })
+
+  test('narrows the operations and the problems by a query, and follows it as it changes', async () => {
+    const { client, add, addInConflict } = account()
+    await addInConflict('First')
+    const key = await addInConflict('Second')
+    await add('Unsent')
+    const app = show({ client })
+    const shown = () => [app.text('#outbox'), app.problems()]
+    await eventually(shown).toEqual(['update,update,create', ['First conflict title', 'Second conflict title']])
+
+    await app.update({ outboxQuery: { key } })
+    await eventually(shown).toEqual(['update', ['Second conflict title']])
+    await app.update({ outboxQuery: { key } })
+    expect(shown()).toEqual(['update', ['Second conflict title']])
+    await app.update({ outboxQuery: { status: ['pending'] } })
+    await eventually(() => [...shown(), app.text('#problems')]).toEqual(['create', [], 'ready'])
+    await app.update({ outboxQuery: { limit: -1 } })
+    await eventually(() => app.text('#problems')).toBe('invalid-data')
   })
 
   test('subscribes again for a different query, and not for an equal one', async () => {

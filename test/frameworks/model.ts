@@ -1,4 +1,4 @@
-import { type Client, collection, type Query, type Row } from 'holdfast'
+import { type Client, collection, type OutboxQuery, type Problem, type Query, type Row } from 'holdfast'
 import type { FakeServer } from 'holdfast/testing'
 import { z } from 'zod'
 
@@ -15,6 +15,8 @@ export interface Props {
   client?: TaskClient
   where: Query<Task>['where']
   selected?: string
+  /** Narrows both the operations and the problems. */
+  outboxQuery?: OutboxQuery
   /** The pager is mounted only while this is set. */
   pageSize?: number
   /** Called each time a row of the live list renders. */
@@ -25,4 +27,9 @@ export interface Mounted {
   /** Resolves once the framework has rendered the change, and before any read can have answered. */
   update(props: Props): void | Promise<void>
   unmount(): void
+}
+
+/** A problem in one line. */
+export function describeProblem({ status, contested, mine }: Problem): string {
+  return [(mine as Task | undefined)?.title, status, ...contested].join(' ')
 }

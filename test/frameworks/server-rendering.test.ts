@@ -38,7 +38,11 @@ describe.each([
   test('asks nothing of a client that it is given', async () => {
     const used = vi.fn()
     const tasks = { watch: used, watchRow: used, pager: used }
-    const client = { collections: { tasks }, outbox: { watch: used }, status$: new Observable(used) }
+    const client = {
+      collections: { tasks },
+      outbox: { watch: used, watchProblems: used },
+      status$: new Observable(used),
+    }
     expect(await app({ ...props, client: client as unknown as TaskClient })).toContain('<p id="state">loading</p>')
     expect(used).not.toHaveBeenCalled()
   })

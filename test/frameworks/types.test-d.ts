@@ -1,5 +1,5 @@
 // Checked by the compiler, in `npm run typecheck`. Nothing here runs.
-import type { HoldfastError, Row } from 'holdfast'
+import type { HoldfastError, Operation, Problem, Row } from 'holdfast'
 import { createBindings, type Live } from 'holdfast/react'
 import { expectTypeOf } from 'vitest'
 import type { Task, TaskClient } from './model.js'
@@ -19,6 +19,23 @@ export function useTypesFromTheSchema(): void {
   expectTypeOf(react.usePager('tasks').data?.rows).toEqualTypeOf<Row<Task>[] | undefined>()
   expectTypeOf(vue.usePager('tasks').value.data?.rows).toEqualTypeOf<Row<Task>[] | undefined>()
   expectTypeOf(svelte.usePager('tasks').current.data?.rows).toEqualTypeOf<Row<Task>[] | undefined>()
+}
+
+export function useOutboxQueries(): void {
+  expectTypeOf(react.useProblems()).toEqualTypeOf<Live<Problem[]>>()
+  expectTypeOf(vue.useProblems({ collection: 'tasks' }).value).toEqualTypeOf<Live<Problem[]>>()
+  expectTypeOf(svelte.useProblems(() => ({ key: 'key' })).current).toEqualTypeOf<Live<Problem[]>>()
+
+  expectTypeOf(react.useOutbox({ status: ['pending'], limit: 5 })).toEqualTypeOf<Live<Operation[]>>()
+  expectTypeOf(vue.useOutbox(() => ({ status: ['conflict'] })).value).toEqualTypeOf<Live<Operation[]>>()
+  expectTypeOf(svelte.useOutbox(() => undefined).current).toEqualTypeOf<Live<Operation[]>>()
+
+  // @ts-expect-error A confirmed operation has left the outbox.
+  react.useOutbox({ status: ['confirmed'] })
+  // @ts-expect-error `status` is a list.
+  vue.useProblems(() => ({ status: 'conflict' }))
+  // @ts-expect-error `limit` is a number.
+  svelte.useProblems({ limit: '5' })
 }
 
 export function useNarrowingByStatus(): void {

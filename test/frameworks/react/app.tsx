@@ -1,7 +1,16 @@
 import type { Row } from 'holdfast'
 import { memo, StrictMode } from 'react'
-import type { Props, Task } from '../model.js'
-import { ClientProvider, useClient, useOutbox, usePager, useRow, useRows, useSyncStatus } from './bindings.js'
+import { describeProblem, type Props, type Task } from '../model.js'
+import {
+  ClientProvider,
+  useClient,
+  useOutbox,
+  usePager,
+  useProblems,
+  useRow,
+  useRows,
+  useSyncStatus,
+} from './bindings.js'
 
 const Item = memo(({ row, label }: { row: Row<Task>; label: Props['label'] }) => <li>{label(row)}</li>)
 
@@ -14,11 +23,12 @@ function Pages({ pageSize }: { pageSize: number }) {
   )
 }
 
-export function Screen({ where, selected, pageSize, label }: Props) {
+export function Screen({ where, selected, outboxQuery, pageSize, label }: Props) {
   const client = useClient()
   const rows = useRows('tasks', { where, orderBy: { title: 'asc' } })
   const row = useRow('tasks', selected)
-  const outbox = useOutbox()
+  const outbox = useOutbox(outboxQuery)
+  const problems = useProblems(outboxQuery)
   const status = useSyncStatus()
   return (
     <>
@@ -38,6 +48,24 @@ export function Screen({ where, selected, pageSize, label }: Props) {
       >
         Add
       </button>
+      <button
+        type="button"
+        id="tick"
+        onClick={() => row.data && void client?.collections.tasks.update(row.data, { done: true })}
+      >
+        Tick
+      </button>
+      <p id="problems">{problems.error?.code ?? problems.status}</p>
+      {problems.data?.map((problem) => (
+        <button
+          key={problem.key}
+          type="button"
+          className="problem"
+          onClick={() => void client?.outbox.settle(problem, 'mine')}
+        >
+          {describeProblem(problem)}
+        </button>
+      ))}
       {pageSize !== undefined && <Pages pageSize={pageSize} />}
     </>
   )

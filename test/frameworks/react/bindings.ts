@@ -1,6 +1,5 @@
 import { createBindings } from 'holdfast/react'
 import type { TaskClient } from '../model.js'
 
-export const { ClientProvider, useClient, useRows, useRow, usePager, useOutbox, useSyncStatus } = createBindings<
-  TaskClient | undefined
->()
+export const { ClientProvider, useClient, useRows, useRow, usePager, useOutbox, useProblems, useSyncStatus } =
+  createBindings<TaskClient | undefined>()

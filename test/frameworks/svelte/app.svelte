@@ -1,6 +1,6 @@
 <script lang="ts">
-import type { Props } from '../model.js'
-import { provideClient, useClient, useOutbox, useRow, useRows, useSyncStatus } from './bindings.js'
+import { describeProblem, type Props } from '../model.js'
+import { provideClient, useClient, useOutbox, useProblems, useRow, useRows, useSyncStatus } from './bindings.js'
 import Pages from './pages.svelte'
 
 const props: Props = $props()
@@ -9,9 +9,11 @@ const client = useClient()
 const rows = useRows('tasks', () => ({ where: props.where, orderBy: { title: 'asc' } }))
 const selection = useRow('tasks', () => props.selected)
 const row = $derived(selection.current)
-const outbox = useOutbox()
+const outbox = useOutbox(() => props.outboxQuery)
+const problems = useProblems(() => props.outboxQuery)
 const status = useSyncStatus()
 const add = () => client.current?.collections.tasks.create({ title: 'Added', done: false })
+const tick = () => row.data && client.current?.collections.tasks.update(row.data, { done: true })
 </script>
 
 <p id="state">{rows.current.error?.code ?? rows.current.status}</p>
@@ -24,6 +26,13 @@ const add = () => client.current?.collections.tasks.create({ title: 'Added', don
 <p id="outbox">{outbox.current.data?.map(({ kind }) => kind).join()}</p>
 <p id="pending">{status.current.data?.counts.pending}</p>
 <button type="button" id="add" onclick={add}>Add</button>
+<button type="button" id="tick" onclick={tick}>Tick</button>
+<p id="problems">{problems.current.error?.code ?? problems.current.status}</p>
+{#each problems.current.data ?? [] as problem (problem.key)}
+  <button type="button" class="problem" onclick={() => client.current?.outbox.settle(problem, 'mine')}>
+    {describeProblem(problem)}
+  </button>
+{/each}
 {#if props.pageSize !== undefined}
   <Pages pageSize={props.pageSize} />
 {/if}

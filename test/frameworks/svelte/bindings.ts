@@ -1,6 +1,5 @@
 import { createBindings } from 'holdfast/svelte'
 import type { TaskClient } from '../model.js'
 
-export const { provideClient, useClient, useRows, useRow, usePager, useOutbox, useSyncStatus } = createBindings<
-  TaskClient | undefined
->()
+export const { provideClient, useClient, useRows, useRow, usePager, useOutbox, useProblems, useSyncStatus } =
+  createBindings<TaskClient | undefined>()

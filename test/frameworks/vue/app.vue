@@ -8,5 +8,5 @@ provideClient(() => props.client)
 </script>
 
 <template>
-  <Screen :where="where" :selected="selected" :page-size="pageSize" :label="label" />
+  <Screen :where="where" :selected="selected" :outbox-query="outboxQuery" :page-size="pageSize" :label="label" />
 </template>
