@@ -1,6 +1,6 @@
 import type { Page } from 'playwright'
 import { expect, it } from 'vitest'
-import { devtoolsOf } from '../support/browser-app.js'
+import { fireSyncEvent, recordSyncTags } from './background-sync.js'
 import { isWrite } from './client-app/backend.js'
 import { eventually, setUpTasksApp } from './client-app/harness.js'
 import { add, sync, titles, unsent } from './client-app/tab.js'
@@ -15,16 +15,7 @@ const databases = (page: Page) => page.evaluate(() => indexedDB.databases())
 async function handOver(all: string[], { isFiredByBrowser = false } = {}): Promise<{ page: Page; tag: string }> {
   const page = await load()
   await page.evaluate(() => installServiceWorker())
-  const tags = await page.evaluateHandle((passOn) => {
-    const { prototype } = (globalThis as any).SyncManager
-    const { register } = prototype
-    const tags: string[] = []
-    prototype.register = async function (tag: string) {
-      if (passOn) await register.call(this, tag)
-      tags.push(tag)
-    }
-    return tags
-  }, isFiredByBrowser)
+  const tags = await recordSyncTags(page, { isFiredByBrowser })
   await backend().proxy.goOffline()
   await add(await startIn(page, BACKGROUND), ...all)
   await eventually(() => page.evaluate(() => countParcels('ada'))).toBe(all.length)
@@ -38,16 +29,7 @@ async function fireWithNoPage(tag: string): Promise<void> {
   const { origin } = new URL(pages[0]!.url())
   await Promise.all(pages.map((page) => page.close()))
   await backend().proxy.goOnline()
-
-  const devtools = await devtoolsOf(blank!)
-  const registrationId = await new Promise<string>((resolve) => {
-    devtools.on('ServiceWorker.workerRegistrationUpdated', ({ registrations }) => {
-      const ours = registrations.find(({ scopeURL, isDeleted }) => scopeURL.startsWith(origin) && !isDeleted)
-      if (ours) resolve(ours.registrationId)
-    })
-    void devtools.send('ServiceWorker.enable')
-  })
-  await devtools.send('ServiceWorker.dispatchSyncEvent', { origin, registrationId, tag, lastChance: false })
+  await fireSyncEvent(blank!, origin, tag)
 }
 
 it('sends with every page closed, and settles the answers at the next open without sending again', async () => {

@@ -1,0 +1,3 @@
+import { sendInBackground } from 'holdfast/scheduler'
+
+sendInBackground({ headers: (account) => ({ Authorization: `Bearer ${account}` }) })
