@@ -8,6 +8,8 @@ type Position = Pick<Intent, 'cursor' | 'backwards' | 'pageSize'>
 export interface Paging {
   /** The status with which a server may answer a page that was only guessed at, and is past the end. */
   readonly pastEndStatus?: number
+  /** True if rows can be skipped when other rows are added or deleted between the requests for two pages. */
+  readonly canShift?: boolean
   /** Points the list's request at one page. Without a cursor, that is the first. */
   request(request: RemoteRequest, position: Position): RemoteRequest
   /** Where the neighbouring pages are. `length` is the number of items on this one. */
@@ -56,6 +58,7 @@ function countingPaging(
     cursor === undefined ? { at: first, size: pageSize, full: 1 } : JSON.parse(cursor)
   return {
     pastEndStatus: 404,
+    canShift: true,
     request(request, position) {
       const { at, size } = parse(position)
       return withQuery(request, sizeParam, size, { [param]: at })
