@@ -42,7 +42,9 @@ function interpret(
   const insistence = enter('insist', troubled, yields ? contested : undefined)
   // Insisting on a payment also waits for the server, so it may reject although it was carried out.
   const deeds = troubled.kind === 'pay' ? [] : [insistence]
-  if (choice !== 'correct') return { settlement: yields ? 'keep-uncontested' : 'mine', deeds }
+  // For an action, `data` would correct its input and not the row.
+  const isAction = !['create', 'update', 'delete'].includes(troubled.kind)
+  if (choice !== 'correct' || isAction) return { settlement: yields ? 'keep-uncontested' : 'mine', deeds }
 
   const [field, token] = [Object(problem.mine).note?.startsWith('bad') ? 'note' : 'title', world.newToken()] as const
   const corrections = intend(world, device, { kind: 'correction', collection, name, key, field, token })

@@ -1,8 +1,8 @@
 import type { Operation, Row } from 'holdfast'
-import type { ServerItem } from '../api.js'
+import type { Effect, ServerItem } from '../api.js'
 import { SHOWN, type Shown } from '../app.js'
 import { type Item, isOrdered, TEXTS, tokenOf } from '../item.js'
-import { needsDecision, type User, type Write } from '../user.js'
+import { holds, needsDecision, type User, type Write } from '../user.js'
 import type { World } from '../world.js'
 import { mayBeGivenUp } from './1-nothing-is-lost.js'
 import { isUnrecognisablyOld } from './lag.js'
@@ -110,19 +110,25 @@ function problemWith(world: World, user: User, row: Row<Item>, operations: Opera
 
 /** If the edits and the copy together fail the schema, the row shows the last edit on the copy that it was made on. */
 function lacksLastEdit(data: Item, operations: Operation[]): boolean {
-  const payload = Object(operations.at(-1)?.payload)
+  const payload = operations.map((each) => Object(each.payload)).findLast((each) => Object.keys(each).length > 0)
   return TEXTS.some((field) => payload[field] && payload[field] !== data[field])
 }
 
 /** The user's writes that reached this row after the copy, and have left the outbox. They must not flicker away. */
 function confirmedSince({ api }: World, user: User, copy: ServerItem): Write[] {
-  const revOf = ({ token = '' }: Write): number => api.arrivalOf(token)?.rev ?? -1
+  // A user who insists may bring a value a second time.
+  const revOf = ({ token = '' }: Write): number =>
+    api.effectsOn(copy.name).findLast((effect) => effect.by === user.name && brings(effect, token))?.rev ?? -1
   return user.writes
     .filter(
       (write) => write.name === copy.name && revOf(write) > copy.rev && api.history[revOf(write)]?.row.id === copy.id,
     )
     .filter((write) => !user.carrierOf(write) && !user.outbox.some(({ id }) => id === write.operationId))
     .sort((one, other) => revOf(one) - revOf(other))
+}
+
+function brings({ row, before }: Effect, token: string): boolean {
+  return holds(row, token) && !holds(before, token)
 }
 
 /** An echo is told by its text, so one that someone has edited meanwhile may show. */
