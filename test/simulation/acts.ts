@@ -29,6 +29,15 @@ export const ACTS: Acts = {
 
   pull: (world, { client }, { collection, full }) => world.follow(client.collections[collection].pull({ full })),
 
+  /** A slow pull carries a colleague's edit, and the answer to the user's action overtakes it. Chance seldom does this. */
+  async 'cross a pull'(world, device, { collection, pick }) {
+    world.api.meddle(device.account, collection, pick, { note: world.newToken() })
+    world.network.fates.reads.unshift('hold response')
+    world.follow(device.client.collections[collection].pull())
+    await world.rest()
+    WRITING.run(world, device, { type: 'run', collection, pick, on: 'key', action: 'tag', bad: undefined })
+  },
+
   page(world, device, { load }) {
     if (!device.pager) {
       device.pager = device.client.collections.tasks.pager({ pageSize: 2 })

@@ -44,7 +44,10 @@ export const TEXTS = ['title', 'note'] as const
 export type Text = (typeof TEXTS)[number]
 
 /** Each action adds its token to `tags`, so one that runs twice leaves a trace. */
-export const addTag = ({ tags }: { tags?: string[] }, { token }: { token?: string }): { tags: string[] } => ({
+export const addTag = (
+  { tags }: { tags?: string[]; id?: unknown },
+  { token }: { token?: string },
+): { tags: string[] } => ({
   tags: [...(tags ?? []), token as string],
 })
 

@@ -8,6 +8,9 @@ export function mayConflict(world: World, user: User, name: string): boolean {
   const writes = user.writes.filter((write) => write.name === name)
   // The screen may show a revision that an earlier operation on the row has still to meet.
   const earliest = Math.min(...writes.map(({ rev = -1 }) => rev))
+  // Without versions, a write by key is never compared, and only a 404 can stop it.
+  const isCompared = world.setting.versions || writes.some(({ rowSeenAt }) => rowSeenAt !== undefined)
+  if (!isCompared && !writes.some(({ move }) => move)) return world.api.deletesOf(name).length > 0
   const isDisowned = user.decided('drop').some((drop) => drop.name === name)
   return world.api
     .effectsOn(name)
