@@ -46,6 +46,11 @@ function noCredentials(source: string): Reply {
   return { verdict: 'retry', error: { category: 'auth', message } }
 }
 
+/** When a stored answer was given, by its Date header. Without one, its Retry-After counts from now. */
+function answeredAt({ answer }: Reply, now: number): number {
+  return Math.min(Date.parse(answer?.headers.get('date') ?? '') || now, now)
+}
+
 /** Every request of the engine goes through here, for its credentials, its verdict and the server's Retry-After. */
 export class Gateway {
   readonly #options: GatewayOptions
@@ -106,7 +111,9 @@ export class Gateway {
     const { baseUrl, transport } = this.#options
     const reply = this.judge(await transport.revive(stored, baseUrl.href), call)
     // It had no way to refresh the credentials, so the refusal is not final.
-    return reply.verdict === 'auth' ? { ...reply, verdict: 'retry' } : reply
+    return reply.verdict === 'auth'
+      ? { ...reply, verdict: 'retry' }
+      : this.heed(reply, answeredAt(reply, this.#options.now()))
   }
 
   judge(answer: Answer, { model, intent }: Pick<Call, 'model' | 'intent'>): Reply {
@@ -126,9 +133,8 @@ export class Gateway {
   }
 
   /** A Retry-After holds for the whole origin, in every tab, and across restarts. */
-  heed(reply: Reply): Reply {
+  heed(reply: Reply, from: number = this.#options.now()): Reply {
     if ((reply.verdict !== 'retry' && reply.verdict !== 'unknown') || !reply.answer) return reply
-    const from = this.#options.now()
     const waitMs = retryAfterMs(reply.answer.headers, from)
     if (waitMs === undefined) return reply
     // Only a hold can keep a write back for longer than its own backoff could.
@@ -146,7 +152,7 @@ export class Gateway {
   }
 
   #extendHold(hold: Hold): boolean {
-    const isLonger = hold.until > (this.heldUntil() ?? 0)
+    const isLonger = hold.until > (this.heldUntil() ?? this.#options.now())
     if (isLonger) this.#hold = hold
     return isLonger
   }
