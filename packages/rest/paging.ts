@@ -70,12 +70,18 @@ function countingPaging(
   }
 }
 
-/** Opaque cursors from the body. With `previous`, a list can grow at its start, as a chat does. */
+/** Many APIs give one of these as the next cursor of their last page. As a previous cursor, 0 is a real position. */
+const END_MARKERS: unknown[] = [0, '0', -1]
+
+/**
+ * Opaque cursors from the body. With `previous`, a list can grow at its start, as a chat does.
+ * The list ends where `next` or `previous` returns null, undefined, '' or false, and where `next` returns 0, '0' or -1.
+ */
 export function cursorPaging(options: {
   param: string
   sizeParam?: string
-  next(body: ApiJson): string | null | undefined
-  previous?(body: ApiJson): string | null | undefined
+  next(body: ApiJson): string | number | false | null | undefined
+  previous?(body: ApiJson): string | number | false | null | undefined
   previousParam?: string
 }): Paging {
   const { param, sizeParam, previousParam = param } = options
@@ -91,13 +97,15 @@ export function cursorPaging(options: {
       // Some servers hand back the cursor that they were given, with no items, to say that the list has ended.
       const onward = (given: unknown): string | undefined =>
         length === 0 && cursorOf(given) === cursor ? undefined : cursorOf(given)
-      return { next: onward(options.next(body)), previous: onward(options.previous?.(body)) }
+      const next = options.next(body)
+      return { next: END_MARKERS.includes(next) ? undefined : onward(next), previous: onward(options.previous?.(body)) }
     },
   }
 }
 
+/** Turns a cursor from a list or a change feed into text. Returns undefined if the value means "no cursor". */
 export function cursorOf(value: unknown): string | undefined {
   if (typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER)
     throw refusal('the cursor is an integer beyond 2^53.')
-  return value === undefined || value === null || value === '' ? undefined : String(value)
+  return value === undefined || value === null || value === '' || value === false ? undefined : String(value)
 }
