@@ -38,6 +38,21 @@ export const ACTS: Acts = {
     WRITING.run(world, device, { type: 'run', collection, pick, on: 'key', action: 'tag', bad: undefined })
   },
 
+  /** A pull brings a colleague's title while the form is open, and then the user saves it. */
+  async 'save after a pull'(world, device, act) {
+    world.api.meddle(device.account, act.collection, act.pick, { title: world.newToken() })
+    world.follow(device.client.collections[act.collection].pull())
+    await world.rest()
+    WRITING.update(world, device, {
+      ...act,
+      type: 'update',
+      on: 'form',
+      bad: undefined,
+      move: undefined,
+      project: undefined,
+    })
+  },
+
   page(world, device, { load }) {
     if (!device.pager) {
       device.pager = device.client.collections.tasks.pager({ pageSize: 2 })
