@@ -1,40 +1,49 @@
 import type { SqlRow, SqlValue, Statement } from 'holdfast'
 import { resultCodeOf, SQLITE } from './fault.js'
 
-export interface Batch {
+/** Statements that run together in one transaction. */
+export interface SqlBatch {
   mode: 'read' | 'commit'
   statements: Statement[]
 }
 
-export type BatchResult = SqlRow[][] | 'refused'
+/** The rows of each statement, or 'refused' if a commit violated a constraint and was rolled back. */
+export type SqlBatchResult = SqlRow[][] | 'refused'
 
-/** The little that a batch needs from a synchronous SQLite binding. */
-export interface Engine {
+/** The methods that `runBatch` needs from a synchronous SQLite binding. */
+export interface SqlExecutor {
   query(sql: string, params: SqlValue[]): SqlRow[]
   inTransaction(): boolean
 }
 
-/** What every connection sets first. With secure_delete, SQLite overwrites deleted content with zeros. */
-export const SETTINGS = 'PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY'
+/** Every connection runs these first. With `secure_delete`, SQLite overwrites deleted content with zeros. */
+export const CONNECTION_PRAGMAS = 'PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY'
 
-/** Moves the log into the database and empties it, since it holds old copies of the pages that a delete cleared. */
+/**
+ * Copies the write-ahead log into the database and empties the log. Until then, the log still holds old copies of the
+ * pages that a delete has cleared.
+ */
 export const CHECKPOINT = 'PRAGMA wal_checkpoint(TRUNCATE)'
 
-export function runBatch(engine: Engine, { mode, statements }: Batch): BatchResult {
+export function runBatch(executor: SqlExecutor, { mode, statements }: SqlBatch): SqlBatchResult {
   try {
-    engine.query(mode === 'commit' ? 'BEGIN IMMEDIATE' : 'BEGIN', [])
-    const results = statements.map(({ sql, params = [] }) => engine.query(sql, params))
-    engine.query('COMMIT', [])
+    executor.query(mode === 'commit' ? 'BEGIN IMMEDIATE' : 'BEGIN', [])
+    const results = statements.map(({ sql, params = [] }) => executor.query(sql, params))
+    executor.query('COMMIT', [])
     return results
   } catch (error) {
-    // A full disk rolls back by itself, and a second rollback would hide it behind "cannot rollback".
-    if (engine.inTransaction()) engine.query('ROLLBACK', [])
+    // On a full disk, SQLite has already rolled back. A second ROLLBACK would throw "cannot rollback", and that error
+    // would hide the real one.
+    if (executor.inTransaction()) executor.query('ROLLBACK', [])
     if (mode === 'commit' && resultCodeOf(error) === SQLITE.CONSTRAINT) return 'refused'
     throw error
   }
 }
 
-/** A whole number becomes a bigint, which binds as INTEGER: a REAL would turn into '1.0' beside text. */
+/**
+ * Converts a parameter for binding. A whole number becomes a bigint, so that SQLite binds it as INTEGER. Bound as REAL,
+ * 1 would become '1.0' wherever SQLite converts it to text.
+ */
 export function bindable(value: SqlValue): SqlValue | bigint {
   if (typeof value === 'number') return Number.isInteger(value) && Math.abs(value) <= 2 ** 53 ? BigInt(value) : value
   if (typeof value === 'string' || value === null) return value

@@ -12,7 +12,7 @@ export function faultError({ code, detail }: StorageFault, cause?: unknown): Hol
   return new HoldfastError(code, `${EXPLANATIONS[code]} (${detail}).`, { cause })
 }
 
-/** Turns whatever SQLite or the platform threw into the error that the port promises. */
+/** Converts anything that SQLite or the platform threw into a `HoldfastError`, as the `Store` interface requires. */
 export function storageError(error: unknown): HoldfastError {
   return error instanceof HoldfastError ? error : faultError(faultOf(error), error)
 }

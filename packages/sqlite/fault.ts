@@ -1,4 +1,4 @@
-/** A storage failure as plain data, which unlike an error keeps its code on the way out of a worker or a tab. */
+/** A storage failure as plain data. An `Error` would lose its `code` when it is posted from a worker or another tab. */
 export interface StorageFault {
   code: 'storage-full' | 'storage-corrupt' | 'storage-unavailable'
   detail: string
@@ -7,12 +7,12 @@ export interface StorageFault {
 /** SQLite's primary result codes: https://sqlite.org/rescode.html */
 export const SQLITE = { ERROR: 1, BUSY: 5, CORRUPT: 11, FULL: 13, CONSTRAINT: 19, NOTADB: 26 } as const
 
-/** The detail of a fault in a browser that lacks the storage that the database needs, or refuses it to this page. */
+/** The `detail` to report when the browser lacks the storage that the database needs, or denies it to this page. */
 export const REFUSED_BY_BROWSER =
   'the browser gives this page no file storage, as happens in private browsing or when site data is blocked; ' +
   'use a normal window, or pass `memory: true` to work without saving'
 
-/** The errors with which a browser refuses a lock or a file. */
+/** The names of the errors that a browser throws when it denies access to a lock or a file. */
 const REFUSALS = ['SecurityError', 'NotAllowedError', 'NotSupportedError', 'UnknownError']
 
 /** The primary result code of an error from libsql (`rawCode`) or from sqlite-wasm (`resultCode`), or else 0. */

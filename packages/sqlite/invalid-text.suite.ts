@@ -15,7 +15,7 @@ async function openNotes(): Promise<Connection> {
   return connection
 }
 
-/** Both engines must give the same answers for text that is not valid UTF-8. */
+/** libsql and sqlite-wasm must return the same results for text that is not valid UTF-8. */
 export function invalidTextSuite(): void {
   it.each([
     ['a column', 'SELECT body FROM notes ORDER BY id DESC', [{ body: 'b' }, { body: REPLACED }]],

@@ -1,6 +1,6 @@
-/** Named locks within one thread, granted in the order asked. */
+/** Named locks within one thread. Each is granted in the order in which it was requested. */
 export class MemoryLocks {
-  /** For each lock that is held, those who wait for it. */
+  /** Has an entry for each lock that is held. The entry has a callback for each caller that waits for that lock. */
   readonly #waiting = new Map<string, Set<() => void>>()
 
   /** Resolves to the function that frees the lock, or rejects if `signal` aborts first. */

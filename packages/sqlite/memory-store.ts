@@ -1,24 +1,27 @@
 import type { Connection } from 'holdfast'
-import type { Batch, BatchResult } from './batch.js'
+import type { SqlBatch, SqlBatchResult } from './batch.js'
+import { ConnectionLifecycle } from './connection-lifecycle.js'
 import { closedError, noDatabaseError, rethrowAsStorageError } from './errors.js'
 import { MemoryLocks } from './memory-locks.js'
-import { Session } from './session.js'
 import type { SqliteStore } from './store.js'
 
 export interface MemoryDatabase {
-  run(batch: Batch): BatchResult | Promise<BatchResult>
+  run(batch: SqlBatch): SqlBatchResult | Promise<SqlBatchResult>
   export(): Uint8Array | Promise<Uint8Array>
   close(): void
 }
 
 interface Account {
   database: Promise<MemoryDatabase>
-  /** In order of arrival. The first one leads. */
-  sessions: Session[]
+  /** One for each open connection, oldest first. The first connection is the leader. */
+  lifecycles: ConnectionLifecycle[]
   locks: MemoryLocks
 }
 
-/** A store whose databases outlive their connections. It uses promises and no timers, so it runs in virtual time. */
+/**
+ * A store in memory. A database keeps its data after its connections have closed. The store uses promises and no
+ * timers, so it also works in tests with a virtual clock.
+ */
 export function memoryStore(openDatabase: () => Promise<MemoryDatabase>): SqliteStore {
   const accounts = new Map<string, Account>()
 
@@ -27,7 +30,7 @@ export function memoryStore(openDatabase: () => Promise<MemoryDatabase>): Sqlite
       accounts.delete(name)
       return rethrowAsStorageError(error)
     })
-    const account = { database, sessions: [], locks: new MemoryLocks() }
+    const account = { database, lifecycles: [], locks: new MemoryLocks() }
     accounts.set(name, account)
     return account
   }
@@ -42,7 +45,7 @@ export function memoryStore(openDatabase: () => Promise<MemoryDatabase>): Sqlite
     async erase(name) {
       const account = accounts.get(name)
       accounts.delete(name)
-      for (const session of account?.sessions ?? []) session.revoke()
+      for (const lifecycle of account?.lifecycles ?? []) lifecycle.closeAsErased()
       const database = await account?.database.catch(() => undefined)
       database?.close()
     },
@@ -54,25 +57,25 @@ export function memoryStore(openDatabase: () => Promise<MemoryDatabase>): Sqlite
   }
 }
 
-function connect(database: MemoryDatabase, { sessions, locks }: Account): Connection {
-  const session = new Session()
-  sessions.push(session)
-  if (sessions[0] === session) session.leadership.begin()
+function connect(database: MemoryDatabase, { lifecycles, locks }: Account): Connection {
+  const lifecycle = new ConnectionLifecycle()
+  lifecycles.push(lifecycle)
+  if (lifecycles[0] === lifecycle) lifecycle.leaderTasks.start()
 
-  return session.connect({
+  return lifecycle.createConnection({
     async run(batch) {
       const result = await database.run(batch)
       if (batch.mode === 'commit' && result !== 'refused') {
-        for (const other of sessions) if (other !== session) other.ring()
+        for (const other of lifecycles) if (other !== lifecycle) other.notifyWatchers()
       }
       return result
     },
-    acquire: (name) => locks.acquire(name, session.closed),
+    acquire: (name) => locks.acquire(name, lifecycle.closed),
     persist: async () => false,
     release() {
-      const place = sessions.indexOf(session)
-      sessions.splice(place, 1)
-      if (place === 0) sessions[0]?.leadership.begin()
+      const index = lifecycles.indexOf(lifecycle)
+      lifecycles.splice(index, 1)
+      if (index === 0) lifecycles[0]?.leaderTasks.start()
     },
   })
 }

@@ -2,7 +2,7 @@ import { LRUCache } from 'lru-cache'
 
 const MAX_STATEMENTS = 256
 
-/** Gives the prepared form of each SQL text, and keeps the most recently used ones. */
+/** A cache of prepared statements by their SQL text. It keeps the most recently used ones. */
 export function statementCache<Prepared extends object>(
   prepare: (sql: string) => Prepared,
   finalize?: (statement: Prepared) => void,
@@ -10,7 +10,7 @@ export function statementCache<Prepared extends object>(
   const cache = new LRUCache<string, Prepared>({ max: MAX_STATEMENTS, dispose: finalize })
   return {
     get(sql) {
-      // Some pragmas do their work while they are prepared, so none is reused.
+      // Some pragmas take effect when they are prepared, not when they run, so a pragma is prepared every time.
       const cached = /^\s*pragma\b/i.test(sql) ? undefined : cache.get(sql)
       if (cached) return cached
       const statement = prepare(sql)

@@ -1,6 +1,9 @@
-import type { Outcome, Request } from './calls.js'
+import type { CallOutcome, CallRequest } from './pending-calls.js'
 
-/** A follower's question about its oldest unanswered `call`, as last sent in that `round`. */
+/**
+ * A follower sends a ping to find out whether its oldest unanswered call, or the answer to it, was lost. `call` is the
+ * id of that call. `round` counts how often the follower has sent its unanswered calls to this leader.
+ */
 export interface Ping {
   term: string
   caller: string
@@ -8,31 +11,40 @@ export interface Ping {
   call: number | undefined
 }
 
-/** What the tabs on one database tell each other. A `term` is one tab's spell as leader. */
+/**
+ * The messages between the tabs that use one database.
+ *
+ * One tab, the leader, has the database file open. The others, the followers, send their calls to it. `term` is a
+ * random id for one period in which one tab is the leader.
+ */
 export type Message =
-  /** From a follower, which wants to hear who leads, and of every commit from now on. It repeats while a call waits. */
+  /**
+   * A follower asks who the leader is, and to be told of every commit from now on. It sends this again at intervals
+   * while one of its calls is unanswered.
+   */
   | { type: 'hello'; ping?: Ping }
-  /** From the leader, once it has answered the calls that reached it before the ping. */
+  /** The leader's reply to a ping. It is sent after the answers to all calls that arrived before the ping. */
   | { type: 'pong'; ping: Ping }
-  /** From the tab that holds the lead, in answer to a hello, even while it is still opening or closing the file. */
+  /** The reply to `hello` from the tab that holds the leader lock, even while it opens or closes the file. */
   | { type: 'alive' }
-  /** From a tab that cannot open the file, to the hidden tabs that have left the queue for the lead. */
+  /** A tab that cannot open the file asks the hidden tabs to queue for the leader lock again. */
   | { type: 'leader-needed' }
+  /** The leader announces itself when its term begins, and in reply to `hello`. */
   | { type: 'leader'; term: string; tab?: string }
-  /** `after` is the id of the call that was sent before it, by which the leader notices a lost one. */
-  | { type: 'call'; term: string; caller: string; id: number; after?: number; request: Request }
-  | { type: 'answer'; caller: string; id: number; outcome: Outcome }
-  /** `isParting` marks a commit that an idle leader's task makes as it stops. */
+  /** `after` is the id of the follower's previous call. The leader uses it to notice that a call was lost. */
+  | { type: 'call'; term: string; caller: string; id: number; after?: number; request: CallRequest }
+  | { type: 'answer'; caller: string; id: number; outcome: CallOutcome }
+  /** `isParting` is true if a leader task made the commit while the leader was resigning because it was idle. */
   | { type: 'committed'; caller?: string; isParting?: boolean }
   | { type: 'erased' }
 
-export type Post = (message: Message) => void
+export type PostMessage = (message: Message) => void
 
-/** Listens to the other tabs until `signal` aborts, and returns the function that speaks to them. */
-export function openChannel(path: string, receive: (message: Message) => void, signal: AbortSignal): Post {
+/** Passes the other tabs' messages to `receive` until `signal` aborts. Returns a function that posts to those tabs. */
+export function openChannel(path: string, receive: (message: Message) => void, signal: AbortSignal): PostMessage {
   const channel = new BroadcastChannel(path)
   channel.onmessage = ({ data }: MessageEvent<Message>) => receive(data)
-  // A message to a page in the back/forward cache evicts it, unless its channel is closed.
+  // The browser evicts a page from the back/forward cache if a message arrives on one of its open channels.
   signal.addEventListener('abort', () => channel.close())
   return (message) => {
     if (!signal.aborted) channel.postMessage(message)

@@ -1,25 +1,30 @@
 import type { SqlRow } from 'holdfast'
 import type { SQLocalProcessor } from 'sqlocal'
-import type { Batch, BatchResult } from '../batch.js'
+import type { SqlBatch, SqlBatchResult } from '../batch.js'
 import { closedError, faultError } from '../errors.js'
 import type { StorageFault } from '../fault.js'
-import { PATIENCE_MS } from './folders.js'
+import { WAIT_TIMEOUT_MS } from './folders.js'
 
 type Input = Exclude<Parameters<SQLocalProcessor['postMessage']>[0], MessageEvent>
 type Output = Parameters<NonNullable<SQLocalProcessor['onmessage']>>[0]
-type Question<Message = Input> = Message extends { queryKey: string } ? Omit<Message, 'queryKey'> : never
-type Answer<Type> = Extract<Output, { type: Type }>
+type WorkerRequest<Message = Input> = Message extends { queryKey: string } ? Omit<Message, 'queryKey'> : never
+type WorkerResponse<Type> = Extract<Output, { type: Type }>
 
 /**
- * The page's end of the worker. It sends SQLocal's messages itself, because SQLocal's client takes a Web Lock for
- * each query, waits for ever if the worker dies, and makes a bundler emit SQLite twice more.
+ * Starts the worker that runs SQLite, and sends requests to it from the page.
+ *
+ * It posts SQLocal's messages directly. SQLocal's own client is not used, because that takes a Web Lock for each query,
+ * waits forever if the worker dies, and makes a bundler emit two more copies of SQLite.
  */
 export class DatabaseWorker {
   readonly #worker = new Worker(new URL('./worker.js', import.meta.url), { type: 'module' })
-  readonly #waiting = new Map<string, { resolve(answer: Output): void; reject(error: unknown): void }>()
+  readonly #waiting = new Map<string, { resolve(response: Output): void; reject(error: unknown): void }>()
   readonly #stopping = new AbortController()
-  #asked = 0
-  /** Aborted once the worker is gone. Its unanswered calls reject with the reason, and may have been applied. */
+  #lastQueryKey = 0
+  /**
+   * Aborted when the worker has been terminated. Unanswered calls then reject with this signal's reason, although the
+   * worker may have applied them.
+   */
   readonly stopped: AbortSignal = this.#stopping.signal
 
   constructor() {
@@ -32,10 +37,10 @@ export class DatabaseWorker {
 
   /** Opens the database in the OPFS folder at `path`, or in memory if that is ':memory:'. */
   async open(path: string): Promise<void> {
-    const timeout = setTimeout(() => this.#fail(`it did not open within ${PATIENCE_MS / 1000} s`), PATIENCE_MS)
+    const timeout = setTimeout(() => this.#fail(`it did not open within ${WAIT_TIMEOUT_MS / 1000} s`), WAIT_TIMEOUT_MS)
     try {
       this.#worker.postMessage({ type: 'config', config: { databasePath: path, clientKey: path } } satisfies Input)
-      const { info } = await this.#ask<'info'>({ type: 'getinfo' })
+      const { info } = await this.#request<'info'>({ type: 'getinfo' })
       if (path !== ':memory:' && info.storageType !== 'opfs') throw unavailable('SQLocal fell back to memory')
     } catch (error) {
       // A damaged database stays open: every batch reports the damage, and it can still be exported.
@@ -47,9 +52,9 @@ export class DatabaseWorker {
     }
   }
 
-  async run({ statements }: Batch): Promise<BatchResult> {
+  async run({ statements }: SqlBatch): Promise<SqlBatchResult> {
     try {
-      const { data } = await this.#ask<'data'>({ type: 'batch', statements } as Question)
+      const { data } = await this.#request<'data'>({ type: 'batch', statements } as WorkerRequest)
       return data.map(({ rows }) => rows as SqlRow[])
     } catch (error) {
       if (error === 'refused') return error
@@ -58,12 +63,12 @@ export class DatabaseWorker {
   }
 
   async export(): Promise<Uint8Array> {
-    return new Uint8Array((await this.#ask<'buffer'>({ type: 'export' })).buffer)
+    return new Uint8Array((await this.#request<'buffer'>({ type: 'export' })).buffer)
   }
 
-  /** Answers the calls made so far and gives up the files. The worker stays, ready to open them again. */
+  /** Finishes the calls made so far, and closes the files. The worker keeps running, and can open them again. */
   async close(): Promise<void> {
-    await this.#ask<'success'>({ type: 'destroy', skipOptimize: true })
+    await this.#request<'success'>({ type: 'destroy', skipOptimize: true })
   }
 
   terminate(reason: unknown = closedError()): void {
@@ -73,21 +78,21 @@ export class DatabaseWorker {
     this.#waiting.clear()
   }
 
-  #ask<Type>(question: Question): Promise<Answer<Type>> {
+  #request<Type>(request: WorkerRequest): Promise<WorkerResponse<Type>> {
     return new Promise<Output>((resolve, reject) => {
       this.stopped.throwIfAborted()
-      const queryKey = String(++this.#asked)
-      this.#worker.postMessage({ ...question, queryKey })
+      const queryKey = String(++this.#lastQueryKey)
+      this.#worker.postMessage({ ...request, queryKey })
       this.#waiting.set(queryKey, { resolve, reject })
-    }) as Promise<Answer<Type>>
+    }) as Promise<WorkerResponse<Type>>
   }
 
-  #receive(answer: Output): void {
-    if (!('queryKey' in answer) || answer.queryKey === null) return
-    const caller = this.#waiting.get(answer.queryKey)
-    this.#waiting.delete(answer.queryKey)
-    if (answer.type !== 'error') caller?.resolve(answer)
-    else caller?.reject(answer.error === 'refused' ? answer.error : faultError(answer.error as StorageFault))
+  #receive(response: Output): void {
+    if (!('queryKey' in response) || response.queryKey === null) return
+    const caller = this.#waiting.get(response.queryKey)
+    this.#waiting.delete(response.queryKey)
+    if (response.type !== 'error') caller?.resolve(response)
+    else caller?.reject(response.error === 'refused' ? response.error : faultError(response.error as StorageFault))
   }
 
   #fail(detail: string): void {

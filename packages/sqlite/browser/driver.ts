@@ -1,43 +1,48 @@
 import type { Database } from '@sqlite.org/sqlite-wasm'
 import type { Statement } from 'holdfast'
 import type { DriverConfig, DriverStatement, RawResultData } from 'sqlocal'
-import { CHECKPOINT, type Engine, runBatch, SETTINGS } from '../batch.js'
+import { CHECKPOINT, CONNECTION_PRAGMAS, runBatch, type SqlExecutor } from '../batch.js'
 import { faultOf, type StorageFault } from '../fault.js'
-import { type Claim, claimPool, DATABASE_FILE, isOutOfSpace, makeDurable } from './pool.js'
+import { DATABASE_FILE, isOutOfSpace, makeDurable, type OpenPool, openPool } from './pool.js'
 import { SQLiteMemoryDriver } from './sqlocal.js'
 import { rebuildStaleIndexes } from './stale-indexes.js'
-import { loadSqlite, wasmEngine } from './wasm.js'
+import { loadSqlite, wasmExecutor } from './wasm.js'
 
 /**
- * SQLocal's driver for a database in the OPFS folder that `databasePath` names, or in memory if that is ':memory:'.
- * It throws plain data, because an error loses its fields on the way out of the worker.
+ * The SQLocal driver, which runs in the worker. It opens the database in the OPFS folder at `databasePath`, or in
+ * memory if that is ':memory:'.
+ *
+ * It throws `StorageFault` objects, because an `Error` loses its custom fields when it is posted to the page.
  */
 export class Driver extends SQLiteMemoryDriver {
   override storageType: 'memory' | 'opfs' = 'memory'
-  // Loading starts with the worker, so that a tab can take the lead later, when the network may be gone.
+  // Load SQLite as soon as the worker starts. When this tab later becomes the leader, it may be offline.
   readonly #loading = loadSqlite((error) => {
     if (isOutOfSpace(error)) this.#outOfSpace = true
   })
-  #claim: Claim | undefined
-  #engine: (Engine & { close(): void }) | undefined
+  #openPool: OpenPool | undefined
+  #executor: (SqlExecutor & { close(): void }) | undefined
   #failure: StorageFault | undefined
   #outOfSpace = false
   #areIndexesChecked = false
 
-  /** Never rejects, since SQLocal would then carry on in memory. Every later call gets the failure instead. */
+  /**
+   * Never rejects, because SQLocal would then fall back to a database in memory. A failure is stored in `#failure`, and
+   * later calls throw it.
+   */
   override async init({ databasePath = '' }: DriverConfig): Promise<void> {
     this.#failure = undefined
     this.#areIndexesChecked = databasePath === ':memory:'
     try {
-      if (databasePath !== ':memory:') this.#claim = await claimPool(this.#loading, databasePath)
+      if (databasePath !== ':memory:') this.#openPool = await openPool(this.#loading, databasePath)
       const sqlite3 = await this.#loading
-      const db: Database = this.#claim ? new this.#claim.pool.OpfsSAHPoolDb(DATABASE_FILE) : new sqlite3.oo1.DB()
+      const db: Database = this.#openPool ? new this.#openPool.pool.OpfsSAHPoolDb(DATABASE_FILE) : new sqlite3.oo1.DB()
       this.sqlite3 = sqlite3
       this.db = db
-      this.storageType = this.#claim ? 'opfs' : 'memory'
-      this.#engine = wasmEngine(sqlite3, db)
-      if (this.#claim) makeDurable(this.#engine)
-      db.exec(SETTINGS)
+      this.storageType = this.#openPool ? 'opfs' : 'memory'
+      this.#executor = wasmExecutor(sqlite3, db)
+      if (this.#openPool) makeDurable(this.#executor)
+      db.exec(CONNECTION_PRAGMAS)
     } catch (error) {
       this.#failure = this.#faultOf(error)
     }
@@ -45,21 +50,23 @@ export class Driver extends SQLiteMemoryDriver {
 
   override async execBatch(statements: DriverStatement[]): Promise<RawResultData[]> {
     if (!this.#areIndexesChecked) this.#checkIndexes()
-    // Nobody else has the file, so a read loses nothing by running the way a commit does.
-    const result = this.#use((engine) => runBatch(engine, { mode: 'commit', statements: statements as Statement[] }))
+    // Reads also run in 'commit' mode. Its write lock blocks nobody, because only this worker has the file open.
+    const result = this.#withExecutor((executor) =>
+      runBatch(executor, { mode: 'commit', statements: statements as Statement[] }),
+    )
     if (result === 'refused') throw result
     return result.map((rows) => ({ columns: [], rows }))
   }
 
   override async getDatabaseSizeBytes(): Promise<number> {
     const sql = 'SELECT page_count * page_size AS size FROM pragma_page_count, pragma_page_size'
-    return this.#use((engine) => Number(engine.query(sql, [])[0]?.size))
+    return this.#withExecutor((executor) => Number(executor.query(sql, [])[0]?.size))
   }
 
   override async export(): Promise<{ name: string; data: ArrayBuffer }> {
     try {
-      // SQLocal transfers `data`, which only a buffer allows.
-      return { name: DATABASE_FILE, data: new Uint8Array(await this.#bytes()).buffer }
+      // SQLocal posts `data` as a transferable object, so it must be an ArrayBuffer and not a typed array.
+      return { name: DATABASE_FILE, data: new Uint8Array(await this.#exportBytes()).buffer }
     } catch (error) {
       throw faultOf(error)
     }
@@ -67,33 +74,41 @@ export class Driver extends SQLiteMemoryDriver {
 
   override async destroy(): Promise<void> {
     this.#checkpoint()
-    this.#engine?.close()
-    this.#claim?.release()
-    this.db = this.#engine = this.#claim = undefined
+    this.#executor?.close()
+    this.#openPool?.release()
+    this.db = this.#executor = this.#openPool = undefined
   }
 
-  /** This waits for the first batch, because opening has a time limit that rebuilding a large index could exceed. */
+  /**
+   * Runs before the first batch, and not in `init`: opening has a timeout, which rebuilding a large index could exceed.
+   */
   #checkIndexes(): void {
     this.#areIndexesChecked = true
     try {
-      this.#use((engine) => rebuildStaleIndexes(engine, this.sqlite3?.version.libVersionNumber ?? 0))
+      this.#withExecutor((executor) => rebuildStaleIndexes(executor, this.sqlite3?.version.libVersionNumber ?? 0))
     } catch {
-      // A full disk must not stop the user from reading. The next opening tries again.
+      // The user must still be able to read when the disk is full. The rebuild is tried again at the next open.
     }
   }
 
-  /** The pool copies a file whatever state it is in. Only SQLite sees the commits that a full disk keeps in the log. */
-  async #bytes(): Promise<ArrayBuffer | Uint8Array> {
+  /**
+   * Prefers the pool's `exportFile`, which copies even a damaged file. But on a full disk the checkpoint fails, and
+   * some commits are only in the write-ahead log. Then SQLite's own export is used, because it includes them.
+   */
+  async #exportBytes(): Promise<ArrayBuffer | Uint8Array> {
     const fault = this.#checkpoint()
-    if (this.#claim && fault?.code !== 'storage-full') return this.#claim.pool.exportFile(DATABASE_FILE)
+    if (this.#openPool && fault?.code !== 'storage-full') return this.#openPool.pool.exportFile(DATABASE_FILE)
     return (await super.export()).data
   }
 
-  /** On a full or damaged disk this fails, the log stays as it is, and the next opening recovers it. */
+  /**
+   * Copies the write-ahead log into the database file. If the disk is full or damaged, it returns the fault. The log is
+   * then unchanged, and SQLite recovers it at the next open.
+   */
   #checkpoint(): StorageFault | undefined {
     this.#outOfSpace = false
     try {
-      // With writable_schema, SQLite goes ahead even if it cannot make sense of the schema.
+      // With `writable_schema`, SQLite runs the checkpoint even if it cannot parse the schema.
       this.db?.exec(`PRAGMA writable_schema = ON; ${CHECKPOINT}`)
       return undefined
     } catch (error) {
@@ -103,11 +118,11 @@ export class Driver extends SQLiteMemoryDriver {
     }
   }
 
-  #use<T>(task: (engine: Engine) => T): T {
-    if (this.#failure || !this.#engine) throw this.#failure ?? faultOf('it is not open')
+  #withExecutor<T>(task: (executor: SqlExecutor) => T): T {
+    if (this.#failure || !this.#executor) throw this.#failure ?? faultOf('it is not open')
     this.#outOfSpace = false
     try {
-      return task(this.#engine)
+      return task(this.#executor)
     } catch (error) {
       throw this.#faultOf(error)
     }

@@ -1,21 +1,23 @@
 /*
- * A database lives in holdfast/<account digest>/<generation>. The generation is random, and its path also names the
- * database's locks and channel. So a tab that sleeps through an erase can never reach the account's next database.
+ * A database is stored in the origin private file system (OPFS), at holdfast/<account digest>/<generation>.
+ *
+ * The generation is a random id, and the names of the database's locks and BroadcastChannel include the whole path. So
+ * a tab that was suspended while the database was erased can never reach the account's next database.
  */
 import { REFUSED_BY_BROWSER } from '../fault.js'
 
 const ROOT = 'holdfast'
 const RETRY_MS = 20
 
-/** How long a tab waits for a worker to load, or for another page to let go of the files. */
-export const PATIENCE_MS = 20_000
+/** How long a tab waits for a worker to load, or for another page to close the files. */
+export const WAIT_TIMEOUT_MS = 20_000
 
-/** The lock of whoever has the files under `path` open. */
+/** The name of the Web Lock that is held while the files under `path` are open. */
 export function fileLockOf(path: string): string {
   return `${path}/files`
 }
 
-/** The lock under which an account's folder is made or removed. */
+/** The name of the Web Lock that is held while an account's folder is created or removed. */
 export function accountLockOf(account: string): string {
   return `${ROOT}/${account}`
 }
@@ -44,25 +46,26 @@ export async function createDatabase(account: string): Promise<string> {
 
 export async function removeAccount(account: string): Promise<void> {
   const root = await walk(ROOT, { create: false })
-  await whenUnused(() => root.removeEntry(account, { recursive: true }))
+  await retryWhileInUse(() => root.removeEntry(account, { recursive: true }))
 }
 
-/** Repeats a file operation for as long as it fails because somebody has the file open. */
-export async function whenUnused<T>(operation: () => Promise<T>): Promise<T> {
+/** Retries `operation` while it fails because another worker has the file open, for up to `WAIT_TIMEOUT_MS`. */
+export async function retryWhileInUse<T>(operation: () => Promise<T>): Promise<T> {
   for (let waited = 0; ; waited += RETRY_MS) {
     try {
       return await operation()
     } catch (error) {
       // Safari reports a file in use as InvalidStateError.
       const inUse = error instanceof DOMException && /^(NoModificationAllowed|InvalidState)Error$/.test(error.name)
-      if (!inUse || waited >= PATIENCE_MS) throw error
+      if (!inUse || waited >= WAIT_TIMEOUT_MS) throw error
       await new Promise((resolve) => setTimeout(resolve, RETRY_MS))
     }
   }
 }
 
 async function walk(path: string, options: FileSystemGetDirectoryOptions): Promise<FileSystemDirectoryHandle> {
-  // Browsers refuse with errors of many names, and Safari's speaks only of an "unknown transient reason".
+  // Each browser denies access with a different error, and Safari's only says "unknown transient reason". So add a
+  // message that explains the likely cause.
   let folder = await navigator.storage.getDirectory().catch((cause: unknown) => {
     throw new Error(`${REFUSED_BY_BROWSER}; it said: ${cause}`, { cause })
   })

@@ -6,7 +6,7 @@ import type { MemoryDatabase } from '../memory-store.js'
 import type { SqliteOptions, SqliteStore } from '../store.js'
 import { announceErasure } from './channel.js'
 import { DatabaseWorker } from './database-worker.js'
-import { accountLockOf, createDatabase, fileLockOf, findDatabase, PATIENCE_MS, removeAccount } from './folders.js'
+import { accountLockOf, createDatabase, fileLockOf, findDatabase, removeAccount, WAIT_TIMEOUT_MS } from './folders.js'
 import { tabConnection } from './tab-connection.js'
 
 /** Keeps each account's database in a folder of its own in the origin private file system. */
@@ -18,7 +18,7 @@ export function fileStore({ name }: SqliteOptions): SqliteStore {
   }
 }
 
-// A worker that listens for messages is never collected by itself.
+// A worker that listens for messages is never garbage collected, so terminate it when its database object is.
 const unreachable = new FinalizationRegistry<DatabaseWorker>((worker) => worker.terminate())
 
 export async function openMemoryDatabase(): Promise<MemoryDatabase> {
@@ -36,7 +36,7 @@ export async function openMemoryDatabase(): Promise<MemoryDatabase> {
 
 async function open(account: string): Promise<Connection> {
   assertWorkers()
-  // Loading the worker is most of the wait, so it starts before the folder is known.
+  // Loading the worker takes most of the time, so start it before looking for the folder.
   const worker = new DatabaseWorker()
   const findOrCreate = async (): Promise<string> => (await findDatabase(account)) ?? createDatabase(account)
   const path = await withFolder(account, findOrCreate).catch((error) => {
@@ -58,7 +58,7 @@ async function erase(account: string): Promise<void> {
     const path = await findDatabase(account)
     if (!path) return
     announceErasure(path)
-    const signal = AbortSignal.timeout(PATIENCE_MS)
+    const signal = AbortSignal.timeout(WAIT_TIMEOUT_MS)
     await navigator.locks
       .request(fileLockOf(path), { signal }, () => removeAccount(account))
       .catch((error: unknown) => Promise.reject(error === signal.reason ? blockedError() : error))

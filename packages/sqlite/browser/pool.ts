@@ -1,35 +1,43 @@
 import type { SAHPoolUtil, Sqlite3Static } from '@sqlite.org/sqlite-wasm'
-import type { Engine } from '../batch.js'
+import type { SqlExecutor } from '../batch.js'
 import { REFUSED_BY_BROWSER } from '../fault.js'
-import { fileLockOf, findFolder, whenUnused } from './folders.js'
+import { fileLockOf, findFolder, retryWhileInUse } from './folders.js'
 import { acquireLock } from './web-lock.js'
 
 export const DATABASE_FILE = '/data.sqlite'
-/** The database, its log, and the journal that turns the log on. */
+/**
+ * The number of files in the pool: the database, its write-ahead log, and the rollback journal that SQLite uses while
+ * it switches to WAL mode.
+ */
 const CAPACITY = 3
 
 interface WorkerFileHandle extends FileSystemFileHandle {
   createSyncAccessHandle(): Promise<{ close(): void }>
 }
 
-export interface Claim {
+/**
+ * The pool is SQLite's "opfs-sahpool" file system, which keeps a fixed set of OPFS files open through synchronous
+ * access handles. Only one worker can have it open, until that worker calls `release`.
+ */
+export interface OpenPool {
   pool: SAHPoolUtil
   release(): void
 }
 
-/** Whether this worker has the part of OPFS that the pool is built on. A database in memory needs none of it. */
+/** Whether this worker has the synchronous access handles that the pool needs. A database in memory needs none. */
 export function hasAccessHandles(): boolean {
   const classes = ['FileSystemDirectoryHandle', 'FileSystemFileHandle', 'FileSystemSyncAccessHandle']
   return classes.every((name) => name in globalThis) && 'createSyncAccessHandle' in FileSystemFileHandle.prototype
 }
 
 /**
- * Takes an existing folder's files for this worker, waiting for whoever has them while SQLite loads. If it rejects,
- * end the worker.
+ * Opens the pool in the existing folder at `path`. While SQLite is loading, it waits for any other worker to close the
+ * files. If it rejects, the caller must terminate the worker, which may still hold the file lock.
  */
-export async function claimPool(loading: Promise<Sqlite3Static>, path: string): Promise<Claim> {
+export async function openPool(loading: Promise<Sqlite3Static>, path: string): Promise<OpenPool> {
   if (!hasAccessHandles()) throw new Error(REFUSED_BY_BROWSER)
-  // The browser frees this lock only when the worker is gone, which may be well after its page has let go.
+  // If a worker is terminated, the browser frees this lock only when the worker has really stopped. That can be long
+  // after its page has released the leader lock.
   const free = await acquireLock(fileLockOf(path))
   const folder = await findFolder(path)
   if (!folder) throw new Error('its folder has been removed')
@@ -48,28 +56,34 @@ export async function claimPool(loading: Promise<Sqlite3Static>, path: string): 
   }
 }
 
-/** Without a write-ahead log, the pool never rolls back a half-written transaction, and a crash corrupts the file. */
-export function makeDurable(engine: Engine): void {
-  // The pool has no shared memory, so it can keep a log only in exclusive mode.
-  engine.query('PRAGMA locking_mode = EXCLUSIVE', [])
-  // A commit writes whole pages, and the default ones are twice this size.
-  engine.query('PRAGMA page_size = 4096', [])
-  const mode = engine.query('PRAGMA journal_mode = WAL', [])[0]?.journal_mode
+/**
+ * Turns on the write-ahead log. Without it, the pool never rolls back a half-written transaction, so a crash would
+ * corrupt the file.
+ */
+export function makeDurable(executor: SqlExecutor): void {
+  // The pool has no shared memory, and without that SQLite supports WAL only in exclusive locking mode.
+  executor.query('PRAGMA locking_mode = EXCLUSIVE', [])
+  // A commit writes whole pages, so smaller pages are cheaper. The default size is 8192.
+  executor.query('PRAGMA page_size = 4096', [])
+  const mode = executor.query('PRAGMA journal_mode = WAL', [])[0]?.journal_mode
   if (mode !== 'wal') throw new Error(`its journal mode is ${mode}, which would not survive a crash`)
-  engine.query('PRAGMA synchronous = FULL', [])
-  // Growing the log is slower than overwriting it, so it starts over after a megabyte.
-  engine.query('PRAGMA wal_autocheckpoint = 256', [])
+  executor.query('PRAGMA synchronous = FULL', [])
+  // Growing the log is slower than overwriting it, so checkpoint and reuse it after 256 pages (one megabyte).
+  executor.query('PRAGMA wal_autocheckpoint = 256', [])
 }
 
-/** Some browsers report a full disk as a short write, which the pool words as a write() failure. */
+/** On a full disk, some browsers write fewer bytes than asked. The pool reports that as a "write() failure". */
 export function isOutOfSpace(error: Error): boolean {
   return error.name === 'QuotaExceededError' || error.message.includes('write() failure')
 }
 
-/** A dying worker's files can stay open for a moment after its lock is freed. */
+/**
+ * Waits until every file in `folder` can be opened. A terminated worker's files can stay open for a moment after its
+ * lock is freed.
+ */
 async function waitForFiles(folder: FileSystemDirectoryHandle): Promise<void> {
   for await (const entry of folder.values()) {
     if (entry.kind === 'directory') await waitForFiles(entry as FileSystemDirectoryHandle)
-    else (await whenUnused(() => (entry as WorkerFileHandle).createSyncAccessHandle())).close()
+    else (await retryWhileInUse(() => (entry as WorkerFileHandle).createSyncAccessHandle())).close()
   }
 }

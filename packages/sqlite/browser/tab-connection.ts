@@ -1,43 +1,46 @@
 import type { Connection } from 'holdfast'
-import type { BatchResult } from '../batch.js'
+import type { SqlBatchResult } from '../batch.js'
+import { ConnectionLifecycle } from '../connection-lifecycle.js'
 import { digest } from '../digest.js'
 import { blockedError, closedError } from '../errors.js'
-import { Session } from '../session.js'
-import { Calls } from './calls.js'
 import type { DatabaseWorker } from './database-worker.js'
-import { Tab } from './tab.js'
+import { PendingCalls } from './pending-calls.js'
+import { TabCoordinator } from './tab-coordinator.js'
 import { acquireLock } from './web-lock.js'
 
 export interface TabConnection {
   connection: Connection
-  /** Resolves once a leader has read the file, or once the tab that holds the lead is found to be silent. */
+  /** Resolves when a leader has read the file, or when the tab that holds the leader lock is found not to respond. */
   opened(): Promise<void>
   export(): Promise<Uint8Array>
 }
 
-/** Connects to the database at `path`. While the page sleeps it holds nothing, and its calls wait for it to wake. */
+/**
+ * Connects to the database at `path`. While the page is frozen or in the back/forward cache, the connection holds no
+ * worker, channel or leader lock, and its calls wait until the page resumes.
+ */
 export function tabConnection(path: string, worker?: DatabaseWorker): TabConnection {
-  const session = new Session()
-  const calls = new Calls(() => tab?.callsChanged())
+  const lifecycle = new ConnectionLifecycle()
+  const calls = new PendingCalls(() => coordinator?.callsChanged())
   const listening = new AbortController()
   const blockListeners: ((isBlocked: boolean) => void)[] = []
   let isBlocked = false
   let isBusy = false
-  const options = { path, calls, session, isBusy: () => isBusy, onBlocked, onErased }
-  let tab: Tab | undefined = new Tab(options, worker)
+  const options = { path, calls, lifecycle, isBusy: () => isBusy, onBlocked, onErased }
+  let coordinator: TabCoordinator | undefined = new TabCoordinator(options, worker)
 
   function wake(): void {
-    tab ??= new Tab(options)
+    coordinator ??= new TabCoordinator(options)
   }
 
   function sleep(): void {
-    tab?.abandon()
-    tab = undefined
+    coordinator?.dispose()
+    coordinator = undefined
   }
 
   function onBlocked(isBlockedNow: boolean): void {
     isBlocked = isBlockedNow
-    // Each runs on its own, so that one that throws disturbs neither the others nor the election.
+    // Each listener runs in its own microtask, so one that throws affects neither the others nor the election.
     for (const listener of blockListeners) queueMicrotask(() => listener(isBlockedNow))
   }
 
@@ -48,7 +51,7 @@ export function tabConnection(path: string, worker?: DatabaseWorker): TabConnect
 
   function setBusy(isBusyNow: boolean): void {
     isBusy = isBusyNow
-    tab?.review()
+    coordinator?.update()
   }
 
   function whenBlocked(): Promise<void> {
@@ -57,7 +60,7 @@ export function tabConnection(path: string, worker?: DatabaseWorker): TabConnect
 
   function onErased(): void {
     listening.abort()
-    session.revoke()
+    lifecycle.closeAsErased()
     sleep()
     calls.rejectAll(closedError())
   }
@@ -68,12 +71,12 @@ export function tabConnection(path: string, worker?: DatabaseWorker): TabConnect
   addEventListener('pagehide', sleep, { signal })
   addEventListener('pageshow', wake, { signal })
 
-  const connection = session.connect({
-    run: (batch) => calls.make(batch) as Promise<BatchResult>,
-    acquire: (name) => acquireLock(`${path}/named/${digest(name)}`, session.closed),
+  const connection = lifecycle.createConnection({
+    run: (batch) => calls.call(batch) as Promise<SqlBatchResult>,
+    acquire: (name) => acquireLock(`${path}/named/${digest(name)}`, lifecycle.closed),
     persist: async () => navigator.storage.persist(),
     async release() {
-      await tab?.leave()
+      await coordinator?.leave()
       listening.abort()
       sleep()
     },
@@ -82,11 +85,11 @@ export function tabConnection(path: string, worker?: DatabaseWorker): TabConnect
     connection: { ...connection, watchBlocked, setBusy },
     async opened() {
       const statements = [{ sql: 'SELECT 1 FROM sqlite_schema LIMIT 0' }]
-      await Promise.race([calls.make({ mode: 'read', statements }), whenBlocked()])
+      await Promise.race([calls.call({ mode: 'read', statements }), whenBlocked()])
     },
     export: () =>
       Promise.race([
-        calls.make({ mode: 'export' }) as Promise<Uint8Array>,
+        calls.call({ mode: 'export' }) as Promise<Uint8Array>,
         whenBlocked().then(() => Promise.reject(blockedError())),
       ]),
   }

@@ -1,12 +1,16 @@
 import sqlite3InitModule, { type Database, type PreparedStatement, type Sqlite3Static } from '@sqlite.org/sqlite-wasm'
 import type { SqlRow, SqlValue } from 'holdfast'
-import { bindable, type Engine } from '../batch.js'
+import { bindable, type SqlExecutor } from '../batch.js'
 import { statementCache } from '../statement-cache.js'
 
-/** `onFileError` hears why a file operation failed, which SQLite itself reports only as "disk I/O error". */
+/**
+ * Loads sqlite-wasm. `onFileError` receives the cause of a failed file operation, which SQLite itself reports only as
+ * "disk I/O error".
+ */
 export function loadSqlite(onFileError: (error: Error) => void): Promise<Sqlite3Static> {
   const sqlite3ApiConfig = {
-    // SQLite warns of every refused batch, and of the missing COOP and COEP headers that another VFS would need.
+    // Silence the warnings. SQLite logs one for every refused batch, and one about missing COOP and COEP headers, which
+    // only another of its file systems needs.
     warn() {},
     error(...parts: unknown[]) {
       for (const part of parts) if (part instanceof Error) onFileError(part)
@@ -16,7 +20,7 @@ export function loadSqlite(onFileError: (error: Error) => void): Promise<Sqlite3
   return sqlite3InitModule()
 }
 
-export function wasmEngine({ capi }: Sqlite3Static, database: Database): Engine & { close(): void } {
+export function wasmExecutor({ capi }: Sqlite3Static, database: Database): SqlExecutor & { close(): void } {
   const statements = statementCache(
     (sql) => database.prepare(sql),
     (statement) => statement.finalize(),
@@ -26,13 +30,13 @@ export function wasmEngine({ capi }: Sqlite3Static, database: Database): Engine 
       const statement = statements.get(sql)
       try {
         for (const [index, value] of params.map(bindable).entries()) {
-          // The wrapper would bind a huge whole number, such as 1e300, as an integer that overflows.
+          // `statement.bind` would bind a huge whole number, such as 1e300, as an integer, which overflows.
           if (typeof value === 'number') capi.sqlite3_bind_double(statement, index + 1, value)
           else statement.bind(index + 1, value)
         }
         return rowsOf(statement)
       } finally {
-        // The wrapper's own reset throws the failure of the last step a second time.
+        // Use the C function, because `statement.reset` would throw the error of the last step a second time.
         capi.sqlite3_reset(statement)
         if (params.length > 0) statement.clearBindings()
       }

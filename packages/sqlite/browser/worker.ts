@@ -1,15 +1,15 @@
 import { Driver } from './driver.js'
+import { patchFileSystem } from './file-system-patches.js'
 import { hasAccessHandles } from './pool.js'
-import { guardFileSystem } from './pool-guards.js'
 import { SQLocalProcessor } from './sqlocal.js'
-import { type AccessHandle, joinWrites } from './write-buffer.js'
+import { type AccessHandle, coalesceWrites } from './write-buffer.js'
 
-/** Only workers have it, so the DOM's types lack it. */
+/** This class exists only in workers, so TypeScript's DOM types do not declare it. */
 declare const FileSystemSyncAccessHandle: { prototype: AccessHandle }
 
 if (hasAccessHandles()) {
-  guardFileSystem()
-  joinWrites(FileSystemSyncAccessHandle.prototype)
+  patchFileSystem()
+  coalesceWrites(FileSystemSyncAccessHandle.prototype)
 }
 
 const processor = new SQLocalProcessor(new Driver())

@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, it } from 'vitest'
-import { joinWrites } from './write-buffer.js'
+import { coalesceWrites } from './write-buffer.js'
 
 function fileSystem(size = 256) {
   class Handle {
@@ -25,7 +25,7 @@ function fileSystem(size = 256) {
 
 it('makes one write of those that follow each other, by the time of the flush', () => {
   const Handle = fileSystem(4)
-  joinWrites(Handle.prototype)
+  coalesceWrites(Handle.prototype)
   const file = new Handle()
   file.write(Uint8Array.of(1, 2), { at: 0 })
   file.write(Uint8Array.of(3, 4), { at: 2 })
@@ -35,7 +35,7 @@ it('makes one write of those that follow each other, by the time of the flush', 
 
 it('fails the flush if the disk was too small, and then goes on', () => {
   const Handle = fileSystem(1)
-  joinWrites(Handle.prototype)
+  coalesceWrites(Handle.prototype)
   const file = new Handle()
   file.write(Uint8Array.of(1, 2), { at: 0 })
   expect(() => file.flush()).toThrow('write() failure')
@@ -47,7 +47,7 @@ it('leaves two files as any order of plain writes would', () => {
   const property = fc.property(writes, (steps) => {
     const [plain, joined] = [false, true].map((joins) => {
       const Handle = fileSystem()
-      if (joins) joinWrites(Handle.prototype)
+      if (joins) coalesceWrites(Handle.prototype)
       const files = [new Handle(), new Handle()]
       for (const [file, at, bytes] of steps) files[file]!.write(bytes, { at })
       return files.map((file) => file.read())

@@ -11,31 +11,36 @@ export interface AccessHandle {
 }
 
 /**
- * Joins writes that follow each other in a file into one. SQLite writes each page of its log in two calls, and the
- * calls, not the bytes, are what a commit costs. Nothing is less durable: whatever else is done to any file first
- * writes what is held, and so fails in its place, and SQLite flushes before it reports a commit.
+ * Patches `handles` so that consecutive writes to a file are buffered and made as one. SQLite writes each page of its
+ * write-ahead log in two calls, and the cost of a commit depends on the number of calls, not of bytes.
+ *
+ * Commits are as durable as before. Every other operation on any file first writes the buffer, and throws if that write
+ * fails. And SQLite always calls `flush` before it reports a commit.
  */
-export function joinWrites(handles: AccessHandle): void {
+export function coalesceWrites(handles: AccessHandle): void {
   const { write } = handles
   const buffer = new Uint8Array(CAPACITY)
-  let held: { handle: AccessHandle; at: number; length: number } | undefined
+  let buffered: { handle: AccessHandle; at: number; length: number } | undefined
 
-  function writeHeld(): void {
-    if (!held) return
-    const { handle, at, length } = held
-    held = undefined
-    // These are the pool's own words for a short write, by which a full disk is known.
+  function writeBuffered(): void {
+    if (!buffered) return
+    const { handle, at, length } = buffered
+    buffered = undefined
+    // Use the same message as the pool does for an incomplete write, so that `isOutOfSpace` recognises a full disk.
     if (write.call(handle, buffer.subarray(0, length), { at }) !== length) throw new Error('Unknown write() failure.')
   }
 
   handles.write = function (bytes, { at }) {
-    const follows = held?.handle === this && at === held.at + held.length && held.length + bytes.byteLength <= CAPACITY
-    if (!follows) writeHeld()
-    // The pool writes its own headers from other kinds of array.
+    const isContiguous =
+      buffered?.handle === this &&
+      at === buffered.at + buffered.length &&
+      buffered.length + bytes.byteLength <= CAPACITY
+    if (!isContiguous) writeBuffered()
+    // Buffer only a Uint8Array that fits. The pool writes its own file headers from other array types.
     if (!(bytes instanceof Uint8Array) || bytes.length > CAPACITY) return write.call(this, bytes, { at })
-    held ??= { handle: this, at, length: 0 }
-    buffer.set(bytes, held.length)
-    held.length += bytes.length
+    buffered ??= { handle: this, at, length: 0 }
+    buffer.set(bytes, buffered.length)
+    buffered.length += bytes.length
     return bytes.length
   }
 
@@ -43,9 +48,9 @@ export function joinWrites(handles: AccessHandle): void {
     const method = handles[name] as (...args: unknown[]) => unknown
     handles[name] = function (...args: unknown[]) {
       try {
-        writeHeld()
+        writeBuffered()
       } catch (error) {
-        // What is unflushed at closing is no part of any commit, and the file must be given up.
+        // `close` must release the file even if the write fails. Data that was never flushed belongs to no commit.
         if (name !== 'close') throw error
       }
       return method.apply(this, args)

@@ -1,20 +1,20 @@
 import { existsSync, readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
-import { type Batch, type BatchResult, runBatch, SETTINGS } from '../batch.js'
+import { CONNECTION_PRAGMAS, runBatch, type SqlBatch, type SqlBatchResult } from '../batch.js'
 import { noDatabaseError } from '../errors.js'
 import { faultOf } from '../fault.js'
-import { libsqlEngine, type OpenDatabase, pagesOf } from './libsql.js'
+import { libsqlExecutor, type OpenDatabase, pagesOf } from './libsql.js'
 import { WAIT_FOR_LOCKS, WriteAheadLog } from './write-ahead-log.js'
 
 const FILE = 'data.sqlite'
-// On macOS only F_FULLFSYNC reaches the disk. Elsewhere the setting does nothing.
-const DURABLE = 'PRAGMA synchronous = FULL; PRAGMA fullfsync = ON'
+// On macOS, only F_FULLFSYNC makes sure that data is on the disk. On other systems, `fullfsync` does nothing.
+const DURABILITY_PRAGMAS = 'PRAGMA synchronous = FULL; PRAGMA fullfsync = ON'
 
 export interface DatabaseFile {
-  run(batch: Batch): BatchResult
-  /** Changes whenever another connection commits. */
+  run(batch: SqlBatch): SqlBatchResult
+  /** Returns a value that changes whenever another connection commits. */
   version(): unknown
-  /** Whether the path no longer leads to the file that is open. SQLite would go on writing to it unaware. */
+  /** Whether the open file was removed or replaced. SQLite does not notice that, and would keep writing to it. */
   isErased(): boolean
   close(): void
 }
@@ -22,27 +22,27 @@ export interface DatabaseFile {
 export function openDatabaseFile(open: OpenDatabase, folder: string): DatabaseFile {
   const path = join(folder, FILE)
   const database = open(path)
-  const engine = libsqlEngine(database)
+  const executor = libsqlExecutor(database)
   let log: WriteAheadLog
   try {
-    database.exec(`${WAIT_FOR_LOCKS}; ${SETTINGS}; ${DURABLE}`)
-    const mode = engine.query('PRAGMA journal_mode = WAL', [])[0]?.journal_mode
+    database.exec(`${WAIT_FOR_LOCKS}; ${CONNECTION_PRAGMAS}; ${DURABILITY_PRAGMAS}`)
+    const mode = executor.query('PRAGMA journal_mode = WAL', [])[0]?.journal_mode
     if (mode !== 'wal') throw new Error(`${folder} does not support a write-ahead log; choose a local disk`)
     log = new WriteAheadLog(open, database, path)
   } catch (error) {
-    engine.close()
+    executor.close()
     throw error
   }
   const inode = inodeOf(path)
   const dataVersion = database.prepare('PRAGMA data_version').pluck()
 
   return {
-    run: (batch) => (batch.mode === 'commit' ? log.write(() => runBatch(engine, batch)) : runBatch(engine, batch)),
+    run: (batch) => (batch.mode === 'commit' ? log.write(() => runBatch(executor, batch)) : runBatch(executor, batch)),
     version: () => dataVersion.all()[0],
     isErased: () => inodeOf(path) !== inode,
     close() {
       log.close()
-      engine.close()
+      executor.close()
     },
   }
 }
@@ -52,12 +52,13 @@ export function exportDatabaseFile(open: OpenDatabase, folder: string): Uint8Arr
   if (!existsSync(path)) throw noDatabaseError()
   const database = open(path)
   try {
-    // With writable_schema, SQLite reads the pages even if it cannot make sense of the schema.
+    // With `writable_schema`, SQLite reads the pages even if it cannot parse the schema.
     database.exec(`${WAIT_FOR_LOCKS}; PRAGMA writable_schema = ON`)
     return pagesOf(database)
   } catch (error) {
     if (faultOf(error).code !== 'storage-corrupt') throw error
-    // Only a last resort: closing a file drops every POSIX lock that this process holds on it, SQLite's included.
+    // Read the file directly only as a last resort. Closing it afterwards releases every POSIX lock that this process
+    // holds on the file, including SQLite's locks.
     return new Uint8Array(readFileSync(path))
   } finally {
     database.close()

@@ -1,26 +1,29 @@
 import { join } from 'node:path'
 import type { Connection } from 'holdfast'
+import { ConnectionLifecycle } from '../connection-lifecycle.js'
 import { digest } from '../digest.js'
-import { Session } from '../session.js'
 import type { DatabaseFile } from './database-file.js'
 import { tryLock, waitForLock } from './file-lock.js'
 import type { OpenDatabase } from './libsql.js'
 
 const POLL_MS = 50
 
-/** Processes share nothing but the folder, so each polls it for commits, a vacant lead and its own removal. */
+/**
+ * Connects to the database in `folder`. Processes share only that folder, so each connection polls it to learn whether
+ * another has committed, whether the leader lock is free, and whether the database was erased.
+ */
 export function fileConnection(open: OpenDatabase, folder: string, file: DatabaseFile): Connection {
-  const session = new Session()
+  const lifecycle = new ConnectionLifecycle()
   let seenVersion: unknown
   let freeLead: (() => void) | undefined
   let released = false
 
   function assertOpen(): void {
-    if (!session.closed.aborted && file.isErased()) {
-      session.revoke()
+    if (!lifecycle.closed.aborted && file.isErased()) {
+      lifecycle.closeAsErased()
       release()
     }
-    session.closed.throwIfAborted()
+    lifecycle.closed.throwIfAborted()
   }
 
   function poll(): void {
@@ -28,13 +31,13 @@ export function fileConnection(open: OpenDatabase, folder: string, file: Databas
       assertOpen()
       if (!freeLead) {
         freeLead = tryLock(open, join(folder, 'leader.lock'))
-        if (freeLead) session.leadership.begin()
+        if (freeLead) lifecycle.leaderTasks.start()
       }
       const version = file.version()
-      if (version !== seenVersion) session.ring()
+      if (version !== seenVersion) lifecycle.notifyWatchers()
       seenVersion = version
     } catch {
-      // Nobody awaits a poll. The next one tries again, and a lasting fault rejects the next call.
+      // A poll has no caller to report to. The next poll tries again, and a lasting error makes the next call reject.
     }
   }
 
@@ -49,7 +52,7 @@ export function fileConnection(open: OpenDatabase, folder: string, file: Databas
   const timer = setInterval(poll, POLL_MS).unref()
   poll()
 
-  return session.connect({
+  return lifecycle.createConnection({
     run(batch) {
       assertOpen()
       return file.run(batch)
@@ -59,7 +62,7 @@ export function fileConnection(open: OpenDatabase, folder: string, file: Databas
         assertOpen()
         return tryLock(open, join(folder, `${digest(name)}.lock`))
       }),
-    // Nothing evicts a file.
+    // Unlike a browser's storage, a file on disk is never evicted.
     persist: async () => true,
     release,
   })

@@ -5,8 +5,8 @@ import type { OpenDatabase } from './libsql.js'
 const RETRY_MS = 10
 
 /**
- * Takes a lock across processes, if it is free, and returns the function that frees it. The lock is an exclusive
- * transaction on an empty database, which the operating system ends if the process dies.
+ * Tries to take a lock that works across processes. Returns the function that frees it, or undefined if it is taken.
+ * The lock is an exclusive transaction on an empty database, so the operating system frees it if the process dies.
  */
 export function tryLock(open: OpenDatabase, path: string): (() => void) | undefined {
   const file = open(path)
@@ -23,7 +23,7 @@ export function tryLock(open: OpenDatabase, path: string): (() => void) | undefi
   }
 }
 
-/** Repeats `attempt` until it has the lock. Somebody awaits the result, so this wait keeps the process alive. */
+/** Repeats `attempt` until it gets the lock. The timer keeps the process alive, because a caller awaits the result. */
 export async function waitForLock(attempt: () => (() => void) | undefined): Promise<() => void> {
   for (;;) {
     const free = attempt()

@@ -1,6 +1,6 @@
 import { HoldfastError } from 'holdfast'
 import type Libsql from 'libsql'
-import { bindable, type Engine } from '../batch.js'
+import { bindable, type SqlExecutor } from '../batch.js'
 import { resultCodeOf, SQLITE } from '../fault.js'
 import { statementCache } from '../statement-cache.js'
 import { decodeText, withTextAsBytes } from './text-results.js'
@@ -24,16 +24,17 @@ export async function loadLibsql(): Promise<OpenDatabase> {
   return loaded
 }
 
-export function libsqlEngine(database: Database): Engine & { close(): void } {
+export function libsqlExecutor(database: Database): SqlExecutor & { close(): void } {
   const statements = statementCache((sql) => prepare(database, sql))
   return {
     query(sql, params) {
       const statement = statements.get(sql)
       const values = params.map(bindable)
       if (statement.reader) return (statement.all(values) as Record<string, unknown>[]).map(decodeText)
-      // `all` leaves a native cursor behind until the event loop turns, which adds up in a long chain of promises.
+      // Use `run`, because `all` keeps a native cursor until the next turn of the event loop. In a long chain of
+      // promises, those cursors pile up.
       statement.run(values)
-      // A rewritten query lists its columns, and `*` may now stand for other ones.
+      // `withTextAsBytes` expands `*` into column names, so cached statements are outdated after a schema change.
       if (/^\s*(alter|drop)\b/i.test(sql)) statements.clear()
       return []
     },
@@ -53,13 +54,13 @@ function prepare(database: Database, sql: string): Libsql.Statement {
   try {
     return database.prepare(withTextAsBytes(sql, columns))
   } catch (error) {
-    // PRAGMA and EXPLAIN cannot stand inside another statement. They do not return the text of rows.
+    // PRAGMA and EXPLAIN cannot be nested in another statement. They return no text from rows, so run them unchanged.
     if (resultCodeOf(error) === SQLITE.ERROR) return statement
     throw error
   }
 }
 
-/** The bytes of the database as of its last commit, including what is still in the log. */
+/** The bytes of the database as of its last commit, including the commits that are still in the write-ahead log. */
 export function pagesOf(database: Database): Uint8Array {
   const pages = database.prepare('SELECT data FROM sqlite_dbpage ORDER BY pgno').pluck().all() as ArrayBuffer[]
   return new Uint8Array(Buffer.concat(pages.map((page) => new Uint8Array(page))))

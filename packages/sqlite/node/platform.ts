@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, renameSync, rmSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { type Connection, HoldfastError } from 'holdfast'
-import { runBatch, SETTINGS } from '../batch.js'
+import { CONNECTION_PRAGMAS, runBatch } from '../batch.js'
 import { digest } from '../digest.js'
 import { rethrowAsStorageError } from '../errors.js'
 import type { MemoryDatabase } from '../memory-store.js'
@@ -9,7 +9,7 @@ import type { SqliteOptions, SqliteStore } from '../store.js'
 import { exportDatabaseFile, openDatabaseFile } from './database-file.js'
 import { fileConnection } from './file-connection.js'
 import { tryLock, waitForLock } from './file-lock.js'
-import { libsqlEngine, loadLibsql, pagesOf } from './libsql.js'
+import { libsqlExecutor, loadLibsql, pagesOf } from './libsql.js'
 
 /** Keeps each account's database and lock files in a folder of their own under `directory`. */
 export function fileStore({ name, directory }: SqliteOptions): SqliteStore {
@@ -31,15 +31,16 @@ export function fileStore({ name, directory }: SqliteOptions): SqliteStore {
 
 export async function openMemoryDatabase(): Promise<MemoryDatabase> {
   const database = (await loadLibsql())(':memory:')
-  database.exec(SETTINGS)
-  const engine = libsqlEngine(database)
-  return { run: (batch) => runBatch(engine, batch), export: () => pagesOf(database), close: engine.close }
+  database.exec(CONNECTION_PRAGMAS)
+  const executor = libsqlExecutor(database)
+  return { run: (batch) => runBatch(executor, batch), export: () => pagesOf(database), close: executor.close }
 }
 
 async function connect(folder: string): Promise<Connection> {
   const open = await loadLibsql()
   mkdirSync(folder, { recursive: true, mode: 0o700 })
-  // Of two processes that turn a new file to WAL at once, SQLite fails one instead of making it wait.
+  // If two processes switch a new file to WAL mode at the same time, SQLite fails one of them instead of making it
+  // wait. So open the file under a lock.
   const free = await waitForLock(() => tryLock(open, join(folder, 'open.lock')))
   try {
     return fileConnection(open, folder, openDatabaseFile(open, folder))
@@ -49,9 +50,9 @@ async function connect(folder: string): Promise<Connection> {
 }
 
 function remove(folder: string): void {
-  // The rename takes all the files at once, so nobody can open a database with half of them gone.
-  const doomed = `${folder}.erased`
-  rmSync(doomed, { recursive: true, force: true })
-  if (existsSync(folder)) renameSync(folder, doomed)
-  rmSync(doomed, { recursive: true, force: true })
+  // Rename the folder first. That is atomic, so no process can open a database whose files are partly deleted.
+  const renamed = `${folder}.erased`
+  rmSync(renamed, { recursive: true, force: true })
+  if (existsSync(folder)) renameSync(folder, renamed)
+  rmSync(renamed, { recursive: true, force: true })
 }

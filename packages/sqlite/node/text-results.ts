@@ -1,14 +1,14 @@
 /*
- * libsql aborts the whole process when a result holds text that is not valid UTF-8. SQLite stores such text without
- * complaint: its JSON functions make it from the escape of half a surrogate pair, and a damaged disk can leave it too.
- * So every text result is fetched as bytes, and decoded here. Error messages and column names need no such care.
+ * libsql aborts the whole process when a result contains text that is not valid UTF-8. SQLite does store such text: its
+ * JSON functions produce it from an escaped lone surrogate, and a damaged disk can cause it too. So every text result
+ * is fetched as bytes, and decoded here. Error messages and column names are not affected.
  */
 import type { SqlRow } from 'holdfast'
 
-/** A RETURNING clause that only names columns. No other kind can be rewritten without parsing SQL. */
+/** Matches a RETURNING clause that only lists column names. Rewriting any other kind would need an SQL parser. */
 const RETURNING_COLUMNS = /\bRETURNING\s+(\*|\w+(\s*,\s*\w+)*)$/i
 
-/** Rewrites a statement so that it gives the same `columns` in the same order of rows, with each text as a blob. */
+/** Rewrites a statement so that it returns each text value as a blob. The `columns` and the row order stay the same. */
 export function withTextAsBytes(sql: string, columns: string[]): string {
   const statement = sql.trimEnd().replace(/;$/, '')
   const names = columns.map((name) => `"${name.replaceAll('"', '""')}"`)

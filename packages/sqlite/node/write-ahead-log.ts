@@ -1,25 +1,26 @@
 /*
- * SQLite before 3.51.3, which includes libsql's, can lose commits when one process starts a checkpoint while another
- * writes. Its automatic checkpoints take no lock against writers, and the others go ahead without the lock once they
- * tire of waiting for it. So automatic checkpoints are off, and every commit and checkpoint holds `write.lock`.
+ * SQLite before 3.51.3, which includes the version in libsql, can lose commits when one process starts a checkpoint
+ * while another writes. Automatic checkpoints do not lock out writers. Manual ones try to, but continue without the
+ * lock after the busy timeout. So automatic checkpoints are off, and every commit and checkpoint holds `write.lock`.
  *
- * SQLite also checkpoints as the last connection to a file closes. That is safe, because it first locks the whole file.
+ * SQLite also checkpoints when the last connection to a file closes. That is safe, because it first locks the whole
+ * file.
  */
 import { statSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { CHECKPOINT } from '../batch.js'
 import type { Database, OpenDatabase } from './libsql.js'
 
-/** No transaction outlives a call, so another process holds a lock only for a moment. */
+/** A transaction never lasts longer than one call, so another process holds a lock only briefly. */
 export const WAIT_FOR_LOCKS = 'PRAGMA busy_timeout = 10000'
-/** A checkpoint holds up every writer while it waits for readers, so it gives up soon. */
+/** A checkpoint blocks all writers while it waits for readers, so its timeout is short. */
 const WAIT_FOR_READERS = 'PRAGMA busy_timeout = 250'
-/** The log starts over once it is longer than this. */
+/** When the log is longer than this, it is checkpointed and then written again from its start. */
 const MAX_LOG_BYTES = 4 * 1024 * 1024
-/** After a checkpoint that a long reader held up, the log may grow by this much before the next attempt. */
+/** If a slow reader blocked a checkpoint, the next attempt waits until the log has grown by this much. */
 const RETRY_AFTER_BYTES = 1024 * 1024
 
-/** Runs the commits of one connection, and its checkpoints, in turn with those of every other process. */
+/** Runs one connection's commits and checkpoints under `write.lock`, so they never overlap with another process's. */
 export class WriteAheadLog {
   readonly #database: Database
   readonly #logPath: string
@@ -28,7 +29,8 @@ export class WriteAheadLog {
   #checkpointAbove = MAX_LOG_BYTES
 
   constructor(open: OpenDatabase, database: Database, path: string) {
-    // SQLite cuts the file back to the size limit when the log starts over, so a longer file means a longer log.
+    // SQLite truncates the file to `journal_size_limit` when it restarts the log. So a file that is larger than the
+    // limit shows that the log itself is larger.
     database.exec(`PRAGMA wal_autocheckpoint = 0; PRAGMA journal_size_limit = ${MAX_LOG_BYTES}`)
     this.#database = database
     this.#logPath = `${path}-wal`
@@ -45,7 +47,7 @@ export class WriteAheadLog {
     })
   }
 
-  /** Empties the log if it can, and lets go of the lock file. */
+  /** Empties the log if possible, and closes the lock file. */
   close(): void {
     try {
       this.#whileLocked(() => this.#database.exec(CHECKPOINT))
@@ -56,7 +58,8 @@ export class WriteAheadLog {
   }
 
   #whileLocked<T>(task: () => T): T {
-    // Setting the journal mode can wait for the lock too, so it is done here, and opening never waits for a writer.
+    // Setting the journal mode can also wait for the lock. It is done here, and not in the constructor, so that opening
+    // a database never waits for a writer.
     this.#lock.exec('PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE')
     try {
       return task()
@@ -73,11 +76,11 @@ export class WriteAheadLog {
       this.#checkpointAbove = size + RETRY_AFTER_BYTES
       if (this.#restart()) this.#checkpointAbove = MAX_LOG_BYTES
     } catch {
-      // The commit is already safe in the log, so it must not fail because the checkpoint has.
+      // The commit is already durable in the log, so a failed checkpoint must not make it fail.
     }
   }
 
-  /** Copies the log into the database, and tells whether the next commit can write it from the start. */
+  /** Copies the log into the database. Returns true if the next commit can write the log from its start. */
   #restart(): boolean {
     this.#database.exec(WAIT_FOR_READERS)
     try {

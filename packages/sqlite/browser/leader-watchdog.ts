@@ -1,9 +1,15 @@
 const TICK_MS = 1000
-/** Ticks are counted, and not time, so that a tab that was itself suspended does not blame the leader. */
+/**
+ * Count timer ticks, and not elapsed time. Otherwise a tab that was itself suspended would report the leader as blocked
+ * when it resumes.
+ */
 const BLOCKED_AFTER_TICKS = 3
 
-/** Notices when the tab that holds the lead stops answering. A living one answers pings even during a slow call. */
-export class SilenceTimer {
+/**
+ * Detects that the tab that holds the leader lock has stopped responding. A working leader replies to every `hello`,
+ * even while it runs a slow call.
+ */
+export class LeaderWatchdog {
   readonly #ping: () => void
   readonly #report: (isBlocked: boolean) => void
   #timer: ReturnType<typeof setInterval> | undefined
@@ -25,7 +31,7 @@ export class SilenceTimer {
     this.reset()
   }
 
-  /** Call this whenever the leader is heard from. */
+  /** Call this whenever a message from the leader arrives. */
   reset(): void {
     const wasBlocked = this.#silentTicks >= BLOCKED_AFTER_TICKS
     this.#silentTicks = 0
