@@ -1,19 +1,19 @@
 import type { ActorLogic, AnyStateMachine, AnyTransitionDefinition, EventFrom, SnapshotFrom } from 'xstate'
 import { adjacencyMapToArray, getAdjacencyMap, getStateNodes } from 'xstate/graph'
 
-/** An action that the machine left to its host. */
+/** A call of an action that the code which runs the machine must provide. */
 export interface Call {
   type: string
   params: any
 }
 
-/** A machine and what is really so around it. The machine's beliefs are checked against `world`. */
+/** A snapshot of the machine, and the true state of its environment (`world`). Tests compare the two. */
 export interface Situation<Machine extends AnyStateMachine, World> {
   snapshot: SnapshotFrom<Machine>
   /** The path of the machine's state, such as `pending.ready`. */
   state: string
   world: World
-  /** One shortest way here, to explain a failure. */
+  /** One shortest sequence of events that leads here. It is shown when a test fails. */
   trail: string
 }
 
@@ -23,15 +23,18 @@ export interface Step<Machine extends AnyStateMachine, World> {
   after: Situation<Machine, World>
 }
 
-/** How the surroundings of a machine behave. */
+/** A model of the machine's environment. */
 export interface Model<Machine extends AnyStateMachine, World> {
   input?: unknown
   world: World
-  /** What can happen next. */
+  /** The events that can happen next. */
   events(situation: Situation<Machine, World>): EventFrom<Machine>[]
   /** The world after an event, and after the calls that it caused. */
   evolve(before: Situation<Machine, World>, event: EventFrom<Machine> | undefined, calls: Call[]): World
-  /** The part of the context that guards can tell apart. Without it, counters would make the graph endless. */
+  /**
+   * The part of the context that affects guards. Situations that differ only in other fields count as the same, because
+   * counters would otherwise make the graph infinite.
+   */
   essence(context: SnapshotFrom<Machine>['context']): unknown
 }
 
@@ -96,7 +99,10 @@ export function untaken(
     )
 }
 
-/** The way to the first case that breaks the rule, if there is one. A rule that is about no case proves nothing. */
+/**
+ * Returns the events that lead to the first case for which `holds` is false, or undefined if there is none. An empty
+ * list of cases is reported too, because it would prove nothing.
+ */
 export function counterexample<Case extends { trail: string } | { after: { trail: string } }>(
   cases: Case[],
   holds: (one: Case) => unknown,

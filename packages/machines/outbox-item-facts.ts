@@ -10,44 +10,55 @@ export interface AttemptError {
   body?: unknown
 }
 
-/** What the machine knows of a frozen request. It keeps whatever else the object holds. */
+/**
+ * A request is frozen when it is built and stored, so that every retry sends the same bytes. The machine reads only the
+ * field below, and keeps the object's other fields unchanged.
+ */
 export interface FrozenRequest {
-  /** How long the server remembers the request's idempotency key. Absent if it carries none. */
+  /** How long the server remembers the request's idempotency key. Absent if the request has no key. */
   keyKeptForMs?: number
 }
 
 /** The context of the outbox item machine: plain data, so that it can be stored in a table. */
 export interface OutboxItem {
   /**
-   * What a second delivery would do without an idempotency key. `harmless`: it sets or deletes a value.
-   * `detectable`: it creates a row under a known id, which a read can find. `harmful`: it would happen twice.
+   * What would happen if the server received the request twice without an idempotency key.
+   * - `harmless`: nothing more, because the request sets or deletes a value.
+   * - `detectable`: it creates a row with a known id, so a read can tell whether the first request arrived.
+   * - `harmful`: the write would be applied twice.
    */
   repeat: 'harmless' | 'detectable' | 'harmful'
-  /** The remote can search for the row that a create made. */
+  /** Whether the remote can search for the row that a create made, with `findCreated`. */
   canLookUp?: boolean
   maxAttempts?: number
-  /** Set for an online-only write: until when its caller waits for it to leave, and 0 once it has stopped waiting. */
+  /**
+   * Set only for an online-only write: the time until which its caller waits for the request to be sent. It becomes 0
+   * when the caller stops waiting.
+   */
   attendedUntil?: number
 
   request?: FrozenRequest
   attempts: number
-  /** Failures in a row, which set the backoff. */
+  /** The number of failures in a row, which determines the backoff delay. */
   failures?: number
-  /** Failures that the server itself reported, which count towards `maxAttempts`. */
+  /** The number of failures that the server itself reported. Only these count towards `maxAttempts`. */
   strikes?: number
-  /** Answers in a row that called the request's version stale. */
+  /** The number of responses in a row which said that the request's version was stale. */
   rebuffs?: number
-  /** How often this request was repeated after a 409, in case an earlier delivery of it was still running. */
+  /** How often this request was repeated after a 409, which can mean that the server is still processing it. */
   repeats?: number
-  /** An earlier attempt may have reached the server. For the current attempt, the state `sending` says the same. */
+  /**
+   * The server may have applied an earlier attempt. The write is then called "in doubt". For the current attempt, the
+   * state `sending` means the same.
+   */
   maybeApplied?: boolean
-  /** The only reason for `maybeApplied` is a 409, which may as well be a plain refusal. */
+  /** `maybeApplied` was set only because of a 409, which may also have been an ordinary rejection. */
   onlySuspected?: boolean
   /** When the last attempt ended without an answer. */
   unansweredAt?: number
   /** The user chose to repeat the request although it may have been applied. */
   insisted?: boolean
-  /** When the first attempt that may have been applied began: the start of its key's life. */
+  /** The start time of the first attempt that may have been applied. The idempotency key's age counts from then. */
   firstAttemptAt?: number
   nextAttemptAt?: number
   /** The sequence number of the operation that this one waits for. */
@@ -55,23 +66,37 @@ export interface OutboxItem {
   error?: AttemptError
 }
 
-/** A failed attempt. Time and chance come in with the event, so that transitions stay pure. */
+/** A failed attempt. The event carries the time and the random number, so that transitions stay pure. */
 export interface Setback {
   error: AttemptError
   now: number
   /** Between 0 and 1. */
   jitter: number
-  /** The server's Retry-After. */
+  /** The time at which the server's Retry-After header allows the next attempt. */
   retryAt?: number
 }
 
-/** Everything that can happen to an operation. */
+/**
+ * Everything that can happen to an operation. The events whose names need explaining are:
+ * - `claimed`: the drain has picked the operation, to send it.
+ * - `frozen`: the request is built and about to be sent.
+ * - `diverged`: the server's copy of the row conflicts with the write.
+ * - `released`: the drain gives the operation back without having sent it.
+ * - `abandoned`: the attempt was interrupted, for example by a crash.
+ * - `withdrawn`: the caller of an online-only write has stopped waiting.
+ * - `handedOver`, `recalled`: the request was given to the service worker, or taken back from it.
+ * - `unanswered`: the attempt failed, and the server may have applied it.
+ * - `deferred`: the attempt failed for a temporary reason, and the server did not apply it.
+ * - `rebuffed`: the server answered with a conflict, such as 409 or 412.
+ * - `amended`: the write was changed to resolve a conflict or a rejection.
+ * - `folded`: a later edit was merged into this unsent operation.
+ */
 export type OutboxItemEvent =
   // From the drain
   | { type: 'claimed'; now: number; blockedBy?: number; needsCopy?: boolean }
   | { type: 'frozen'; now: number; request: FrozenRequest }
   | { type: 'diverged'; reason: 'version' | 'deleted' | 'business'; error?: AttemptError }
-  /** With `isProof`, the lookup is conclusive: no earlier attempt was applied, and none still can be. */
+  /** With `isProof`, the lookup is conclusive: no earlier attempt was applied, and none can be applied later. */
   | { type: 'notFound'; isProof?: boolean; error?: AttemptError }
   | { type: 'checked' | 'released' | 'unblocked' | 'due' | 'authResumed' | 'withdrawn' }
   | ({ type: 'abandoned' } & Setback)
@@ -80,7 +105,7 @@ export type OutboxItemEvent =
   // From the server
   | { type: 'accepted' }
   | { type: 'unauthorized'; error: AttemptError }
-  /** With `otherBytes`, this attempt may have differed from the earlier ones, as when only one was compressed. */
+  /** With `otherBytes`, this attempt's body may have differed from earlier ones, for example in its compression. */
   | { type: 'rejected'; error: AttemptError; otherBytes?: boolean }
   | ({ type: 'unanswered' | 'deferred' } & Setback)
   /** With `replayed`, the server marked the answer as the stored result of this idempotency key. */
@@ -88,10 +113,10 @@ export type OutboxItemEvent =
   // From the user, or the conflict strategy
   | { type: 'retried' | 'amended' | 'folded' | 'discarded' }
 
-/** Whether the request can go out once more without the risk of a second effect. */
+/** Whether the request can be sent again without the risk that the server applies it twice. */
 export function isRepeatable({ repeat, request, firstAttemptAt }: OutboxItem, now: number): boolean {
   if (repeat !== 'harmful') return true
   const age = now - (firstAttemptAt ?? now)
-  // After the clock has gone back, the key's real age is unknown.
+  // A negative age means that the clock has been set back, so the key's real age is unknown.
   return age >= 0 && age < (request?.keyKeptForMs ?? 0)
 }

@@ -5,9 +5,9 @@ import { frozen, KEY_LIFE_MS, KINDS, type Kind, results } from './outbox-item.su
 
 interface World {
   now: number
-  /** When the server may first have applied the write, unknown to the client. */
+  /** The earliest time at which the server may have applied the write. The client does not know it. */
   landedAt?: number
-  /** The user has been told of the doubt, and has asked for one more delivery. */
+  /** The user was told that the outcome is unknown, and has asked to send the request once more. */
   asked?: boolean
 }
 type Here = Situation<typeof outboxItemMachine, World>
@@ -18,7 +18,7 @@ const FROM_THE_DRAIN = plain('released', 'unblocked', 'due', 'authResumed', 'not
 
 function eventsOf(kind: Kind, { snapshot, world: { now } }: Here): OutboxItemEvent[] {
   const item = snapshot.context
-  // Once fixed, a request that could happen twice is not compared with the server's copy again.
+  // Once it is frozen, a request that could be applied twice is not compared with the server's copy again.
   const mayCompare = item.repeat !== 'harmful' || !(item.request || item.canLookUp)
   const { ok, loginPage, ...failures } = results(now)
   const events: (OutboxItemEvent | false)[] = [
@@ -49,7 +49,7 @@ function evolve(kind: Kind, { state, world }: Here, event: OutboxItemEvent | und
   const isLost = isSending && (event.type === 'unanswered' || event.type === 'abandoned')
   if (kind.repeat !== 'harmful') return { now }
   if (isLost || (event.type === 'recalled' && event.repeated)) return { now, landedAt: world.landedAt ?? now }
-  // Under a key, a server that had applied the request would have replayed its answer.
+  // With an idempotency key, a server that had applied the request would have replayed its response.
   if (isSending && kind.keyed && event.type === 'rejected' && event.error.httpStatus === 422) return { now }
   if (event.type === 'notFound' && event.isProof) return { now }
   if (state === 'conflict.outcomeUnknown' && event.type === 'retried') return { ...world, asked: true }

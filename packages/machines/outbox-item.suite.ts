@@ -6,7 +6,7 @@ const error = (category: AttemptError['category'], httpStatus?: number) => ({
   error: { category, httpStatus, message: `${category} ${httpStatus}` },
 })
 
-/** The events that the drain makes of each result of sending. */
+/** The event that the drain sends to the machine for each result of a request. */
 export function results(now = 0) {
   const setback = { now, jitter: 1 }
   return {
@@ -25,7 +25,7 @@ export function results(now = 0) {
   } satisfies Record<string, OutboxItemEvent>
 }
 
-/** A kind of write: what the machine is told of it, and whether its requests carry an idempotency key. */
+/** A kind of write: the machine's input for it, and whether its requests have an idempotency key. */
 export interface Kind extends Omit<OutboxItem, 'attempts'> {
   keyed?: boolean
 }
@@ -39,7 +39,7 @@ export const KINDS = {
   payment: { repeat: 'harmful', keyed: true, attendedUntil: 30_000 },
 } satisfies Record<string, Kind>
 
-/** Fixes the request as the drain does: it makes a new one only if the machine holds none. */
+/** Builds the `frozen` event as the drain does: with a new request only if the machine has none stored. */
 export function frozen({ keyed }: Kind, { request }: OutboxItem, now: number): OutboxItemEvent {
   return { type: 'frozen', now, request: request ?? (keyed ? { keyKeptForMs: KEY_LIFE_MS } : {}) }
 }

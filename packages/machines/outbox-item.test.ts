@@ -13,7 +13,7 @@ function write(kind: Kind) {
     actor.send(event)
     return pathOf(actor.getSnapshot().value)
   }
-  /** Takes it up as the drain does, and lets the attempt end like this. Returns the state that it is left in. */
+  /** Claims the item as the drain does, and ends the attempt with the given event. Returns the resulting state. */
   function attempt(result: Result, now = 0) {
     send({ type: 'due' })
     send({ type: 'claimed', now })

@@ -1,10 +1,10 @@
 import { outboxItemRules } from './outbox-item-rules.js'
 
-const askIfOnlineOnlyInDoubt = { guard: 'isOnlineOnlyInDoubt', target: '#outcomeUnknown' } as const
+const outcomeUnknownIfOnlineOnly = { guard: 'isOnlineOnlyInDoubt', target: '#outcomeUnknown' } as const
 const failIfOnlineOnly = { guard: 'isOnlineOnly', target: '#permanentFailure' } as const
 
-/** The caller of an online-only write is waiting, so the write fails where another would wait. */
-const onlineOnlyNeverWaits = [askIfOnlineOnlyInDoubt, failIfOnlineOnly] as const
+/** The caller of an online-only write awaits its result, so the write fails in states where other writes wait. */
+const onlineOnlyNeverWaits = [outcomeUnknownIfOnlineOnly, failIfOnlineOnly] as const
 
 /** Go through `backingOff`, whose guards choose between failure and outcome-unknown. */
 const failIfWithdrawn = { guard: 'isWithdrawn', target: 'backingOff' } as const
@@ -14,7 +14,11 @@ const retryLater = [
   { target: 'backingOff', actions: ['keepReason', 'scheduleRetry'] },
 ] as const
 
-const lostTrack = [
+/**
+ * An attempt has ended with no known result, and repeating it could apply the write twice. If the remote can look up
+ * the created row, go back to `ready` to do that. Otherwise the user must decide.
+ */
+const ifUnsafeToRepeat = [
   { guard: 'canOnlyLookUp', target: 'ready', actions: ['keepReason', 'doubt'] },
   { guard: 'cannotRepeat', target: '#outcomeUnknown', actions: ['keepReason', 'doubt'] },
 ] as const
@@ -28,14 +32,16 @@ const folded = { guard: 'neverAttempted', target: '#ready' } as const
 const discarded = '#discarded'
 
 /**
- * The life of one queued write. An actor for each of 100,000 items would not fit in memory, so a stored item is
- * advanced by a pure transition, which runs no effects. The machine must therefore only assign: no timers, no work.
+ * The lifecycle of one queued write.
+ *
+ * An actor for each of 100,000 items would not fit in memory. So a stored item is advanced with XState's pure
+ * transition function, which runs no effects. Every action must therefore be an `assign`, and there can be no timers.
  */
 export const outboxItemMachine = outboxItemRules.createMachine({
   id: 'outboxItem',
   context: ({ input }) => input,
   initial: 'pending',
-  // The news that the server has the write is welcome in any state: a pull or the user may bring it.
+  // `accepted` is valid in every state, because a pull or the user can also report that the server has the write.
   on: { accepted: '.confirmed' },
   states: {
     pending: {
@@ -79,7 +85,7 @@ export const outboxItemMachine = outboxItemRules.createMachine({
           },
         },
         preparing: {
-          description: "Compares the server's copy with the base, and fixes the request. Never stored.",
+          description: "Compares the server's copy with the base, and freezes the request. Never stored.",
           on: {
             frozen: { target: 'sending', actions: 'beginAttempt' },
             diverged: [
@@ -96,9 +102,9 @@ export const outboxItemMachine = outboxItemRules.createMachine({
           on: {
             released: { target: 'ready', actions: 'undoAttempt' },
             handedOver: 'handedOver',
-            abandoned: [...lostTrack, { target: 'ready', actions: 'doubt' }],
+            abandoned: [...ifUnsafeToRepeat, { target: 'ready', actions: 'doubt' }],
             unanswered: [
-              ...lostTrack,
+              ...ifUnsafeToRepeat,
               { guard: 'isExhausted', target: '#permanentFailure', actions: ['keepReason', 'doubt'] },
               { target: 'backingOff', actions: ['keepReason', 'doubt', 'scheduleRetry'] },
             ],
@@ -163,7 +169,7 @@ export const outboxItemMachine = outboxItemRules.createMachine({
     },
     permanentFailure: {
       id: 'permanentFailure',
-      always: askIfOnlineOnlyInDoubt,
+      always: outcomeUnknownIfOnlineOnly,
       on: { retried, amended, discarded },
     },
     confirmed: { type: 'final' },

@@ -4,15 +4,19 @@ import { assertEvent, assign, setup } from 'xstate'
 export type Direction = 'append' | 'prepend'
 type Load = Direction | 'refresh'
 
-/** Where one kind of load stands. */
+/** The state of one kind of load: refresh, append or prepend. */
 export type LoadState<Failure = unknown> =
   { status: 'loading' } | { status: 'not-loading'; endReached: boolean } | { status: 'error'; error: Failure }
 
 export interface MediatorContext {
-  /** The stored list is one that the server's next pages can be added to. */
+  /**
+   * Whether more pages can be added to the stored list. It is false until the list is found to be fresh or is
+   * refreshed, and again after a cursor has expired.
+   */
   primed: boolean
-  /** The server has nothing beyond these ends. */
+  /** For each direction, whether the server has no more pages. */
   ended: Record<Direction, boolean>
+  /** The directions in which a load was requested and has not started yet. */
   wanted: Partial<Record<Direction, boolean>>
   errors: Partial<Record<Load, unknown>>
 }
@@ -23,18 +27,20 @@ export type MediatorEvent =
   | { type: 'endsChanged'; ended: MediatorContext['ended'] }
   | { type: 'failed'; error: unknown }
 
-type At = { direction: Direction }
+type DirectionParams = { direction: Direction }
 
-/** The guards and actions that the remote mediator is written in. The first two actions are the host's to provide. */
+/** The guards and actions of the remote mediator. The code that runs the machine provides `load` and `cancel`. */
 export const mediatorRules = setup({
   types: { context: {} as MediatorContext, events: {} as MediatorEvent },
   actions: {
-    /** Fetches one page and stores it. Answers `loaded`, `failed` or `expired`. */
+    /** Fetches one page and stores it. Then sends `loaded`, `failed` or `expired` to the machine. */
     load: (_, _params: { load: Load }) => {},
-    /** Aborts the load that is running. It must then neither store nor answer. */
+    /** Aborts the running load. That load must then neither store its page nor send an event. */
     cancel: () => {},
 
-    want: assign(({ context }, { direction }: At) => ({ wanted: { ...context.wanted, [direction]: true } })),
+    want: assign(({ context }, { direction }: DirectionParams) => ({
+      wanted: { ...context.wanted, [direction]: true },
+    })),
     begin: assign(({ context }, { load }: { load: Load }) => ({
       wanted: { ...context.wanted, [load]: undefined },
       errors: { ...context.errors, [load]: undefined },
@@ -43,6 +49,7 @@ export const mediatorRules = setup({
       assertEvent(event, 'failed')
       return { errors: { ...context.errors, [load]: event.error } }
     }),
+    /** Requests again each append or prepend that failed, and clears its error. */
     wantFailed: assign(({ context: { wanted, errors } }) => ({
       wanted: { append: wanted.append || !!errors.append, prepend: wanted.prepend || !!errors.prepend },
       errors: { refresh: errors.refresh },
@@ -53,15 +60,17 @@ export const mediatorRules = setup({
       assertEvent(event, 'endsChanged')
       return { ended: event.ended }
     }),
+    /** Drops the requested loads in the directions that have no more pages. */
     forgetEnded: assign(({ context: { wanted, ended } }) => ({
       wanted: { append: wanted.append && !ended.append, prepend: wanted.prepend && !ended.prepend },
     })),
   },
   guards: {
     isFresh: ({ event }) => event.type === 'opened' && event.fresh,
-    isOpenEnd: ({ context }, { direction }: At) =>
+    /** A load can be requested in this direction: its last load did not fail, and there may be more pages. */
+    isOpenEnd: ({ context }, { direction }: DirectionParams) =>
       !context.errors[direction] && !(context.primed && context.ended[direction]),
-    isDue: ({ context }, { direction }: At) =>
+    isDue: ({ context }, { direction }: DirectionParams) =>
       context.primed && !!context.wanted[direction] && !context.ended[direction],
     refreshFailed: ({ context }) => !!context.errors.refresh,
   },
@@ -76,11 +85,15 @@ export function loadStates({ value, context }: { value: unknown; context: Mediat
       ? { status: 'error', error: context.errors[load] }
       : { status: 'not-loading', endReached }
   }
-  const ofEnd = (direction: Direction): LoadState =>
+  const stateOfEnd = (direction: Direction): LoadState =>
     stateOf(
       direction,
       value === `${direction}ing` || (value !== 'idle' && !!context.wanted[direction]),
       context.ended[direction],
     )
-  return { refresh: stateOf('refresh', isRefreshing, false), append: ofEnd('append'), prepend: ofEnd('prepend') }
+  return {
+    refresh: stateOf('refresh', isRefreshing, false),
+    append: stateOfEnd('append'),
+    prepend: stateOfEnd('prepend'),
+  }
 }

@@ -1,11 +1,11 @@
 import { type Direction, mediatorRules } from './remote-mediator-rules.js'
 
-const wanting = (direction: Direction) =>
+const requestLoad = (direction: Direction) =>
   ({ guard: { type: 'isOpenEnd', params: { direction } }, actions: { type: 'want', params: { direction } } }) as const
 
 const whenDue = (direction: Direction) => ({ type: 'isDue', params: { direction } }) as const
 
-const loading = (load: Direction | 'refresh') =>
+const loadingState = (load: Direction | 'refresh') =>
   ({
     entry: [
       { type: 'begin', params: { load } },
@@ -14,23 +14,25 @@ const loading = (load: Direction | 'refresh') =>
     exit: 'cancel',
   }) as const
 
-const failing = (load: Direction | 'refresh') =>
+const failLoad = (load: Direction | 'refresh') =>
   ({ target: 'idle', actions: { type: 'keepError', params: { load } } }) as const
 
-/** A list whose cursor has expired can only start again. */
+/** When the server no longer accepts a cursor, the list must be loaded again from its first page. */
 const expired = { target: 'refreshing', actions: 'unprime' } as const
 
 /**
- * Decides when a paged list goes to the network, after Android's Paging 3. One load runs at a time. The rows never
- * pass through it: a load stores its page, and the screen reads the database.
+ * Decides when a paged list loads a page from the network. It is modelled on RemoteMediator in Android's Paging 3.
+ *
+ * One load runs at a time. Rows never pass through the machine: a load stores its page in the database, and the UI
+ * reads it from there.
  */
 export const remoteMediatorMachine = mediatorRules.createMachine({
   id: 'remoteMediator',
   context: { primed: false, ended: { append: false, prepend: false }, wanted: {}, errors: {} },
   initial: 'opening',
   on: {
-    append: wanting('append'),
-    prepend: wanting('prepend'),
+    append: requestLoad('append'),
+    prepend: requestLoad('prepend'),
     retry: [{ guard: 'refreshFailed', target: '.refreshing', actions: 'wantFailed' }, { actions: 'wantFailed' }],
     refresh: '.refreshing',
     endsChanged: { actions: 'noteEnds' },
@@ -48,16 +50,16 @@ export const remoteMediatorMachine = mediatorRules.createMachine({
       ],
     },
     refreshing: {
-      ...loading('refresh'),
-      on: { loaded: { target: 'idle', actions: ['prime', 'forgetEnded'] }, failed: failing('refresh'), refresh: {} },
+      ...loadingState('refresh'),
+      on: { loaded: { target: 'idle', actions: ['prime', 'forgetEnded'] }, failed: failLoad('refresh'), refresh: {} },
     },
     appending: {
-      ...loading('append'),
-      on: { loaded: 'idle', failed: failing('append'), expired, append: {} },
+      ...loadingState('append'),
+      on: { loaded: 'idle', failed: failLoad('append'), expired, append: {} },
     },
     prepending: {
-      ...loading('prepend'),
-      on: { loaded: 'idle', failed: failing('prepend'), expired, prepend: {} },
+      ...loadingState('prepend'),
+      on: { loaded: 'idle', failed: failLoad('prepend'), expired, prepend: {} },
     },
   },
 })

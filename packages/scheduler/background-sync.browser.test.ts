@@ -13,7 +13,7 @@ const alarmOf = (account: string, job: 'send' | 'pull', name?: string) =>
 const courierOf = (account: string, name?: string) => alarmOf(account, 'send', name).courier!
 const courier = courierOf('ada')
 const attempts = async (): Promise<number[]> => (await courier.recall()).map(({ attempts }) => attempts)
-const depots = async (): Promise<string[]> =>
+const queueNames = async (): Promise<string[]> =>
   (await indexedDB.databases()).map(({ name }) => name!).filter((name) => name.startsWith('holdfast-parcels'))
 
 const parcel = (id: string, changes: Partial<Parcel> = {}): Parcel => ({
@@ -27,7 +27,7 @@ const parcel = (id: string, changes: Partial<Parcel> = {}): Parcel => ({
   ...changes,
 })
 
-/** Plays the browser's part, and settles as the event does. test/e2e has a real service worker. */
+/** Fires a `sync` event as the browser would, and settles with its `waitUntil`. test/e2e uses a real service worker. */
 async function fire(options: BackgroundSendOptions = {}, tag = 'holdfast'): Promise<void> {
   const listen = vi.spyOn(globalThis, 'addEventListener').mockImplementation(() => {})
   sendInBackground(options)
@@ -46,7 +46,7 @@ beforeEach(() => {
 afterEach(async () => {
   vi.useRealTimers()
   vi.unstubAllGlobals()
-  for (const name of await depots()) await deleteDB(name)
+  for (const name of await queueNames()) await deleteDB(name)
 })
 
 describe('with a courier, the scheduler', () => {
@@ -105,7 +105,7 @@ describe('the courier', () => {
   it('leaves no database once it holds nothing, even in the middle of a round', async () => {
     await courier.hold([parcel('a')])
     await fire({ headers: () => courier.hold([]).then(() => ({})) })
-    expect([await courier.recall(), await depots(), sent()]).toEqual([[], [], []])
+    expect([await courier.recall(), await queueNames(), sent()]).toEqual([[], [], []])
   })
 
   it('keeps accounts and apps apart, whatever their names', async () => {

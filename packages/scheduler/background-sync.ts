@@ -1,16 +1,16 @@
 import { HoldfastError, type Scheduler, timerScheduler } from 'holdfast'
-import { SyncCourier } from './courier.js'
-import { Depot } from './depot.js'
+import { BackgroundSyncCourier } from './courier.js'
+import { RequestQueue } from './request-queue.js'
 
-/** What `backgroundSync` takes. */
+/** The options of `backgroundSync`. */
 export interface BackgroundSyncOptions {
   /** Keeps this app's requests apart from those of another store on the same origin. */
   name?: string
 }
 
 /**
- * The timer scheduler, which also leaves ready writes with the service worker while the server is out of reach.
- * The worker calls `sendInBackground`. Where the browser has no Background Sync, this is the timer scheduler.
+ * Works like `timerScheduler`. In addition, while the server is unreachable, it hands the writes that are ready to the
+ * service worker, which must call `sendInBackground`. In a browser without Background Sync, only the timers run.
  */
 export function backgroundSync({ name = '' }: BackgroundSyncOptions = {}): Scheduler {
   if (typeof name !== 'string') throw new HoldfastError('invalid-config', 'backgroundSync: `name` must be a string.')
@@ -19,8 +19,9 @@ export function backgroundSync({ name = '' }: BackgroundSyncOptions = {}): Sched
     start(wake, context) {
       const alarm = timers.start(wake, context)
       if (context.job !== 'send' || !hasBackgroundSync()) return alarm
-      // Also with no worker registered just now: an earlier page may have left parcels that must be taken back.
-      return { ...alarm, courier: new SyncCourier(new Depot(name, context.account)) }
+      // Return a courier even if no service worker is registered now. An earlier page may have queued requests, and
+      // this page must take them back.
+      return { ...alarm, courier: new BackgroundSyncCourier(new RequestQueue(name, context.account)) }
     },
   }
 }

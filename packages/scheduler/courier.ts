@@ -1,17 +1,20 @@
 import { dequal } from 'dequal/lite'
 import type { Courier, Parcel, Receipt } from 'holdfast'
-import { type Depot, type Entry, type Shelf, SYNC_TAG } from './depot.js'
+import { type QueueEntry, type QueueTransaction, type RequestQueue, SYNC_TAG } from './request-queue.js'
 
 interface SyncRegistration extends ServiceWorkerRegistration {
   sync: { register(tag: string): Promise<void> }
 }
 
-/** The page's half of Background Sync: it leaves parcels in the depot, and asks the browser to wake the worker. */
-export class SyncCourier implements Courier {
-  readonly #depot: Depot
+/**
+ * The page's side of Background Sync. It stores requests in the `RequestQueue`, and asks the browser to wake the
+ * service worker.
+ */
+export class BackgroundSyncCourier implements Courier {
+  readonly #queue: RequestQueue
 
-  constructor(depot: Depot) {
-    this.#depot = depot
+  constructor(queue: RequestQueue) {
+    this.#queue = queue
   }
 
   async canSend(): Promise<boolean> {
@@ -19,16 +22,19 @@ export class SyncCourier implements Courier {
   }
 
   async hold(parcels: Parcel[]): Promise<void> {
-    if (parcels.length === 0) return this.#depot.erase()
-    await this.#depot.stock((shelf) => restock(shelf, parcels))
+    if (parcels.length === 0) return this.#queue.erase()
+    await this.#queue.transact((transaction) => replaceEntries(transaction, parcels))
     await (await activeRegistration())?.sync.register(SYNC_TAG)
   }
 
-  /** The entries stay until the next `hold`, so a page that dies while it settles them loses no answer. */
+  /**
+   * Marks the entries as recalled, and keeps them until the next `hold`. So no response is lost if the page closes
+   * while it processes them.
+   */
   async recall(only?: string): Promise<Receipt[]> {
-    const entries = await this.#depot.visit(async (shelf) => {
-      const wanted = (await shelf.all()).filter(({ parcel }) => only === undefined || parcel.operationId === only)
-      await shelf.save(wanted.map((entry) => ({ ...entry, isRecalled: true })))
+    const entries = await this.#queue.transactIfExists(async (transaction) => {
+      const wanted = (await transaction.all()).filter(({ parcel }) => only === undefined || parcel.operationId === only)
+      await transaction.save(wanted.map((entry) => ({ ...entry, isRecalled: true })))
       return wanted
     })
     return (entries ?? []).map(({ parcel, attempts, answer }) => ({
@@ -39,18 +45,22 @@ export class SyncCourier implements Courier {
   }
 }
 
-/** Writes only what differs, since the whole list comes again after every change and every failed probe. */
-async function restock(shelf: Shelf, parcels: Parcel[]): Promise<void> {
-  const unwanted = new Map((await shelf.all()).map((entry) => [entry.parcel.operationId, entry]))
-  const changed = parcels.flatMap((parcel): Entry[] => {
-    const known = unwanted.get(parcel.operationId)
-    unwanted.delete(parcel.operationId)
-    // An operation keeps its id when it is corrected or merged, but the old answer is not to the new request.
+/**
+ * Makes the queue hold exactly `parcels`. It writes only the entries that differ, because the client passes the whole
+ * list again after every change and after every failed connectivity check.
+ */
+async function replaceEntries(transaction: QueueTransaction, parcels: Parcel[]): Promise<void> {
+  const obsolete = new Map((await transaction.all()).map((entry) => [entry.parcel.operationId, entry]))
+  const changed = parcels.flatMap((parcel): QueueEntry[] => {
+    const known = obsolete.get(parcel.operationId)
+    obsolete.delete(parcel.operationId)
+    // An operation keeps its id when it is corrected or merged. Its request then differs, and the stored response
+    // belongs to the old request, so start a new entry.
     if (!known || !dequal(requestOf(known.parcel), requestOf(parcel)))
       return [{ parcel, attempts: 0, heldAt: Date.now() }]
     return known.isRecalled || !dequal(known.parcel, parcel) ? [{ ...known, parcel, isRecalled: false }] : []
   })
-  await shelf.save(changed, [...unwanted.values()])
+  await transaction.save(changed, [...obsolete.values()])
 }
 
 function requestOf({ url, method, headers, body }: Parcel): unknown {

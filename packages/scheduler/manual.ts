@@ -1,6 +1,6 @@
 import type { Scheduler } from 'holdfast'
 
-/** Nothing is sent or pulled unless the app asks: by sync, pull, a pager or an online-only write. */
+/** Nothing is sent or pulled until the app calls `sync` or `pull`, uses a pager, or makes an online-only write. */
 export function manualScheduler(): Scheduler {
   return { start: () => ({ set() {}, stop() {} }) }
 }

@@ -1,13 +1,16 @@
 import { HoldfastError } from 'holdfast'
-import type { Bounds } from './attempt.js'
-import { Depot, SYNC_TAG } from './depot.js'
-import { makeRound, type WorkerAuth } from './round.js'
+import { RequestQueue, SYNC_TAG } from './request-queue.js'
+import { sendQueuedRequests, type WorkerAuth } from './send-queued-requests.js'
+import type { RequestLimits } from './send-request.js'
 
-/** What `sendInBackground` takes. */
+/** The options of `sendInBackground`. */
 export interface BackgroundSendOptions extends WorkerAuth {
-  /** For a whole request, its body included. A page that opens meanwhile waits as long to send. Default 30,000. */
+  /**
+   * The timeout for one request, including the response body. A page that opens during a request waits up to this long
+   * before it sends. Default 30,000.
+   */
   timeoutMs?: number
-  /** A larger answer is not stored, and the next page repeats the request. Default 2 MiB. */
+  /** The size limit of a response. A larger one is not stored, and the next page repeats the request. Default 2 MiB. */
   responseBytes?: number
 }
 
@@ -16,13 +19,13 @@ interface SyncEvent extends Event {
   waitUntil(work: Promise<unknown>): void
 }
 
-/** The service worker's half of `backgroundSync`. Call it once, at the top level of the worker's script. */
+/** The service worker's side of `backgroundSync`. Call it once, at the top level of the worker's script. */
 export function sendInBackground(options: BackgroundSendOptions = {}): void {
   const { headers, whoami, timeoutMs = 30_000, responseBytes = 2 * 2 ** 20 } = options
   for (const [name, given] of Object.entries({ headers, whoami }))
     if (given !== undefined && typeof given !== 'function') throw invalid(name, 'a function')
-  for (const [name, bound] of Object.entries({ timeoutMs, responseBytes }))
-    if (!Number.isSafeInteger(bound) || bound < 1) throw invalid(name, 'a whole number, 1 or more')
+  for (const [name, limit] of Object.entries({ timeoutMs, responseBytes }))
+    if (!Number.isSafeInteger(limit) || limit < 1) throw invalid(name, 'a whole number, 1 or more')
 
   addEventListener('sync', (event) => {
     const sync = event as SyncEvent
@@ -30,10 +33,15 @@ export function sendInBackground(options: BackgroundSendOptions = {}): void {
   })
 }
 
-/** Rejecting makes the browser fire the event again later. One account's failure does not cut another's round short. */
-async function sendAll(options: WorkerAuth & Bounds): Promise<void> {
-  const rounds = await Promise.allSettled((await Depot.list()).map((depot) => makeRound(depot, options)))
-  const failed = rounds.find((round) => round.status === 'rejected')
+/**
+ * Sends the queues of all accounts. A failure in one does not interrupt the others. If any fails, this rejects, which
+ * makes the browser fire the `sync` event again later.
+ */
+async function sendAll(options: WorkerAuth & RequestLimits): Promise<void> {
+  const results = await Promise.allSettled(
+    (await RequestQueue.list()).map((queue) => sendQueuedRequests(queue, options)),
+  )
+  const failed = results.find((result) => result.status === 'rejected')
   if (failed) throw failed.reason
 }
 

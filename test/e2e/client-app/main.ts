@@ -2,7 +2,7 @@
 import { backgroundSync, manualScheduler, timerScheduler } from 'holdfast/scheduler'
 import { sqlite } from 'holdfast/sqlite'
 import type { Session } from '../../../packages/demo/model.js'
-import { Depot } from '../../../packages/scheduler/depot.js'
+import { RequestQueue } from '../../../packages/scheduler/request-queue.js'
 import workerUrl from './service-worker.ts?worker&url'
 import { findSession, headers, saveSession } from './sessions.js'
 import { type Setup, type TasksApp, tasksApp } from './tasks.js'
@@ -63,6 +63,7 @@ Object.assign(globalThis, {
       () => 'resolved',
       (error) => error.code,
     ),
-  countParcels: async (account: string) => (await new Depot('', account).visit((shelf) => shelf.all()))?.length ?? 0,
+  countParcels: async (account: string) =>
+    (await new RequestQueue('', account).transactIfExists((transaction) => transaction.all()))?.length ?? 0,
   storedFiles: async () => textsIn(await navigator.storage.getDirectory()),
 })

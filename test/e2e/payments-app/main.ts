@@ -6,7 +6,7 @@ import { rest } from 'holdfast/rest'
 import { backgroundSync } from 'holdfast/scheduler'
 import { sqlite } from 'holdfast/sqlite'
 import { z } from 'zod'
-import { Depot } from '../../../packages/scheduler/depot.js'
+import { RequestQueue } from '../../../packages/scheduler/request-queue.js'
 import workerUrl from './service-worker.ts?worker&url'
 
 const plugins = {
@@ -56,7 +56,8 @@ async function open({ account = 'ada', write, plugin, sendsInBackground }: Payme
     /** Each stored payment, as its memo and its status. */
     shown: async () => (await payments.find()).map(({ data, sync }) => [data.memo, sync.status]),
     /** How many requests the service worker holds. */
-    countParcels: async () => (await new Depot('', account).visit((shelf) => shelf.all()))?.length ?? 0,
+    countParcels: async () =>
+      (await new RequestQueue('', account).transactIfExists((transaction) => transaction.all()))?.length ?? 0,
   }
 }
 

@@ -45,7 +45,7 @@ export const PLANTED: PlantedFault[] = [
   fault('no version is sent', ['rest/requests.ts', 'intent.conditional && options.version', 'false']),
   fault('a crash while sending counts as not applied', [
     MACHINE,
-    "[...lostTrack, { target: 'ready', actions: 'doubt' }]",
+    "[...ifUnsafeToRepeat, { target: 'ready', actions: 'doubt' }]",
     "'ready'",
   ]),
   fault('there is no order within a row', [
