@@ -7,6 +7,21 @@ const MAX_PROBE_FAILURES = 5
 /** While the server is answering, this many requests for each connection are claimed ahead. */
 const CLAIM_AHEAD = 4
 
+/** How recently the server must have answered for a request that cannot be repeated to leave. */
+const ONE_CHANCE_WINDOW_MS = 2_000
+
+/** What the host observes around the machine. It sends `observed` before any other event if these have changed. */
+export interface DrainConditions {
+  /** How much longer the server's Retry-After holds. */
+  heldForMs?: number
+  /** The last request did not reach the server, or the platform says that it is offline. */
+  mayBeOffline?: boolean
+  /** A service worker may hold operations, and may be sending them. */
+  isHandedOver?: boolean
+  /** Answers came whose commit failed. */
+  hasUnsavedAnswers?: boolean
+}
+
 /** The context of the drain machine. */
 export interface DrainContext {
   concurrency: number
@@ -26,6 +41,11 @@ export interface DrainContext {
   heardAt?: number
   /** The session is known to be this account's. */
   identified: boolean
+  /** The app can ask whose session this is, so nothing may leave before it has. */
+  needsIdentity?: boolean
+  conditions?: DrainConditions
+  /** What an earlier page left with a service worker has been taken back. */
+  hasRecalled?: boolean
   probeFailures: number
   /** How long until there is more to do, if nothing else happens. */
   nextInMs?: number
@@ -37,6 +57,10 @@ export interface ClaimOrder extends Pick<DrainContext, 'wakeUp' | 'resumeAuth' |
   limit: number
   /** Requests that can leave at once. Only those may be unrepeatable. */
   freeSlots: number
+  /** If set, no request may leave yet. A claim that finds work reports that it `needs` this. */
+  first?: 'contact' | 'identity'
+  /** When a request that cannot be repeated may leave. Outside these times, such a request `needs` contact. */
+  oneChanceWindow?: { from: number; until: number }
 }
 
 /** What one claim took, and what stood in its way. */
@@ -51,6 +75,7 @@ export interface ClaimReport {
 /** Everything that can happen to the drain. */
 export type DrainEvent =
   | { type: 'changed' | 'wake' | 'hint' | 'sync' | 'cancel' | 'authResumed' | 'stop' }
+  | { type: 'observed'; conditions: DrainConditions }
   | ({ type: 'claimed' } & ClaimReport)
   | { type: 'answered'; heardAt?: number }
   | { type: 'settled' | 'unreachable' | 'unauthorized' | 'identified' | 'storageFailed' }
@@ -69,20 +94,34 @@ export function claimOrder(context: DrainContext): ClaimOrder {
     identified,
     limit: ceiling(context) - requests,
     freeSlots: concurrency - requests,
+    first: firstNeed(context),
+    oneChanceWindow: heardAt === undefined ? undefined : { from: heardAt, until: heardAt + ONE_CHANCE_WINDOW_MS },
   }
 }
 
-/** The guards and actions that the drain machine is written in. The first seven actions are the host's to provide. */
+function firstNeed({ conditions, heardAt, needsIdentity, identified }: DrainContext): ClaimOrder['first'] {
+  if (conditions?.mayBeOffline && heardAt === undefined) return 'contact'
+  return needsIdentity && !identified ? 'identity' : undefined
+}
+
+/** Operations are taken back when this tab starts to lead, and after that only once the server has answered. */
+export function shouldRecall({ conditions, hasRecalled, heardAt }: DrainContext): boolean {
+  return !!conditions?.isHandedOver && (!hasRecalled || heardAt !== undefined)
+}
+
+/** The guards and actions that the drain machine is written in. The first eight actions are the host's to provide. */
 export const drainRules = setup({
   types: {
     context: {} as DrainContext,
     events: {} as DrainEvent,
-    input: {} as { concurrency: number },
+    input: {} as { concurrency: number; needsIdentity?: boolean },
     tags: {} as 'sending' | 'resting',
   },
   actions: {
     /** Claims operations and starts their requests. Answers `claimed`; each request then `answered` and `settled`. */
     claim: (_, _order: ClaimOrder) => {},
+    /** Stores the answers whose commit failed, and with `recall` takes back what was handed over. Answers `claimed`. */
+    recover: (_, _params: { recall: boolean }) => {},
     /** Moves ready operations to waiting-auth. Answers `claimed`. */
     park: () => {},
     /** Sends one safe request, in place of any that is still out. Answers `reached` or `unreached`. */
@@ -112,6 +151,12 @@ export const drainRules = setup({
       return { requests: context.requests - 1, heardAt: event.heardAt ?? context.heardAt, rescan: true }
     }),
     countSettled: assign(({ context }) => ({ unfinished: context.unfinished - 1, rescan: true })),
+    noteConditions: assign(({ event }) => {
+      assertEvent(event, 'observed')
+      return { conditions: event.conditions }
+    }),
+    noteRecovery: assign({ hasRecalled: true }),
+    waitOutHold: assign({ nextInMs: ({ context }) => context.conditions?.heldForMs }),
     noteChange: assign({ rescan: true }),
     noteWake: assign(({ context, event }) => {
       // Within one sync, an operation that has failed is not tried again.
@@ -139,6 +184,9 @@ export const drainRules = setup({
     // Refilling at half makes each claim, and so each commit, serve many requests.
     shouldClaim: ({ context }) =>
       context.rescan && context.requests < Math.max(context.concurrency, ceiling(context) / 2),
+    shouldRecover: ({ context }) => !!context.conditions?.hasUnsavedAnswers || shouldRecall(context),
+    isHeld: ({ context }) => !!context.conditions?.heldForMs,
+    isHandedOver: ({ context }) => !!context.conditions?.isHandedOver,
     shouldRescan: ({ context }) => context.rescan,
     isFinished: ({ context }) => context.unfinished === 0,
     isSyncing: ({ context }) => context.syncing,

@@ -21,12 +21,18 @@ const MAX_WORK = 2
 const workOf = ({ scans, inFlight, unsaved }: Host) => scans.length + inFlight + unsaved
 const when = (condition: unknown, ...events: DrainEvent[]) => (condition ? events : [])
 
-function events({ world: host }: Here): DrainEvent[] {
+const OBSERVATIONS = [{}, { heldForMs: 5_000 }, { isHandedOver: true }, { hasUnsavedAnswers: true }].map(
+  (conditions): DrainEvent => ({ type: 'observed', conditions }),
+)
+
+function events({ world: host, snapshot }: Here): DrainEvent[] {
+  const isResting = snapshot.hasTag('resting')
   const [scan] = host.scans
   const mayStart = workOf(host) < MAX_WORK
   return [
     ...when(true, { type: 'cancel' }, { type: 'stop' }),
     ...when(mayStart, { type: 'changed' }, { type: 'hint' }, { type: 'sync' }, { type: 'authResumed' }),
+    ...when(isResting, ...OBSERVATIONS),
     ...when(mayStart && host.alarm, { type: 'wake' }),
     ...when(scan, { type: 'claimed', requests: 0 }),
     ...when(
@@ -58,7 +64,7 @@ function evolve({ world }: Here, event: DrainEvent | undefined, calls: Call[]): 
   if (type === 'reached' || type === 'unreached' || type === 'identified') host.question = undefined
 
   for (const { type, params } of calls) {
-    if (type === 'claim' || type === 'park') host.unseen = !host.scans.push(type)
+    if (type === 'claim' || type === 'park' || type === 'recover') host.unseen = !host.scans.push(type)
     if (type === 'probe' || type === 'identify') host.question = type
     if (type === 'schedule') host.alarm = params.delayMs === undefined ? undefined : params.delayMs ? 'later' : 'now'
     if (type === 'finishSync') host.syncWaits = false
@@ -71,7 +77,9 @@ const exploration = explore(drainMachine, {
   world: { scans: [], inFlight: 0, unsaved: 0, question: undefined, alarm: undefined, unseen: true, syncWaits: false },
   events: (here) => (workOf(here.world) > MAX_WORK ? [] : events(here)),
   evolve,
-  essence: ({ requests, unfinished, rescan, syncing, nextInMs }) => [
+  essence: ({ requests, unfinished, rescan, syncing, nextInMs, conditions = {}, hasRecalled }) => [
+    conditions,
+    hasRecalled,
     requests,
     unfinished,
     rescan,

@@ -3,7 +3,7 @@ import { createActor } from 'xstate'
 import { type Call, pathOf } from './explore.suite.js'
 import { type DrainEvent, drainMachine } from './index.js'
 
-const HOST_ACTIONS = ['claim', 'park', 'probe', 'identify', 'schedule', 'handOver', 'finishSync']
+const HOST_ACTIONS = ['claim', 'recover', 'park', 'probe', 'identify', 'schedule', 'handOver', 'finishSync']
 
 /** A drain with two connections. `send` returns what the events made it ask of its host. */
 function drain(...prelude: DrainEvent[]) {
@@ -88,6 +88,30 @@ test('skips the backoff once in a sync, and ends it when the last result is stor
   const calls = send(claimed(1), { type: 'hint' }, { type: 'answered' }, claimed(0))
   expect(calls).toEqual({ claim: expect.objectContaining({ wakeUp: 'none' }) })
   expect(send({ type: 'settled' }, claimed(0))).toHaveProperty('finishSync')
+})
+
+test('takes back what a service worker holds at its start, and later only once the server has answered', () => {
+  const handedOver = { type: 'observed', conditions: { isHandedOver: true } } as const
+  const { send } = drain(handedOver)
+  expect(send(wake)).toEqual({ recover: { recall: true } })
+  expect(send({ type: 'observed', conditions: {} }, claimed(0))).toHaveProperty('claim')
+  expect(send(claimed(0), handedOver, wake)).toMatchObject({ probe: true })
+  expect(send({ type: 'reached', heardAt: 9 })).toEqual({ recover: { recall: true } })
+})
+
+test('claims nothing while a Retry-After holds', () => {
+  expect(drain({ type: 'observed', conditions: { heldForMs: 5_000 } }).send(wake)).toEqual({
+    schedule: { delayMs: 5_000 },
+  })
+})
+
+test('orders a probe first if it may be offline, and then gives a write with one chance two seconds', () => {
+  const { send } = drain({ type: 'observed', conditions: { mayBeOffline: true } })
+  expect(send(wake).claim).toMatchObject({ first: 'contact', oneChanceWindow: undefined })
+  expect(send(claimed(0, { needs: 'contact' }), { type: 'reached', heardAt: 9 }).claim).toMatchObject({
+    first: undefined,
+    oneChanceWindow: { from: 9, until: 2_009 },
+  })
 })
 
 test('backs off when a commit fails', () => {

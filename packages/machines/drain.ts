@@ -1,4 +1,4 @@
-import { claimOrder, type DrainContext, drainRules } from './drain-rules.js'
+import { claimOrder, type DrainContext, drainRules, shouldRecall } from './drain-rules.js'
 
 const scheduleNext = {
   type: 'schedule',
@@ -18,6 +18,7 @@ export const drainMachine = drainRules.createMachine({
   id: 'drain',
   context: ({ input }) => ({
     concurrency: input.concurrency,
+    needsIdentity: input.needsIdentity,
     requests: 0,
     unfinished: 0,
     rescan: true,
@@ -31,6 +32,7 @@ export const drainMachine = drainRules.createMachine({
   }),
   initial: 'running',
   on: {
+    observed: { actions: 'noteConditions' },
     claimed: { actions: 'countClaim' },
     answered: { actions: 'countAnswer' },
     settled: { actions: 'countSettled' },
@@ -86,13 +88,28 @@ export const drainMachine = drainRules.createMachine({
         },
         working: {
           id: 'working',
-          initial: 'claiming',
+          initial: 'choosing',
           on: {
             unreachable: { target: '.probing', actions: 'forgetContact' },
             unreached: { target: '#offline', actions: 'backOff' },
             cancel: { target: '#idle', actions: ['endSync', 'dueAtOnce'] },
           },
           states: {
+            choosing: {
+              description: 'Decides what has to happen before the next claim. The machine never stays here.',
+              always: [
+                { guard: 'shouldRecover', target: 'recovering' },
+                { guard: 'isHeld', target: '#held', actions: 'waitOutHold' },
+                { guard: 'isHandedOver', target: 'probing' },
+                { target: 'claiming' },
+              ],
+            },
+            recovering: {
+              tags: 'sending',
+              description: 'Stores answers that could not be stored before, and those that a service worker has got.',
+              entry: [{ type: 'recover', params: ({ context }) => ({ recall: shouldRecall(context) }) }, 'beginScan'],
+              on: { claimed: { target: 'choosing', actions: ['countClaim', 'noteRecovery'] } },
+            },
             claiming: {
               tags: 'sending',
               entry: [{ type: 'claim', params: ({ context }) => claimOrder(context) }, 'beginScan', 'consumeWakeUps'],
@@ -109,14 +126,14 @@ export const drainMachine = drainRules.createMachine({
             sending: {
               tags: 'sending',
               always: [
-                { guard: 'shouldClaim', target: 'claiming' },
+                { guard: 'shouldClaim', target: 'choosing' },
                 { guard: 'isFinished', target: '#idle' },
               ],
             },
             probing: {
               entry: 'probe',
               on: {
-                reached: { target: 'claiming', actions: 'noteContact' },
+                reached: { target: 'choosing', actions: 'noteContact' },
                 // The probe that is out may have left before the network came back.
                 sync: { target: 'probing', reenter: true, actions: 'noteWake' },
                 hint: { target: 'probing', reenter: true, actions: 'noteWake' },
@@ -125,7 +142,7 @@ export const drainMachine = drainRules.createMachine({
             },
             identifying: {
               entry: 'identify',
-              on: { identified: { target: 'claiming', actions: 'noteIdentity' } },
+              on: { identified: { target: 'choosing', actions: 'noteIdentity' } },
             },
           },
         },

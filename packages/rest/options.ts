@@ -1,10 +1,7 @@
 import { HoldfastError, type Params, type RemoteRequest, type ServerId, type Verdict } from 'holdfast'
+import type { ApiJson } from './api-json.js'
 import type { Paging } from './paging.js'
 import type { Versioning } from './versioning.js'
-
-/** JSON of a shape that only the app knows. */
-// biome-ignore lint/suspicious/noExplicitAny: `unknown` would force a cast into every one-line mapping.
-export type ApiJson = any
 
 /** What a request is for. `data` and `params` already hold server ids in place of keys. */
 export interface RequestContext {

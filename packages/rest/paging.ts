@@ -1,5 +1,5 @@
 import type { Intent, Params, RemotePage, RemoteRequest, RemoteResponse } from 'holdfast'
-import type { ApiJson } from './options.js'
+import type { ApiJson } from './api-json.js'
 import { refusal } from './refusal.js'
 
 type Position = Pick<Intent, 'cursor' | 'backwards' | 'pageSize'>

@@ -1,5 +1,5 @@
-import type { AnyCollectionOptions } from '../collections/definition.js'
-import { isQueryableField } from '../queries/query.js'
+import type { AnyCollectionOptions } from '../model/index.js'
+import { isQueryableField } from '../query/index.js'
 import { COUNT, demand, isCount, isFunction } from './demand.js'
 
 const MODES: unknown[] = ['optimistic', 'send-only', 'online-only']

@@ -1,12 +1,18 @@
 import type { Observable } from 'rxjs'
-import type { Action, AnyCollectionOptions, CollectionOptions, Untyped } from '../collections/definition.js'
-import type { SyncEvent } from '../events.js'
-import type { Fetch } from '../http/transport.js'
-import type { Key, ServerId } from '../identity.js'
-import type { Pager, PagerOptions } from '../paging/pager.js'
-import type { PullOptions } from '../pull/puller.js'
-import type { Query } from '../queries/query.js'
-import type { Row } from '../queries/row-decoder.js'
+import type {
+  Action,
+  AnyCollectionOptions,
+  CollectionOptions,
+  Fetch,
+  Key,
+  Row,
+  ServerId,
+  SyncEvent,
+  Untyped,
+} from '../model/index.js'
+import type { Pager, PagerOptions } from '../paging/index.js'
+import type { PullOptions } from '../pull/index.js'
+import type { Query } from '../query/index.js'
 import type { Outbox } from './outbox.js'
 import type { ClientStatus } from './status.js'
 import type { Write } from './writing.js'

@@ -1,15 +1,9 @@
 import { tap } from 'rxjs'
-import type { Untyped } from '../collections/definition.js'
-import type { Model, Models } from '../collections/model.js'
-import { HoldfastError } from '../errors.js'
-import type { Key } from '../identity.js'
-import type { Target } from '../outbox/targets.js'
-import { planAction, planCreate, planDelete, planUpdate, type WritePlan } from '../outbox/writes.js'
-import { createPager } from '../paging/pager.js'
-import { selectionOf } from '../queries/query.js'
-import { RowDecoder } from '../queries/row-decoder.js'
-import { readRows, sourceOfQuery, sourceOfRow, watchRow, watchRows } from '../queries/rows.js'
-import type { Access } from './access.js'
+import { HoldfastError, type Key, type Model, type Models, type Untyped } from '../model/index.js'
+import { createPager } from '../paging/index.js'
+import { RowDecoder, readRows, selectionOf, sourceOfQuery, sourceOfRow, watchRow, watchRows } from '../query/index.js'
+import { planAction, planCreate, planDelete, planUpdate, type Target, type WritePlan } from '../replica/index.js'
+import type { CallGate } from './call-gate.js'
 import type { Collection, Writer } from './client.js'
 import { attend } from './online-only.js'
 import { commitWrites, type Write } from './writing.js'
@@ -18,31 +12,31 @@ type Fields = Record<string, unknown>
 
 /** `onRead` is called whenever rows have been read. */
 export function bindCollection(
-  access: Access,
+  gate: CallGate,
   model: Model,
   onRead: () => void,
 ): Collection<Untyped, Untyped, Untyped> {
   const write = async (plan: () => WritePlan): Promise<Write> => {
     const planned = plan()
-    return access.call(async (parts) => {
-      const [saved] = (await commitWrites(parts, [planned])) as [Write]
-      return planned.mode === 'online-only' ? attend(parts, saved) : saved
+    return gate.call(async (opened) => {
+      const [saved] = (await commitWrites(opened, [planned])) as [Write]
+      return planned.mode === 'online-only' ? attend(opened, saved) : saved
     })
   }
 
   return {
     ...writerOf(model, write),
     get: (row) =>
-      access.call(
-        async ({ engine }) =>
+      gate.call(
+        async (opened) =>
           (
-            await readRows(engine.journal, sourceOfRow(model, row), new RowDecoder(engine.journal, model)).finally(
+            await readRows(opened.journal, sourceOfRow(model, row), new RowDecoder(opened.journal, model)).finally(
               onRead,
             )
           )[0],
       ),
     find: (query) =>
-      access.call(({ engine: { journal } }) =>
+      gate.call(({ journal }) =>
         readRows(
           journal,
           sourceOfQuery(journal, model, selectionOf(model, query)),
@@ -50,20 +44,20 @@ export function bindCollection(
         ).finally(onRead),
       ),
     watch: (query) =>
-      access.stream(({ engine: { journal } }) =>
+      gate.stream(({ journal }) =>
         watchRows(journal, model, sourceOfQuery(journal, model, selectionOf(model, query))).pipe(tap(onRead)),
       ),
-    watchRow: (row) => access.stream(({ engine }) => watchRow(engine.journal, model, row).pipe(tap(onRead))),
-    pull: (options) => access.call(({ puller }) => puller.pull(model, options)),
+    watchRow: (row) => gate.stream((opened) => watchRow(opened.journal, model, row).pipe(tap(onRead))),
+    pull: (options) => gate.call(({ puller }) => puller.pull(model, options)),
     pager(options) {
-      const pager = createPager(access, model, options)
+      const pager = createPager(gate, model, options)
       return { ...pager, state$: pager.state$.pipe(tap(onRead)) }
     },
   }
 }
 
 export async function transaction(
-  access: Access,
+  gate: CallGate,
   models: Models,
   build: (collections: Fields) => unknown,
 ): Promise<Write[]> {
@@ -85,7 +79,7 @@ export async function transaction(
     result.catch(() => {})
     throw new HoldfastError('invalid-config', 'The function of a transaction must be synchronous. Nothing was saved.')
   }
-  return access.call((parts) => commitWrites(parts, plans))
+  return gate.call((opened) => commitWrites(opened, plans))
 }
 
 function writerOf<Result>(

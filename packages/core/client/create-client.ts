@@ -1,19 +1,22 @@
 import { BehaviorSubject, Subject } from 'rxjs'
-import { errorReporter } from '../app-errors.js'
-import type { AnyCollectionOptions } from '../collections/definition.js'
-import { modelsOf } from '../collections/model.js'
-import type { Emit, SyncEvent } from '../events.js'
-import { Network } from '../http/network.js'
-import type { Fetch } from '../http/transport.js'
-import { DEFAULT_LIMITS } from '../limits.js'
-import { followLead } from '../plugins/leading.js'
+import { Network } from '../http/index.js'
+import {
+  type AnyCollectionOptions,
+  DEFAULT_LIMITS,
+  type Emit,
+  errorReporter,
+  type Fetch,
+  modelsOf,
+  type SyncEvent,
+} from '../model/index.js'
 import { checkOptions } from './check-options.js'
 import type { AnyClient, Client } from './client.js'
 import { bindCollection, transaction } from './collections.js'
 import { Lifecycle } from './lifecycle.js'
 import type { ClientOptions } from './options.js'
 import { bindOutbox } from './outbox.js'
-import { feedPlugins, type PluginFailed, startPlugins } from './plugins.js'
+import { feedPlugins, type PluginFailed, startPlugins } from './plugin-host.js'
+import { followLead } from './plugins/leading.js'
 import { readStatus, watchStatus, withBlocking } from './status.js'
 
 /** Opens an account's database and starts sending. Synchronous, and safe to import during server rendering. */
@@ -56,25 +59,25 @@ export function createClient<Collections extends Record<string, AnyCollectionOpt
       onEnded: () => events.complete(),
     },
   )
-  const { access } = lifecycle
+  const { gate } = lifecycle
 
   const client: AnyClient = {
     account,
-    collections: Object.fromEntries([...models].map(([name, model]) => [name, bindCollection(access, model, onRead)])),
-    outbox: bindOutbox(access),
-    status$: withBlocking(access.stream(watchStatus), isBlocked$, [...models.keys()]),
+    collections: Object.fromEntries([...models].map(([name, model]) => [name, bindCollection(gate, model, onRead)])),
+    outbox: bindOutbox(gate),
+    status$: withBlocking(gate.stream(watchStatus), isBlocked$, [...models.keys()]),
     events$: events.asObservable(),
-    ready: () => access.call(() => undefined),
-    transaction: (build) => transaction(access, models, build),
+    ready: () => gate.call(() => undefined),
+    transaction: (build) => transaction(gate, models, build),
     sync: ({ signal } = {}) =>
-      access.call(async (parts) => {
+      gate.call(async (opened) => {
         signal?.throwIfAborted()
-        await parts.sender.flush(signal)
-        await parts.puller.catchUp(signal)
-        return readStatus(parts)
+        await opened.sender.flush(signal)
+        await opened.puller.catchUp(signal)
+        return readStatus(opened)
       }),
-    resumeAuth: () => access.call(({ sender }) => sender.resumeAuth()),
-    fetch: (input, init) => access.call((parts) => parts.fetch(input, init)),
+    resumeAuth: () => gate.call(({ sender }) => sender.resumeAuth()),
+    fetch: (input, init) => gate.call((opened) => opened.fetch(input, init)),
     logout: ({ unsent = 'refuse' } = {}) => lifecycle.logout(unsent),
     close: () => lifecycle.close(),
   }

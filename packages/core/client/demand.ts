@@ -1,4 +1,4 @@
-import { HoldfastError } from '../errors.js'
+import { HoldfastError } from '../model/index.js'
 
 export const COUNT = 'a whole number, 1 or more'
 

@@ -1,9 +1,9 @@
-import { withCourier } from '../drain/courier.js'
-import { closedError, HoldfastError } from '../errors.js'
-import type { Emit } from '../events.js'
-import { Access } from './access.js'
+import { withCourier } from '../background/index.js'
+import { closedError, type Emit, HoldfastError } from '../model/index.js'
+import { CallGate } from './call-gate.js'
 import { LOGOUT_LOCK, SignedOut, signOut, type UnsentChoice } from './logout.js'
-import { type Opening, open, type Parts } from './open.js'
+import { type Opening, openClient } from './open.js'
+import type { OpenClient } from './open-client.js'
 import type { AnyClientOptions } from './options.js'
 
 type StopPlugins = (reason: 'close' | 'logout') => Promise<void>
@@ -16,13 +16,13 @@ interface Hooks {
 
 /** A client from its opening to its end, which comes by closing, by logging out, or by another tab's fence. */
 export class Lifecycle {
-  readonly access: Access
+  readonly gate: CallGate
   readonly #options: AnyClientOptions
   readonly #hooks: Hooks
   readonly #emit: Emit
   readonly #life = new AbortController()
   /** `undefined` if the client could not be opened. */
-  readonly #running: Promise<(Parts & { stopPlugins: StopPlugins }) | undefined>
+  readonly #running: Promise<(OpenClient & { stopPlugins: StopPlugins }) | undefined>
   #ending: Promise<void> | undefined
 
   constructor(opening: Omit<Opening, 'lifetime' | 'onFenced'>, hooks: Hooks) {
@@ -30,17 +30,17 @@ export class Lifecycle {
     this.#options = opening.options
     this.#hooks = hooks
     this.#emit = emit
-    const opened = open({ ...opening, lifetime: this.#life.signal, onFenced: (reason) => void this.#end(reason) })
+    const opened = openClient({ ...opening, lifetime: this.#life.signal, onFenced: (reason) => void this.#end(reason) })
     this.#running = opened.then(
-      (parts) => {
+      (opened) => {
         const stopPlugins = hooks.startPlugins()
         hooks.onOpened()
-        void parts.connection.persist().then((granted) => emit({ type: 'persistence-answered', granted }))
-        return { ...parts, stopPlugins }
+        void opened.connection.persist().then((granted) => emit({ type: 'persistence-answered', granted }))
+        return { ...opened, stopPlugins }
       },
       (error) => void emit({ type: 'storage-failed', code: error?.code }),
     )
-    this.access = new Access(opened, this.#life.signal)
+    this.gate = new CallGate(opened, this.#life.signal)
   }
 
   close(): Promise<void> {
@@ -52,14 +52,14 @@ export class Lifecycle {
       throw new HoldfastError('invalid-config', "unsent must be 'refuse', 'keep' or 'discard'.")
     }
     let hasFenced = false
-    const leave = async ({ engine }: Parts): Promise<void> => {
-      const { isKept } = await engine.journal.write((draft) => signOut(draft, unsent))
+    const leave = async (opened: OpenClient): Promise<void> => {
+      const { isKept } = await opened.journal.write((draft) => signOut(draft, unsent))
       hasFenced = true
       await this.#leave(isKept)
     }
     try {
       // Whoever opens the account meanwhile waits for the lock, or their first writes would be erased too.
-      await this.access.alone((parts) => parts.connection.lock(LOGOUT_LOCK, () => leave(parts)))
+      await this.gate.alone((opened) => opened.connection.lock(LOGOUT_LOCK, () => leave(opened)))
     } catch (error) {
       if (hasFenced || unsent !== 'discard' || Object(error).code === 'closed') throw error
       // A database that cannot be used cannot be asked about unsent changes, but can still be given up.
@@ -79,12 +79,12 @@ export class Lifecycle {
   }
 
   #end(reason: HoldfastError): Promise<void> {
-    this.#ending ??= this.#running.then(async (parts) => {
-      await parts?.sender.stopped()
-      await parts?.engine.journal.close(reason)
-      parts?.outcomes.close()
-      await parts?.stopPlugins(reason instanceof SignedOut ? 'logout' : 'close')
-      await parts?.connection.close().catch((error) => this.#emit({ type: 'storage-failed', code: error?.code }))
+    this.#ending ??= this.#running.then(async (opened) => {
+      await opened?.sender.stopped()
+      await opened?.journal.close(reason)
+      opened?.outcomes.close()
+      await opened?.stopPlugins(reason instanceof SignedOut ? 'logout' : 'close')
+      await opened?.connection.close().catch((error) => this.#emit({ type: 'storage-failed', code: error?.code }))
       this.#hooks.onEnded()
     })
     this.#life.abort(reason)

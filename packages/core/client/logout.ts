@@ -1,11 +1,15 @@
-import { HoldfastError } from '../errors.js'
-import { CLEAR_READ_STATE, FENCE } from '../storage/documents.js'
-import type { Draft } from '../storage/draft.js'
-import { CLEAR_MEMBERS } from '../storage/list-members-table.js'
-import { OUTBOX_IS_EMPTY } from '../storage/outbox-scans.js'
-import { CLEAR_OUTBOX } from '../storage/outbox-table.js'
-import { deleteRecords } from '../storage/rows-table.js'
-import { raw, sql } from '../storage/sql.js'
+import { HoldfastError } from '../model/index.js'
+import {
+  CLEAR_MEMBERS,
+  CLEAR_OUTBOX,
+  CLEAR_READ_STATE,
+  type Draft,
+  deleteRecords,
+  FENCE,
+  OUTBOX_IS_EMPTY,
+  raw,
+  sql,
+} from '../storage/index.js'
 
 /** Held from a logout's fence until its files are erased. */
 export const LOGOUT_LOCK = 'logout'

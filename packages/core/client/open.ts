@@ -1,40 +1,27 @@
-import type { OnError } from '../app-errors.js'
-import type { Models } from '../collections/model.js'
-import { Sender } from '../drain/sender.js'
-import { timerScheduler } from '../drain/timer-scheduler.js'
-import { HoldfastError } from '../errors.js'
-import type { Emit } from '../events.js'
-import { clientFetch } from '../http/client-fetch.js'
-import { Gateway } from '../http/gateway.js'
-import type { Network } from '../http/network.js'
-import { Session } from '../http/session.js'
-import { type Fetch, Transport } from '../http/transport.js'
-import type { Limits } from '../limits.js'
-import { STATE_VALUES } from '../outbox/advance.js'
-import { Outcomes } from '../outbox/outcomes.js'
-import type { Connection } from '../ports/store.js'
-import { Puller } from '../pull/puller.js'
-import { CommitLog } from '../storage/commit-log.js'
-import { FENCE, type Fence, HOLD, parseDocument, selectDocument, textOf } from '../storage/documents.js'
-import { upgradeFormat } from '../storage/format.js'
-import { Journal } from '../storage/journal.js'
-import type { Commit } from '../storage/notice.js'
-import type { Engine } from './engine.js'
+import { BackgroundSyncBridge, timerScheduler } from '../background/index.js'
+import { Authenticator, clientFetch, Gateway, type Network, RequestLimiter, Transport } from '../http/index.js'
+import { type Connection, type Emit, HoldfastError, type Limits, type Models, type OnError } from '../model/index.js'
+import { Puller } from '../pull/index.js'
+import { Outcomes, STATE_VALUES } from '../replica/index.js'
+import { type SendContext, Sender } from '../send/index.js'
+import {
+  type Commit,
+  CommitLog,
+  FENCE,
+  type Fence,
+  HOLD,
+  Journal,
+  parseDocument,
+  selectDocument,
+  textOf,
+  upgradeFormat,
+} from '../storage/index.js'
 import { LOGOUT_LOCK, SignedOut } from './logout.js'
+import type { OpenClient } from './open-client.js'
 import type { AnyClientOptions } from './options.js'
 import { refuseNewerData, upgrade } from './upgrade.js'
 
-/** The parts of an open client. */
-export interface Parts {
-  engine: Engine
-  connection: Connection
-  sender: Sender
-  puller: Puller
-  outcomes: Outcomes
-  fetch: Fetch
-}
-
-export interface Opening extends Pick<Engine, 'lifetime' | 'now' | 'emit'> {
+export interface Opening extends Pick<OpenClient, 'lifetime' | 'now' | 'emit'> {
   options: AnyClientOptions
   models: Models
   limits: Limits
@@ -46,7 +33,7 @@ export interface Opening extends Pick<Engine, 'lifetime' | 'now' | 'emit'> {
   onFenced(reason: HoldfastError): void
 }
 
-export async function open(opening: Opening): Promise<Parts> {
+export async function openClient(opening: Opening): Promise<OpenClient> {
   const { baseUrl } = opening.options.http
   if (!URL.canParse(baseUrl, globalThis.location?.href))
     throw new HoldfastError('invalid-config', 'Outside a page, http.baseUrl must be a whole URL.')
@@ -79,7 +66,7 @@ async function connect({ options: { store, account }, onBlocked }: Opening): Pro
   }
 }
 
-async function assemble(opening: Opening, connection: Connection, baseUrl: URL): Promise<Parts> {
+async function assemble(opening: Opening, connection: Connection, baseUrl: URL): Promise<OpenClient> {
   const { options, models, limits, network, lifetime, now, emit, onError } = opening
   const { account, auth = {}, scheduler = timerScheduler() } = options
   const { credentials, timeoutMs = 30_000, concurrency = 6 } = options.http
@@ -91,17 +78,32 @@ async function assemble(opening: Opening, connection: Connection, baseUrl: URL):
   if (lifetime.aborted && lifetime.reason.code !== 'closed') throw lifetime.reason
 
   journal.commits$.subscribe((commit) => announce(commit, emit))
-  const session = new Session({ account, auth, journal, connection, emit, onError, timeoutMs })
+  const authenticator = new Authenticator({ account, auth, journal, connection, emit, onError, timeoutMs })
   const transport = new Transport({ network, credentials, timeoutMs, limits })
-  const gateway = new Gateway({ baseUrl, transport, session, journal, hold, now, emit })
-  const engine = { account, models, journal, gateway, session, scheduler, concurrency, timeoutMs, lifetime, now, emit }
+  const gateway = new Gateway({ baseUrl, transport, authenticator, journal, hold, now, emit })
+  const limiter = new RequestLimiter(concurrency)
+  const services = {
+    account,
+    models,
+    journal,
+    gateway,
+    limiter,
+    authenticator,
+    scheduler,
+    concurrency,
+    lifetime,
+    now,
+    emit,
+  }
+  const connectHandover: SendContext['connectHandover'] = (outbox, courier) => new BackgroundSyncBridge(outbox, courier)
   return {
-    engine,
+    ...services,
     connection,
+    timeoutMs,
     outcomes: new Outcomes(journal),
-    sender: new Sender(engine, connection),
-    puller: new Puller(engine),
-    fetch: clientFetch({ baseUrl, fetch: network.fetch, credentials, session, lifetime }),
+    sender: new Sender({ ...services, connectHandover }, connection),
+    puller: new Puller(services),
+    fetch: clientFetch({ baseUrl, fetch: network.fetch, credentials, authenticator, lifetime }),
   }
 }
 

@@ -1,10 +1,6 @@
-import type { AnyCollectionOptions } from '../collections/definition.js'
-import type { AuthOptions } from '../http/session.js'
-import type { Fetch } from '../http/transport.js'
-import type { Limits } from '../limits.js'
-import type { Plugin } from '../ports/plugin.js'
-import type { Scheduler } from '../ports/scheduler.js'
-import type { Store } from '../ports/store.js'
+import type { AuthOptions } from '../http/index.js'
+import type { AnyCollectionOptions, Fetch, Limits, Scheduler, Store } from '../model/index.js'
+import type { Plugin } from './plugin-port.js'
 
 /** What `createClient` takes. */
 export interface ClientOptions<Collections> {

@@ -1,13 +1,10 @@
 import type { AttemptError } from 'holdfast/machines'
 import { defer, distinctUntilChanged, filter, type Observable } from 'rxjs'
-import { HoldfastError } from '../errors.js'
-import type { Key } from '../identity.js'
-import { listedOperationOf, type Operation, operationOf } from '../outbox/operations.js'
-import { type Problem, problemOf } from '../outbox/problems.js'
-import { Decoder, live } from '../queries/live.js'
-import { touches } from '../storage/notice.js'
-import { type OutboxFilter, selectOperations, selectProblems } from '../storage/outbox-listing.js'
-import type { Engine } from './engine.js'
+import { HoldfastError, type Key } from '../model/index.js'
+import { Decoder, live } from '../query/index.js'
+import { listedOperationOf, type Operation, operationOf, type Problem, problemOf } from '../replica/index.js'
+import { type OutboxFilter, selectOperations, selectProblems, touches } from '../storage/index.js'
+import type { OpenClient } from './open-client.js'
 import { obstacleIn, SELECT_OBSTACLES } from './waiting.js'
 
 /** Which operations or problems to list. All conditions must hold. */
@@ -19,11 +16,12 @@ export interface OutboxQuery {
   limit?: number
 }
 
-type Reader<T> = (engine: Engine, query: OutboxQuery | undefined) => () => Promise<T[]>
+type OutboxContext = Pick<OpenClient, 'journal' | 'models' | 'now'>
+type OutboxReader<T> = (opened: OutboxContext, query: OutboxQuery | undefined) => () => Promise<T[]>
 
 const STATUSES: unknown[] = ['pending', 'waiting-auth', 'conflict', 'permanent-failure']
 
-export const operationsReader: Reader<Operation> = ({ journal, models, now }, query) => {
+export const operationsReader: OutboxReader<Operation> = ({ journal, models, now }, query) => {
   const statement = selectOperations(filterOf(query))
   // An operation's text is its entry and, on a line of its own, the reason that it is held back.
   const decoder = new Decoder((text) => {
@@ -40,7 +38,7 @@ export const operationsReader: Reader<Operation> = ({ journal, models, now }, qu
   }
 }
 
-export const problemsReader: Reader<Problem> = ({ journal, models }, query) => {
+export const problemsReader: OutboxReader<Problem> = ({ journal, models }, query) => {
   const statement = selectProblems(filterOf(query))
   const decoder = new Decoder((text) => problemOf(text.split('\n').map((entry) => listedOperationOf(models, entry))))
   return async () => {
@@ -53,9 +51,13 @@ export const problemsReader: Reader<Problem> = ({ journal, models }, query) => {
 }
 
 /** Emits on a real change only, and keeps the identity of the items that have not changed. */
-export function watchOutbox<T>(engine: Engine, reader: Reader<T>, query: OutboxQuery | undefined): Observable<T[]> {
-  const changes$ = engine.journal.commits$.pipe(filter((commit) => touches(commit, 'outbox', 'settings')))
-  return defer(() => live([changes$], reader(engine, query))).pipe(distinctUntilChanged())
+export function watchOutbox<T>(
+  opened: OutboxContext,
+  reader: OutboxReader<T>,
+  query: OutboxQuery | undefined,
+): Observable<T[]> {
+  const changes$ = opened.journal.commits$.pipe(filter((commit) => touches(commit, 'outbox', 'settings')))
+  return defer(() => live([changes$], reader(opened, query))).pipe(distinctUntilChanged())
 }
 
 function filterOf(query: OutboxQuery | undefined): OutboxFilter {

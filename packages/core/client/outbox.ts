@@ -1,8 +1,7 @@
 import type { Observable } from 'rxjs'
-import type { ServerId } from '../identity.js'
-import type { Operation } from '../outbox/operations.js'
-import type { Problem } from '../outbox/problems.js'
-import type { Access } from './access.js'
+import type { ServerId } from '../model/index.js'
+import type { Operation, Problem } from '../replica/index.js'
+import type { CallGate } from './call-gate.js'
 import { discardOperation, resolveOperation, retryOperation, settleProblem } from './deciding.js'
 import { type OutboxQuery, operationsReader, problemsReader, watchOutbox } from './outbox-reading.js'
 
@@ -35,15 +34,15 @@ export interface Outbox {
   resolve(operation: Operation, choice: 'mine' | 'theirs' | { data: object } | { adopt: ServerId }): Promise<void>
 }
 
-export function bindOutbox(access: Access): Outbox {
+export function bindOutbox(gate: CallGate): Outbox {
   return {
-    list: (query?: OutboxQuery) => access.call(({ engine }) => operationsReader(engine, query)()),
-    watch: (query?: OutboxQuery) => access.stream(({ engine }) => watchOutbox(engine, operationsReader, query)),
-    problems: (query) => access.call(({ engine }) => problemsReader(engine, query)()),
-    watchProblems: (query) => access.stream(({ engine }) => watchOutbox(engine, problemsReader, query)),
-    settle: (shown, choice) => access.call((parts) => settleProblem(parts, shown, choice)),
-    retry: (shown, change) => access.call((parts) => retryOperation(parts, shown, change)),
-    discard: (shown) => access.call((parts) => discardOperation(parts, shown)),
-    resolve: (shown, choice) => access.call((parts) => resolveOperation(parts, shown, choice)),
+    list: (query?: OutboxQuery) => gate.call((opened) => operationsReader(opened, query)()),
+    watch: (query?: OutboxQuery) => gate.stream((opened) => watchOutbox(opened, operationsReader, query)),
+    problems: (query) => gate.call((opened) => problemsReader(opened, query)()),
+    watchProblems: (query) => gate.stream((opened) => watchOutbox(opened, problemsReader, query)),
+    settle: (shown, choice) => gate.call((opened) => settleProblem(opened, shown, choice)),
+    retry: (shown, change) => gate.call((opened) => retryOperation(opened, shown, change)),
+    discard: (shown) => gate.call((opened) => discardOperation(opened, shown)),
+    resolve: (shown, choice) => gate.call((opened) => resolveOperation(opened, shown, choice)),
   }
 }

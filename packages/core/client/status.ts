@@ -12,15 +12,24 @@ import {
   takeUntil,
   tap,
 } from 'rxjs'
-import type { HoldfastError } from '../errors.js'
-import { ASKED_TO_WAIT } from '../http/gateway.js'
-import { type CollectionState, collectionState, revivedError } from '../pull/sync-state.js'
-import { live } from '../queries/live.js'
-import { parseDocument, selectDocument, textOf } from '../storage/documents.js'
-import { touches } from '../storage/notice.js'
-import { SELECT_COUNTS, SELECT_NEXT_RETRY, SELECT_OLDEST_PENDING } from '../storage/outbox-scans.js'
-import { type OperationState, STATUS_OF_STATE, type SyncStatus } from '../storage/records.js'
-import type { Parts } from './open.js'
+import { ASKED_TO_WAIT } from '../http/index.js'
+import type { HoldfastError, SyncStatus } from '../model/index.js'
+import { live } from '../query/index.js'
+import {
+  type CollectionState,
+  collectionState,
+  type OperationState,
+  parseDocument,
+  revivedError,
+  SELECT_COUNTS,
+  SELECT_NEXT_RETRY,
+  SELECT_OLDEST_PENDING,
+  STATUS_OF_STATE,
+  selectDocument,
+  textOf,
+  touches,
+} from '../storage/index.js'
+import type { OpenClient } from './open-client.js'
 import { obstacleIn, SELECT_OBSTACLES, type WaitingFor, waitingAfter } from './waiting.js'
 
 /** How the outbox and the pulls stand. */
@@ -34,11 +43,11 @@ export interface ClientStatus {
   collections: Record<string, { refreshing: boolean; lastSyncedAt?: number; error?: HoldfastError }>
 }
 
-export function watchStatus(parts: Parts): Observable<ClientStatus> {
-  const commits$ = parts.engine.journal.commits$.pipe(
-    filter((commit) => touches(commit, 'outbox', 'sync_state', 'settings')),
-  )
-  return live<unknown, ClientStatus>([commits$, parts.puller.activity$], () => readStatus(parts)).pipe(
+type StatusContext = Pick<OpenClient, 'journal' | 'models' | 'puller' | 'now'>
+
+export function watchStatus(opened: StatusContext): Observable<ClientStatus> {
+  const commits$ = opened.journal.commits$.pipe(filter((commit) => touches(commit, 'outbox', 'sync_state', 'settings')))
+  return live<unknown, ClientStatus>([commits$, opened.puller.activity$], () => readStatus(opened)).pipe(
     distinctUntilChanged(isSameStatus),
   )
 }
@@ -66,7 +75,7 @@ export function withBlocking(
   )
 }
 
-export async function readStatus({ engine: { journal, models, now }, puller }: Parts): Promise<ClientStatus> {
+export async function readStatus({ journal, models, now, puller }: StatusContext): Promise<ClientStatus> {
   // Taken before the read, so that a pull never looks finished without its result.
   const { active } = puller
   const names = [...models.keys()]

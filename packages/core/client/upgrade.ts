@@ -1,14 +1,27 @@
-import { editBetween, edited, fieldsOf } from '../collections/fields.js'
-import type { Model, Models } from '../collections/model.js'
-import { HoldfastError, messageOf } from '../errors.js'
-import type { Emit } from '../events.js'
-import type { JsonObject } from '../json.js'
-import { save } from '../outbox/replay.js'
-import { createIndex, dropIndex, indexName, SELECT_DECLARED_INDEXES } from '../queries/query-sql.js'
-import { FENCE, type Fence } from '../storage/documents.js'
-import type { Draft } from '../storage/draft.js'
-import type { Change, CopyNotes, ServerCopy, StoredOperation, StoredRow } from '../storage/records.js'
-import { inCollection } from '../storage/rows-table.js'
+import {
+  type Emit,
+  editBetween,
+  edited,
+  fieldsOf,
+  HoldfastError,
+  type JsonObject,
+  type Model,
+  type Models,
+  messageOf,
+} from '../model/index.js'
+import { createIndex, dropIndex, indexName, SELECT_DECLARED_INDEXES } from '../query/index.js'
+import { saveWithReplay } from '../replica/index.js'
+import {
+  type Change,
+  type CopyNotes,
+  type Draft,
+  FENCE,
+  type Fence,
+  inCollection,
+  type ServerCopy,
+  type StoredOperation,
+  type StoredRow,
+} from '../storage/index.js'
 
 export function refuseNewerData(models: Models, { versions = {} }: Fence): void {
   for (const [name, version] of Object.entries(versions)) {
@@ -76,6 +89,6 @@ async function migrate(draft: Draft, model: Model, from: number): Promise<void> 
       revision: operation.revision + 1,
       change: await liftChange(operation),
     }))
-    save(draft, model, { ...row, copy, operations: await Promise.all(lifted) })
+    saveWithReplay(draft, model, { ...row, copy, operations: await Promise.all(lifted) })
   }
 }

@@ -1,8 +1,7 @@
 import type { AttemptError, ErrorCategory } from 'holdfast/machines'
-import { ASKED_TO_WAIT } from '../http/gateway.js'
-import type { SqlRow } from '../ports/store.js'
-import { HOLD, parseDocument, selectDocument, textOf, UNREACHABLE } from '../storage/documents.js'
-import { holdEnd } from '../storage/notice.js'
+import { ASKED_TO_WAIT } from '../http/index.js'
+import type { SqlRow } from '../model/index.js'
+import { HOLD, holdEnd, parseDocument, selectDocument, textOf, UNREACHABLE } from '../storage/index.js'
 
 /** Why nothing moves. 'other-tab': a tab that holds the database does not answer. */
 export type WaitingFor = 'network' | 'server' | 'retry-after' | 'sign-in' | 'other-tab'

@@ -1,8 +1,7 @@
-import type { Key } from '../identity.js'
-import { type OutcomeCell, outcomeOf } from '../outbox/outcomes.js'
-import type { WritePlan } from '../outbox/writes.js'
-import type { Outcome } from '../storage/records.js'
-import type { Parts } from './open.js'
+import type { Key } from '../model/index.js'
+import { type OutcomeCell, outcomeOf, type WritePlan } from '../replica/index.js'
+import type { Outcome } from '../storage/index.js'
+import type { OpenClient } from './open-client.js'
 
 /** Returned once the change and its outbox entry are on disk. */
 export interface Write {
@@ -13,11 +12,19 @@ export interface Write {
 }
 
 /** Stores writes in one commit, all or none. */
-export function commitWrites({ engine, outcomes }: Parts, plans: WritePlan[]): Promise<Write[]> {
-  const { journal, models, timeoutMs } = engine
+export function commitWrites(
+  {
+    journal,
+    models,
+    outcomes,
+    timeoutMs,
+    now: clock,
+  }: Pick<OpenClient, 'journal' | 'models' | 'outcomes' | 'timeoutMs' | 'now'>,
+  plans: WritePlan[],
+): Promise<Write[]> {
   return journal.write(
     async (draft) => {
-      const now = engine.now()
+      const now = clock()
       const writes: Write[] = []
       for (const plan of plans) {
         const attendedUntil = plan.mode === 'online-only' ? now + timeoutMs : undefined

@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
-import { HoldfastError } from '../errors.js'
-import { DEFAULT_LIMITS, type Limits } from '../limits.js'
+import { HoldfastError } from '../model/errors.js'
+import { DEFAULT_LIMITS, type Limits } from '../model/limits.js'
 import { type Body, readBody } from './body.js'
 
 const SEED = { seed: 1, numRuns: 300 }

@@ -1,5 +1,4 @@
-import { HoldfastError } from '../errors.js'
-import type { Limits } from '../limits.js'
+import { HoldfastError, type Limits } from '../model/index.js'
 import { jsonGauge } from './json-gauge.js'
 
 export interface Body {

@@ -1,17 +1,16 @@
-import { below } from './encode.js'
-import type { Session } from './session.js'
-import type { Fetch } from './transport.js'
+import { below, type Fetch } from '../model/index.js'
+import type { Authenticator } from './authenticator.js'
 
 interface Options {
   baseUrl: URL
   fetch: Fetch
   credentials?: RequestCredentials
-  session: Session
+  authenticator: Authenticator
   lifetime: AbortSignal
 }
 
 /** fetch for the app's own requests: with the base URL, the plugins and, at that origin only, the credentials. */
-export function clientFetch({ baseUrl, fetch, credentials, session, lifetime }: Options): Fetch {
+export function clientFetch({ baseUrl, fetch, credentials, authenticator, lifetime }: Options): Fetch {
   return async (input, init = {}) => {
     const original = input instanceof Request ? input : undefined
     const address = original?.url ?? String(input)
@@ -21,16 +20,16 @@ export function clientFetch({ baseUrl, fetch, credentials, session, lifetime }: 
     if (url.origin !== baseUrl.origin) return fetch(original ?? url.href, { ...init, signal })
 
     const send = async (): Promise<Response> => {
-      const headers = new Headers(await session.headers())
+      const headers = new Headers(await authenticator.headers())
       for (const [name, value] of new Headers(init.headers ?? original?.headers)) headers.set(name, value)
       return fetch(original?.clone() ?? url.href, { ...(credentials && { credentials }), ...init, headers, signal })
     }
     // This may be the refresh's own request, which must not wait for the refresh.
-    const { generation, isRefreshing } = session
+    const { generation, isRefreshing } = authenticator
     const response = await send()
     // A stream can be sent only once.
     if (response.status !== 401 || isRefreshing || init.body instanceof ReadableStream) return response
-    if (!(await session.refresh(generation).catch(() => false))) return response
+    if (!(await authenticator.refresh(generation).catch(() => false))) return response
     await response.body?.cancel()
     return send()
   }

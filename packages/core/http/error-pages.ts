@@ -1,4 +1,4 @@
-import type { Intent, Remote } from '../ports/remote.js'
+import type { Intent, Remote } from '../model/index.js'
 import { type Reply, replyTo } from './failure-table.js'
 import type { Answer } from './transport.js'
 

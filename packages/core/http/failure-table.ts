@@ -1,7 +1,5 @@
 import type { AttemptError, ErrorCategory } from 'holdfast/machines'
-import { HoldfastError } from '../errors.js'
-import { isPlainObject } from '../json.js'
-import type { Intent, Verdict } from '../ports/remote.js'
+import { HoldfastError, type Intent, isPlainObject, type Verdict } from '../model/index.js'
 import { isRedirect, redirectMessage } from './redirects.js'
 import type { Answer, Silence } from './transport.js'
 

@@ -1,20 +1,22 @@
 import { MAX_BACKOFF_MS } from 'holdfast/machines'
-import { abortable } from '../abortable.js'
-import { threwMessage } from '../app-errors.js'
-import type { Model } from '../collections/model.js'
-import type { Emit } from '../events.js'
-import type { Intent, RemoteRequest } from '../ports/remote.js'
-import type { Receipt } from '../ports/scheduler.js'
-import { HOLD } from '../storage/documents.js'
-import type { Journal } from '../storage/journal.js'
-import { type Hold, holdEnd } from '../storage/notice.js'
-import { encodeRequest, type HttpRequest } from './encode.js'
+import {
+  abortable,
+  type Emit,
+  encodeRequest,
+  type HttpRequest,
+  type Intent,
+  type Model,
+  type Receipt,
+  type RemoteRequest,
+  threwMessage,
+} from '../model/index.js'
+import { HOLD, type Hold, holdEnd, type Journal } from '../storage/index.js'
+import type { Authenticator } from './authenticator.js'
 import { isNotFoundPage, verifyNotFoundPage } from './error-pages.js'
 import { isReplayed, type Reply, replyTo, replyToSilence } from './failure-table.js'
 import type { LastStep } from './network.js'
 import { resendTarget, seeOtherId } from './redirects.js'
 import { retryAfterMs } from './retry-after.js'
-import type { Session } from './session.js'
 import type { Answer, Purpose, Transport } from './transport.js'
 
 export interface Call {
@@ -29,7 +31,7 @@ export interface Call {
 interface GatewayOptions {
   baseUrl: URL
   transport: Transport
-  session: Session
+  authenticator: Authenticator
   journal: Journal
   hold: Hold | undefined
   now(): number
@@ -78,15 +80,15 @@ export class Gateway {
   }
 
   async #sendSigned(call: Call, signal: AbortSignal): Promise<Reply> {
-    const { baseUrl, session } = this.#options
+    const { baseUrl, authenticator } = this.#options
     const request = encodeRequest(baseUrl, call.request)
     if (new URL(request.url).origin !== baseUrl.origin) return this.#attempt(request, call, false, signal)
 
     for (let isLastTry = call.purpose === 'probe'; ; isLastTry = true) {
       const retryAt = this.heldUntil()
       if (retryAt) return { verdict: 'retry', retryAt, error: ASKED_TO_WAIT }
-      const { generation } = session
-      const credentials = await abortable(session.headers(), signal).catch(() => null)
+      const { generation } = authenticator
+      const credentials = await abortable(authenticator.headers(), signal).catch(() => null)
       if (!credentials) return credentials === null ? noCredentials('auth.headers') : SIGNED_OUT
 
       const reply = await this.#attempt(
@@ -96,7 +98,7 @@ export class Gateway {
         signal,
       )
       if (reply.verdict !== 'auth' || isLastTry) return this.heed(reply)
-      const refreshed = await abortable(session.refresh(generation), signal).catch(() => null)
+      const refreshed = await abortable(authenticator.refresh(generation), signal).catch(() => null)
       if (!refreshed) return refreshed === null ? noCredentials('auth.refresh') : reply
     }
   }

@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
-import { DEFAULT_LIMITS, type Limits } from '../limits.js'
+import { DEFAULT_LIMITS, type Limits } from '../model/limits.js'
 import { jsonGauge } from './json-gauge.js'
 
 const SEED = { seed: 1, numRuns: 500 }

@@ -1,4 +1,4 @@
-import type { Limits } from '../limits.js'
+import type { Limits } from '../model/index.js'
 
 const [QUOTE, BACKSLASH, COMMA, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = new TextEncoder().encode(
   '"\\,[]{}',

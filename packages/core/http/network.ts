@@ -1,7 +1,4 @@
-import { type OnError, threwMessage } from '../app-errors.js'
-import { HoldfastError, messageOf } from '../errors.js'
-import type { Plugin } from '../ports/plugin.js'
-import type { Fetch } from './transport.js'
+import { type Fetch, HoldfastError, messageOf, type OnError, threwMessage } from '../model/index.js'
 
 /** Sees a request after every plugin has, and may change it before it calls `send`. */
 export type LastStep = (init: RequestInit, send: (init: RequestInit) => Promise<Response>) => Promise<Response>
@@ -16,6 +13,12 @@ export interface Trace {
 /** Where a request's options hold its `Trace`. A plugin that spreads the options passes it on. */
 export const TRACE = Symbol('holdfast trace')
 
+/** The part of a plugin that concerns requests. */
+interface FetchPlugin {
+  name: string
+  fetch?(next: Fetch, context: { account: string }): Fetch
+}
+
 type TracedInit = RequestInit & { [TRACE]?: Trace }
 
 /** The platform's fetch with the plugins around it. It can tell a plugin's exception from a network failure. */
@@ -29,7 +32,7 @@ export class Network {
   readonly #tracesByKey = new Map<string, Trace>()
   #untracedRequests = 0
 
-  constructor(platformFetch: Fetch, plugins: Plugin[], account: string, onError: OnError) {
+  constructor(platformFetch: Fetch, plugins: FetchPlugin[], account: string, onError: OnError) {
     this.#platformFetch = platformFetch
     this.#onError = onError
     const innermost = this.#blaming(undefined, (input, init) => this.#send(input, init))

@@ -1,6 +1,4 @@
-import { isSameId, isServerId, type ServerId } from '../identity.js'
-import type { Intent, Remote } from '../ports/remote.js'
-import { encodeRequest } from './encode.js'
+import { encodeRequest, type Intent, isSameId, isServerId, type Remote, type ServerId } from '../model/index.js'
 import type { Answer } from './transport.js'
 
 /** A browser hides a write's redirect behind the status 0, so only Node and its like can see where one leads. */

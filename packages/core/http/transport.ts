@@ -1,15 +1,15 @@
 import { type $Fetch, createFetch } from 'ofetch'
-import { abortable } from '../abortable.js'
-import type { ServerId } from '../identity.js'
-import type { Limits } from '../limits.js'
-import type { Intent, RemoteResponse } from '../ports/remote.js'
-import type { Receipt } from '../ports/scheduler.js'
+import {
+  abortable,
+  type HttpRequest,
+  type Intent,
+  type Limits,
+  type Receipt,
+  type RemoteResponse,
+  type ServerId,
+} from '../model/index.js'
 import { type Body, readBody } from './body.js'
-import type { HttpRequest } from './encode.js'
 import { causesOf, type LastStep, type Network, TRACE, type Trace } from './network.js'
-
-/** The shape of the global `fetch`. */
-export type Fetch = (input: string | URL | Request, init?: RequestInit) => Promise<Response>
 
 export interface Answer extends RemoteResponse, Body {
   /** The row that a 303 points to. */

@@ -1,7 +1,5 @@
-import { fieldOf, orderSql, visibleIn } from '../queries/query-sql.js'
-import { inCollection } from '../storage/rows-table.js'
-import { all, limitTo, raw, type Sql, sql } from '../storage/sql.js'
-import type { ListState } from './lists.js'
+import { orderSql, visibleIn } from '../query/index.js'
+import { all, fieldOf, inCollection, type ListState, limitTo, raw, type Sql, sql } from '../storage/index.js'
 import type { WindowQuery } from './window.js'
 
 /** A condition on rows: those that the window shows although the server has not listed them there. */

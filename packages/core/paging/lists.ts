@@ -1,37 +1,16 @@
 import stringify from 'fast-json-stable-stringify'
 import type { Direction } from 'holdfast/machines'
-import type { Model } from '../collections/model.js'
-import type { Params } from '../ports/remote.js'
-import type { Page } from '../pull/reader.js'
-import { parseScopeName } from '../pull/sync-state.js'
-import type { Selection } from '../queries/query.js'
-import { type Document, selectDocuments } from '../storage/documents.js'
-import type { Draft } from '../storage/draft.js'
-import { deleteMembers, insertMembers, onlyIn } from '../storage/list-members-table.js'
-import { forgetRecords } from '../storage/rows-table.js'
-
-/** What is stored of a paged list, beside its members. Its first page has the positions from 0. */
-export interface ListState {
-  collection: string
-  /** Raised by each refresh. */
-  generation: number
-  /** When the request of that refresh started. */
-  stamp: number
-  firstPageLength: number
-  low: number
-  high: number
-  /** Where to go on at each end. An end without a cursor has been reached. */
-  cursors: Partial<Record<Direction, string>>
-  lastSyncedAt: number
-  openedAt: number
-}
+import type { Model, Params } from '../model/index.js'
+import type { Page } from '../pull/index.js'
+import type { Selection } from '../query/index.js'
+import { type DocumentRef, type Draft, deleteMembers, insertMembers, type ListState } from '../storage/index.js'
 
 /** A list as a pager names it. */
 export interface List {
   model: Model
   params: Params
   selection: Selection
-  document: Document<ListState>
+  document: DocumentRef<ListState>
 }
 
 export function listOf(model: Model, params: Params, selection: Selection): List {
@@ -81,23 +60,6 @@ export async function extendList(
 export async function noteOpened(draft: Draft, { document }: List, now: number): Promise<void> {
   const state = await draft.document(document)
   if (state) draft.putDocument(document, { ...state, openedAt: now })
-}
-
-/** Removes the lists that nobody has opened since then, and the rows that nothing else has asked for. */
-export async function collectLists(draft: Draft, since: number, referable: string[]): Promise<void> {
-  const [lists = [], scopes = []] = await draft.peek(selectDocuments('lists'), selectDocuments('sync_state'))
-  const pulled = scopes.flatMap(({ name, value }) => {
-    const [collection, feedParams] = parseScopeName(String(name))
-    return feedParams || JSON.parse(String(value)).isPulled ? [collection] : []
-  })
-  for (const { name } of lists.filter(({ value }) => JSON.parse(String(value)).openedAt < since)) {
-    const document: Document<ListState> = { table: 'lists', name: String(name) }
-    const state = await draft.document(document)
-    if (!state || state.openedAt >= since) continue
-    const rows = pulled.includes(state.collection) ? [] : forgetRecords(onlyIn(document.name), referable)
-    draft.run('everything', ...rows, deleteMembers(document.name))
-    draft.putDocument(document, undefined)
-  }
 }
 
 /** The page's ids must have been loaded. An item that was skipped leaves a gap. */

@@ -1,34 +1,30 @@
 import type { Direction } from 'holdfast/machines'
-import type { Engine } from '../client/engine.js'
-import type { Intent } from '../ports/remote.js'
-import { skippedError } from '../pull/pull.js'
-import { type Page, Reader } from '../pull/reader.js'
-import { collectionState, storedError } from '../pull/sync-state.js'
-import { Trail } from '../pull/trail.js'
-import type { Draft } from '../storage/draft.js'
-import { extendList, type List, type ListState, restartList } from './lists.js'
+import type { Intent } from '../model/index.js'
+import { CursorLoopDetector, type Page, type PullContext, Reader, skippedError } from '../pull/index.js'
+import { collectionState, type Draft, type ListState, storedError } from '../storage/index.js'
+import { extendList, type List, restartList } from './lists.js'
 
 /** Fetches a list's pages. Each page and its cursors are one commit. */
 export class Loader {
-  readonly #engine: Engine
+  readonly #services: PullContext
   readonly #list: List
   readonly #pageSize: number
-  #trail = { generation: 0, append: new Trail(), prepend: new Trail() }
+  #loops = { generation: 0, append: new CursorLoopDetector(), prepend: new CursorLoopDetector() }
 
-  constructor(engine: Engine, list: List, pageSize: number) {
-    this.#engine = engine
+  constructor(services: PullContext, list: List, pageSize: number) {
+    this.#services = services
     this.#list = list
     this.#pageSize = pageSize
   }
 
   async refresh(signal: AbortSignal): Promise<void> {
-    const reader = new Reader(this.#engine, this.#list.model, signal)
+    const reader = new Reader(this.#services, this.#list.model, signal)
     for (let isTied = true; isTied; ) {
       const page = await reader.fetch(this.#intent())
       await this.#store(reader, page, async (draft) => {
         // Of two refreshes that began between the same two commits, nobody knows which is newer.
         isTied = (await draft.document(this.#list.document))?.stamp === page.stamp
-        if (!isTied) await restartList(draft, this.#list, page, this.#engine.now())
+        if (!isTied) await restartList(draft, this.#list, page, this.#services.now())
       })
     }
     await this.#noteResult(reader, true)
@@ -39,15 +35,16 @@ export class Loader {
     const { generation, cursors } = state
     const cursor = cursors[direction]
     if (cursor === undefined) return 0
-    if (this.#trail.generation !== generation) this.#trail = { generation, append: new Trail(), prepend: new Trail() }
-    const trail = this.#trail[direction]
+    if (this.#loops.generation !== generation)
+      this.#loops = { generation, append: new CursorLoopDetector(), prepend: new CursorLoopDetector() }
+    const loops = this.#loops[direction]
 
     const backwards = direction === 'prepend'
-    const reader = new Reader(this.#engine, this.#list.model, signal)
+    const reader = new Reader(this.#services, this.#list.model, signal)
     const page = await reader.fetch({ ...this.#intent(), cursor, backwards })
-    if (trail.isStuck(cursor, page, backwards ? page.previous : page.next)) throw reader.stuck()
+    if (loops.isStuck(cursor, page, backwards ? page.previous : page.next)) throw reader.stuck()
     await this.#store(reader, page, (draft) => extendList(draft, this.#list, state, direction, page))
-    trail.add(cursor, page)
+    loops.add(cursor, page)
     await this.#noteResult(reader, false)
     return page.items.length
   }
@@ -64,10 +61,10 @@ export class Loader {
   /** The collection's status shows skipped items; and the time of this refresh, unless it has pulls to go by. */
   async #noteResult(reader: Reader, isRefresh: boolean): Promise<void> {
     const { model } = this.#list
-    const { journal, now } = this.#engine
+    const { journal, now } = this.#services
     // The page is stored. A row that cannot be read again now stays marked for the next time.
     await reader.rereadStale().catch(() => {})
-    const skipped = skippedError(this.#engine, model, reader.skipped)
+    const skipped = skippedError(this.#services, model, reader.skipped)
     if (!skipped && !isRefresh) return
     const document = collectionState(model.name)
     await journal.write(async (draft) => {

@@ -2,15 +2,14 @@ import { dequal } from 'dequal/lite'
 import { type Direction, loadStates, remoteMediatorMachine } from 'holdfast/machines'
 import { filter, firstValueFrom, type Observable, ReplaySubject, Subscription } from 'rxjs'
 import { type Actor, createActor, waitFor } from 'xstate'
-import type { Engine } from '../client/engine.js'
-import { invalidResponse } from '../pull/items.js'
-import { CursorExpired } from '../pull/reader.js'
-import { live } from '../queries/live.js'
-import { touches } from '../storage/notice.js'
+import { invalidResponse } from '../model/index.js'
+import { CursorExpired, type PullContext } from '../pull/index.js'
+import { live } from '../query/index.js'
+import { touches } from '../storage/index.js'
 import { type List, noteOpened } from './lists.js'
 import { Loader } from './loader.js'
-import type { LoadState, PagerOptions, PagerState } from './pager.js'
-import { View } from './view.js'
+import type { LoadState, PagerOptions, PagerState } from './pager-types.js'
+import { ListView } from './view.js'
 
 type MediatorOptions = Required<Pick<PagerOptions<unknown>, 'pendingAt' | 'pageSize' | 'maxSize' | 'staleAfterMs'>> & {
   isOpen: boolean
@@ -18,10 +17,10 @@ type MediatorOptions = Required<Pick<PagerOptions<unknown>, 'pendingAt' | 'pageS
 
 /** An open pager: it runs the remote mediator machine, and joins its load states to the rows from the database. */
 export class Mediator {
-  readonly #engine: Engine
+  readonly #services: PullContext
   readonly #list: List
   readonly #options: MediatorOptions
-  readonly #view: View
+  readonly #view: ListView
   readonly #loader: Loader
   readonly #actor: Actor<typeof remoteMediatorMachine>
   readonly #states = new ReplaySubject<PagerState<unknown>>(1)
@@ -30,19 +29,19 @@ export class Mediator {
   #running = new AbortController()
   #shown: PagerState<unknown> | undefined
 
-  constructor(engine: Engine, list: List, options: MediatorOptions) {
-    const { journal, lifetime } = engine
-    this.#engine = engine
+  constructor(services: PullContext, list: List, options: MediatorOptions) {
+    const { journal, lifetime } = services
+    this.#services = services
     this.#list = list
     this.#options = options
-    this.#view = new View(journal, list, options)
-    this.#loader = new Loader(engine, list, options.pageSize)
+    this.#view = new ListView(journal, list, options)
+    this.#loader = new Loader(services, list, options.pageSize)
     const machine = remoteMediatorMachine.provide({
       actions: { load: (_, { load }) => void this.#load(load), cancel: () => this.#running.abort() },
     })
     this.#actor = createActor(machine).start()
     this.#actor.subscribe(({ value }) => {
-      engine.emit({ type: 'pager-changed', collection: list.model.name, state: value })
+      services.emit({ type: 'pager-changed', collection: list.model.name, state: value })
       if (this.#shown) this.#show()
     })
 
@@ -137,11 +136,11 @@ export class Mediator {
 
   #open(): void {
     const { state } = this.#view
-    const now = this.#engine.now()
+    const now = this.#services.now()
     const age = now - (state?.lastSyncedAt ?? Number.NEGATIVE_INFINITY)
     this.#actor.send({ type: 'opened', fresh: age >= 0 && age < this.#options.staleAfterMs })
     // If this is not stored, the list is only collected sooner.
-    if (state) this.#engine.journal.write((draft) => noteOpened(draft, this.#list, now)).catch(() => {})
+    if (state) this.#services.journal.write((draft) => noteOpened(draft, this.#list, now)).catch(() => {})
   }
 
   #show(): void {

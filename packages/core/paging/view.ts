@@ -1,24 +1,23 @@
 import { dequal } from 'dequal/lite'
 import type { Direction } from 'holdfast/machines'
-import { type Row, RowDecoder } from '../queries/row-decoder.js'
-import { textsOf, withoutAliases } from '../queries/rows.js'
-import { parseDocument, selectDocument, textOf } from '../storage/documents.js'
-import type { Journal } from '../storage/journal.js'
-import type { List, ListState } from './lists.js'
-import type { Window, WindowQuery } from './window.js'
+import type { Row } from '../model/index.js'
+import { RowDecoder, textsOf, withoutAliases } from '../query/index.js'
+import { type Journal, type ListState, parseDocument, selectDocument, textOf } from '../storage/index.js'
+import type { List } from './lists.js'
+import type { ListWindow, WindowQuery } from './window.js'
 import { selectWindow } from './window-sql.js'
 
 type ViewOptions = Pick<WindowQuery, 'isOpen' | 'pendingAt' | 'pageSize'> & { maxSize: number }
 
 /** The part of a stored list that is in memory. It reads the database, and nothing else. */
-export class View {
+export class ListView {
   rows: Row<unknown>[] = []
   state: ListState | undefined
   readonly #journal: Journal
   readonly #list: List
   readonly #options: ViewOptions & { openedStamp: number }
   readonly #decoder: RowDecoder
-  #window: Window = { first: 0, last: -1 }
+  #window: ListWindow = { first: 0, last: -1 }
   #queue: Promise<unknown> = Promise.resolve()
 
   constructor(journal: Journal, list: List, options: ViewOptions) {
@@ -63,11 +62,11 @@ export class View {
     }
   }
 
-  #firstWindow(state: ListState | undefined): Window {
+  #firstWindow(state: ListState | undefined): ListWindow {
     return { first: 0, last: Math.min(state?.firstPageLength ?? 0, this.#options.maxSize) - 1 }
   }
 
-  #grown(state: ListState | undefined, direction: Direction | undefined, by: number): Window {
+  #grown(state: ListState | undefined, direction: Direction | undefined, by: number): ListWindow {
     const { first, last } = this.#window
     const { maxSize } = this.#options
     // At least half of the window stays, so that the row on screen is not dropped.

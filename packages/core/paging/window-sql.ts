@@ -1,6 +1,5 @@
-import { orderSql, VISIBLE_ROW, visibleIn } from '../queries/query-sql.js'
-import { inCollection } from '../storage/rows-table.js'
-import { raw, type Sql, sql } from '../storage/sql.js'
+import { orderSql, VISIBLE_ROW, visibleIn } from '../query/index.js'
+import { inCollection, raw, type Sql, sql } from '../storage/index.js'
 import { inWindow, joining, notListed } from './joining.js'
 import type { WindowQuery } from './window.js'
 

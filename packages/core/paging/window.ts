@@ -1,8 +1,9 @@
-import type { Condition } from '../queries/query.js'
-import type { List, ListState } from './lists.js'
+import type { Condition } from '../query/index.js'
+import type { ListState } from '../storage/index.js'
+import type { List } from './lists.js'
 
 /** The stretch of a list's positions that is in memory. */
-export interface Window {
+export interface ListWindow {
   first: number
   last: number
 }
@@ -11,7 +12,7 @@ export interface Window {
 export interface WindowQuery {
   list: List
   state: ListState | undefined
-  window: Window
+  window: ListWindow
   conditions: Condition[]
   /** The local conditions say which rows belong, so rows can join that the server has not listed. */
   isOpen: boolean

@@ -1,7 +1,6 @@
-import type { Draft } from '../storage/draft.js'
+import { type Draft, type FeedState, feedState } from '../storage/index.js'
 import { listAll } from './listing.js'
 import { CursorExpired } from './reader.js'
-import { type FeedState, feedState } from './sync-state.js'
 import type { PullTools } from './tools.js'
 
 /** Follows the change feed to its end. If its cursor has expired, lists everything and starts the feed again. */

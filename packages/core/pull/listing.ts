@@ -1,9 +1,9 @@
-import type { ServerId } from '../identity.js'
-import { havingParams } from '../queries/query-sql.js'
-import { selectUnheardIds } from '../storage/rows-table.js'
+import type { ServerId } from '../model/index.js'
+import { havingParams } from '../query/index.js'
+import { selectUnheardIds } from '../storage/index.js'
+import { CursorLoopDetector } from './cursor-loop-detector.js'
 import { CursorExpired, type Page } from './reader.js'
 import type { PullTools } from './tools.js'
-import { Trail } from './trail.js'
 
 const PAGE_SIZE = 100
 
@@ -29,7 +29,7 @@ async function listFrom(
   start: string | undefined,
   backwards: boolean,
 ): Promise<Page> {
-  const trail = new Trail()
+  const loops = new CursorLoopDetector()
   let first: Page | undefined
   for (let cursor = start; ; ) {
     const page = await reader.fetch({ kind: 'list', params, cursor, backwards, pageSize: PAGE_SIZE })
@@ -37,8 +37,8 @@ async function listFrom(
     first ??= page
     await store(page)
     if (onward === undefined) return first
-    if (trail.isStuck(cursor, page, onward)) throw reader.stuck()
-    trail.add(cursor, page)
+    if (loops.isStuck(cursor, page, onward)) throw reader.stuck()
+    loops.add(cursor, page)
     cursor = onward
   }
 }

@@ -1,14 +1,10 @@
 import { backoffMs } from 'holdfast/machines'
-import type { Engine } from '../client/engine.js'
-import type { Model } from '../collections/model.js'
-import { HoldfastError } from '../errors.js'
-import type { Params } from '../ports/remote.js'
-import type { Draft } from '../storage/draft.js'
+import { HoldfastError, invalidResponse, type Model, type Params } from '../model/index.js'
+import { collectionState, type Draft, feedState, storedError } from '../storage/index.js'
 import { followFeed } from './feed.js'
-import { invalidResponse } from './items.js'
 import { listAll } from './listing.js'
+import type { PullContext } from './pull-context.js'
 import { Reader } from './reader.js'
-import { collectionState, feedState, storedError } from './sync-state.js'
 import type { PullTools } from './tools.js'
 
 /** What to catch up on. */
@@ -19,11 +15,11 @@ export interface Scope {
 }
 
 /** One pull, from its first request to the record of how it ended. */
-export async function runPull(engine: Engine, scope: Scope, signal: AbortSignal): Promise<void> {
-  const { emit, journal, now } = engine
+export async function runPull(services: PullContext, scope: Scope, signal: AbortSignal): Promise<void> {
+  const { emit, journal, now } = services
   const { model, params, full } = scope
   const [collection, startedAt] = [model.name, performance.now()]
-  const reader = new Reader(engine, model, signal)
+  const reader = new Reader(services, model, signal)
   let items = 0
   const store: PullTools['store'] = async (page, finish) => {
     await reader.store(page, finish)
@@ -36,7 +32,7 @@ export async function runPull(engine: Engine, scope: Scope, signal: AbortSignal)
   try {
     await (model.remote.hasFeed && !full ? followFeed(tools) : listAll(tools, 'asked'))
     await reader.rereadStale()
-    const skipped = skippedError(engine, model, reader.skipped)
+    const skipped = skippedError(services, model, reader.skipped)
     const state = { isPulled: true, lastSyncedAt: now(), error: skipped && storedError(skipped) }
     await journal.write((draft) => draft.putDocument(collectionState(collection), state))
     emit({ type: 'pull-finished', collection, items, durationMs: performance.now() - startedAt })
@@ -45,14 +41,14 @@ export async function runPull(engine: Engine, scope: Scope, signal: AbortSignal)
     const error = invalidResponse(model, cause)
     emit({ type: 'pull-failed', collection, code: error.code, httpStatus: error.httpStatus })
     // If the store is what failed, the caller still gets the first error.
-    await journal.write((draft) => noteFailure(draft, engine, scope, error)).catch(() => {})
+    await journal.write((draft) => noteFailure(draft, services, scope, error)).catch(() => {})
     throw error
   }
 }
 
 async function noteFailure(
   draft: Draft,
-  { gateway, now }: Engine,
+  { gateway, now }: PullContext,
   { model, params }: Scope,
   error: HoldfastError,
 ): Promise<void> {
@@ -66,7 +62,11 @@ async function noteFailure(
     draft.putDocument(feedState(model.name, params), undefined)
 }
 
-export function skippedError({ emit }: Engine, { name }: Model, skipped: HoldfastError[]): HoldfastError | undefined {
+export function skippedError(
+  { emit }: PullContext,
+  { name }: Model,
+  skipped: HoldfastError[],
+): HoldfastError | undefined {
   const [first] = skipped
   if (!first) return undefined
   emit({ type: 'items-skipped', collection: name, items: skipped.length })

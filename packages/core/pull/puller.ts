@@ -1,15 +1,10 @@
 import { MAX_BACKOFF_MS } from 'holdfast/machines'
 import { Subject } from 'rxjs'
-import { abortable } from '../abortable.js'
-import type { Engine } from '../client/engine.js'
-import type { Model } from '../collections/model.js'
-import { HoldfastError } from '../errors.js'
-import type { Params } from '../ports/remote.js'
-import type { Alarm, WakeReason } from '../ports/scheduler.js'
-import { selectDocuments } from '../storage/documents.js'
+import { type Alarm, abortable, HoldfastError, type Model, type Params, type WakeReason } from '../model/index.js'
+import { collectionState, parseScopeName, scopeName, selectDocuments } from '../storage/index.js'
 import { runPull, type Scope } from './pull.js'
+import type { PullContext } from './pull-context.js'
 import { Reader } from './reader.js'
-import { collectionState, parseScopeName, scopeName } from './sync-state.js'
 
 /** How one call of `pull` behaves. */
 export interface PullOptions {
@@ -37,7 +32,7 @@ interface Flight {
 export class Puller {
   /** A pull has started or ended. */
   readonly activity$ = new Subject<void>()
-  readonly #engine: Engine
+  readonly #services: PullContext
   readonly #alarm: Alarm
   readonly #flights = new Map<string, Flight>()
   /** What the app has pulled most recently, and so wants to keep fresh. */
@@ -48,9 +43,9 @@ export class Puller {
   #isAlarmSet = true
   #hasStaleRows = true
 
-  constructor(engine: Engine) {
-    const { scheduler, account, journal, lifetime } = engine
-    this.#engine = engine
+  constructor(services: PullContext) {
+    const { scheduler, account, journal, lifetime } = services
+    this.#services = services
     this.#alarm = scheduler.start((reason) => void this.#wake(reason).catch(() => {}), { account, job: 'pull' })
     this.#alarm.set(0)
     journal.signals$('auth-resumed').subscribe(() => {
@@ -86,7 +81,7 @@ export class Puller {
         earlier.done.catch(() => {}),
         signal,
       )
-    this.#engine.lifetime.throwIfAborted()
+    this.#services.lifetime.throwIfAborted()
 
     const flight = this.#flights.get(name) ?? this.#takeOff(name, scope)
     flight.passengers++
@@ -110,9 +105,9 @@ export class Puller {
   #takeOff(name: string, scope: Scope): Flight {
     const controller = new AbortController()
     this.#failed.delete(name)
-    const done = runPull(this.#engine, scope, controller.signal)
+    const done = runPull(this.#services, scope, controller.signal)
       .catch((error) => {
-        if (isTransient(error) || (!controller.signal.aborted && this.#engine.gateway.heldUntil()))
+        if (isTransient(error) || (!controller.signal.aborted && this.#services.gateway.heldUntil()))
           void this.#retryLater(name, scope).catch(() => {})
         throw error
       })
@@ -127,7 +122,7 @@ export class Puller {
   }
 
   async #retryLater(name: string, scope: Scope): Promise<void> {
-    const { journal, now } = this.#engine
+    const { journal, now } = this.#services
     this.#failed.set(name, scope)
     const state = await journal.inspect((draft) => draft.document(collectionState(scope.model.name)))
     const waitMs = (state?.nextAttemptAt ?? 0) - now()
@@ -155,20 +150,20 @@ export class Puller {
 
   /** A pull ends by reading its collection's stale rows. With `rereads`, those of the other collections are read too. */
   async #pullAll(scopes: Scope[], options: PullOptions, rereads: boolean): Promise<void> {
-    const { models, lifetime } = this.#engine
+    const { models, lifetime } = this.#services
     const distinct = new Map(scopes.map((scope) => [nameOf(scope), scope]))
     const others = rereads ? [...models.values()].filter((model) => !scopes.some((scope) => scope.model === model)) : []
     await Promise.allSettled([
-      ...others.map((model) => new Reader(this.#engine, model, lifetime).rereadStale()),
+      ...others.map((model) => new Reader(this.#services, model, lifetime).rereadStale()),
       ...[...distinct.values()].map(({ model, ...scope }) => this.pull(model, { ...scope, ...options })),
     ])
   }
 
   /** Each feed, with the parameters that it has been followed with, or else with none. */
   async #feeds(): Promise<Scope[]> {
-    const models = [...this.#engine.models.values()].filter(({ remote }) => remote.hasFeed)
+    const models = [...this.#services.models.values()].filter(({ remote }) => remote.hasFeed)
     if (models.length === 0) return []
-    const [documents = []] = await this.#engine.journal.read(selectDocuments('sync_state'))
+    const [documents = []] = await this.#services.journal.read(selectDocuments('sync_state'))
     const stored = documents.map(({ name }) => parseScopeName(String(name)))
     return models.flatMap((model) => {
       const known = stored.flatMap(([collection, params]) => (collection === model.name && params ? [params] : []))

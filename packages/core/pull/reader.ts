@@ -1,16 +1,21 @@
-import { abortable } from '../abortable.js'
-import type { Engine } from '../client/engine.js'
-import type { Model } from '../collections/model.js'
-import { NOT_AN_ID, NotOnServer, withServerIds } from '../collections/refs.js'
-import { HoldfastError } from '../errors.js'
-import { requestFailed } from '../http/failure-table.js'
-import { isServerId, type ServerId } from '../identity.js'
-import type { Intent, Params, RemotePage } from '../ports/remote.js'
-import type { Draft } from '../storage/draft.js'
-import { selectStaleIds } from '../storage/rows-table.js'
-import { type Item, invalidResponse, itemOf, pageOf } from './items.js'
-import { failureOf, readRow, requestFor } from './read-row.js'
-import { type Delivery, receive } from './receive.js'
+import { failureOf, pageOf, readRow, requestFailed, requestFor } from '../http/index.js'
+import {
+  abortable,
+  HoldfastError,
+  type Intent,
+  type Item,
+  invalidResponse,
+  isServerId,
+  itemOf,
+  type Model,
+  NOT_AN_ID,
+  type Params,
+  type RemotePage,
+  type ServerId,
+} from '../model/index.js'
+import { type Delivery, NotOnServer, receive, withServerIds } from '../replica/index.js'
+import { type Draft, selectStaleIds } from '../storage/index.js'
+import type { PullContext } from './pull-context.js'
 
 /** A commit of this many rows keeps the main thread's tasks short, and lets the user's writes in between. */
 const ROWS_PER_COMMIT = 1_000
@@ -24,20 +29,20 @@ export class CursorExpired extends HoldfastError {}
 export class Reader {
   /** Why items were skipped. */
   readonly skipped: HoldfastError[] = []
-  readonly #engine: Engine
+  readonly #services: PullContext
   readonly #model: Model
   readonly #signal: AbortSignal
   #identified: Promise<void> | undefined
 
-  constructor(engine: Engine, model: Model, signal: AbortSignal) {
-    this.#engine = engine
+  constructor(services: PullContext, model: Model, signal: AbortSignal) {
+    this.#services = services
     this.#model = model
     this.#signal = signal
   }
 
   /** A list whose parameter names a row that the server does not have yet is empty. */
   async fetch(asked: Intent): Promise<Page> {
-    const { gateway, journal, emit } = this.#engine
+    const { gateway, journal, emit } = this.#services
     const model = this.#model
     const params = await this.#serverParams(asked.params)
     if (!params) return { items: [], deleted: [], stamp: journal.clock }
@@ -75,9 +80,9 @@ export class Reader {
     for (let start = 0; start < size; start += ROWS_PER_COMMIT) {
       const end = start + ROWS_PER_COMMIT
       const part = { items: items.slice(start, end), deleted: deleted.slice(start, end), missing, stamp }
-      const skipped = await this.#engine.journal.write(async (draft) => {
+      const skipped = await this.#services.journal.write(async (draft) => {
         this.#signal.throwIfAborted()
-        const skipped = await receive(draft, this.#model, part, this.#engine.now())
+        const skipped = await receive(draft, this.#model, part, this.#services.now())
         if (end >= size) await finish?.(draft)
         return skipped
       })
@@ -89,7 +94,7 @@ export class Reader {
   async reread(ids: ServerId[]): Promise<void> {
     const one = async (id: ServerId): Promise<void> => {
       await this.#identify()
-      const reading = await readRow(this.#engine, this.#model, id, this.#signal)
+      const reading = await readRow(this.#services, this.#model, id, this.#signal)
       const { found, stamp, fault, reply } = reading
       this.#signal.throwIfAborted()
       if (found)
@@ -107,18 +112,18 @@ export class Reader {
     const readOn = async (): Promise<void> => {
       for (const id of unread) await one(id)
     }
-    await Promise.all(Array.from({ length: Math.min(this.#engine.concurrency, ids.length) }, readOn))
+    await Promise.all(Array.from({ length: Math.min(this.#services.concurrency, ids.length) }, readOn))
   }
 
   /** Reads the rows whose answers crossed with other news. */
   async rereadStale(): Promise<void> {
-    const [rows = []] = await this.#engine.journal.read(selectStaleIds(this.#model.name))
+    const [rows = []] = await this.#services.journal.read(selectStaleIds(this.#model.name))
     await this.reread(rows.map(({ id }) => id as ServerId))
   }
 
   stuck(): HoldfastError {
     const { name } = this.#model
-    this.#engine.emit({ type: 'cursor-fault', collection: name, fault: 'stuck' })
+    this.#services.emit({ type: 'cursor-fault', collection: name, fault: 'stuck' })
     return new HoldfastError(
       'invalid-response',
       `${name}: the server's cursor does not advance. Check the paging options.`,
@@ -127,7 +132,7 @@ export class Reader {
 
   async #serverParams(params: Params = {}): Promise<Params | undefined> {
     try {
-      return await this.#engine.journal.inspect((draft) => withServerIds(draft, this.#model, params))
+      return await this.#services.journal.inspect((draft) => withServerIds(draft, this.#model, params))
     } catch (error) {
       if (error instanceof NotOnServer) return undefined
       throw error
@@ -137,7 +142,7 @@ export class Reader {
   #identify(): Promise<void> {
     const refuse = (message: string): Promise<never> =>
       Promise.reject(requestFailed(this.#model.name, { category: 'auth', message }))
-    this.#identified ??= abortable(this.#engine.session.isOurs(), this.#signal).then(
+    this.#identified ??= abortable(this.#services.authenticator.isOurs(), this.#signal).then(
       (isOurs) => (isOurs ? undefined : refuse('This account is not signed in.')),
       () => (this.#signal.aborted ? Promise.reject(this.#signal.reason) : refuse('The session could not be checked.')),
     )

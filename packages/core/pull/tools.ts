@@ -1,7 +1,5 @@
-import type { Model } from '../collections/model.js'
-import type { Params } from '../ports/remote.js'
-import type { Draft } from '../storage/draft.js'
-import type { Journal } from '../storage/journal.js'
+import type { Model, Params } from '../model/index.js'
+import type { Draft, Journal } from '../storage/index.js'
 import type { Page, Reader } from './reader.js'
 
 /** What one pull gives to the listing or the feed that it runs. */

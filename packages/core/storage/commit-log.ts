@@ -1,7 +1,6 @@
 import { type Observable, Subject } from 'rxjs'
-import { newId } from '../identity.js'
-import type { Connection, SqlRow } from '../ports/store.js'
-import type { Batch } from './batch.js'
+import { type Connection, newId, type SqlRow } from '../model/index.js'
+import type { CommitBatch } from './commit-batch.js'
 import { CLOCK, commitsAfter, decodeEntry, logCommit, TRIM_COMMITS } from './commits-table.js'
 import { documentText, FENCE, type Fence, parseDocument, selectDocument, textOf } from './documents.js'
 import type { Commit } from './notice.js'
@@ -61,7 +60,7 @@ export class CommitLog {
 
   /** One at a time. `outdated`: a guard may have failed, so build it again. `refused`: it cannot ever be applied. */
   async append(
-    batch: Batch,
+    batch: CommitBatch,
     guards: Sql[],
     builtAt: number,
     hooks: (() => void)[],

@@ -1,14 +1,6 @@
-import type { SqlRow } from '../ports/store.js'
+import type { SqlRow } from '../model/index.js'
 import type { Notice } from './notice.js'
 import { raw, type Sql, sql } from './sql.js'
-
-/** The log of recent commits. It is the clock, it tells other tabs what changed, and it refuses a repeated batch. */
-export const COMMITS_TABLE = `CREATE TABLE IF NOT EXISTS commits (
-  number INTEGER PRIMARY KEY,
-  writer TEXT NOT NULL,
-  serial INTEGER,
-  notice TEXT
-)`
 
 const KEPT_COMMITS = 1_000
 const KEPT_WRITERS = 200

@@ -1,20 +1,12 @@
 import type { AttemptError } from 'holdfast/machines'
-import type { Key } from '../identity.js'
-import type { SqlRow } from '../ports/store.js'
+import type { Key, SqlRow } from '../model/index.js'
 import type { Hold } from './notice.js'
 import type { LastWrite } from './records.js'
 import { raw, type Sql, sql } from './sql.js'
 
-const TABLES = ['settings', 'sync_state', 'lists'] as const
-
-/** Small JSON values by name. */
-export const DOCUMENT_TABLES = TABLES.map(
-  (table) => `CREATE TABLE ${table} (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID`,
-)
-
 /** The address of a stored value of type `T`. */
-export interface Document<T> {
-  table: (typeof TABLES)[number]
+export interface DocumentRef<T> {
+  table: 'settings' | 'sync_state' | 'lists'
   name: string
   /** Never set: it carries the type. */
   type?: T
@@ -27,15 +19,15 @@ export interface Fence {
   versions?: Record<string, number>
 }
 
-export const FENCE: Document<Fence> = { table: 'settings', name: 'fence' }
+export const FENCE: DocumentRef<Fence> = { table: 'settings', name: 'fence' }
 /** Raised by each new leader, whose commits it guards. */
-export const EPOCH: Document<number> = { table: 'settings', name: 'epoch' }
-export const HOLD: Document<Hold> = { table: 'settings', name: 'hold' }
+export const EPOCH: DocumentRef<number> = { table: 'settings', name: 'epoch' }
+export const HOLD: DocumentRef<Hold> = { table: 'settings', name: 'hold' }
 /** Why the last request did not reach the API, so that a probe goes first. `true` stands for a network failure. */
-export const UNREACHABLE: Document<AttemptError | true> = { table: 'settings', name: 'unreachable' }
+export const UNREACHABLE: DocumentRef<AttemptError | true> = { table: 'settings', name: 'unreachable' }
 
 /** This device's confirmed delete of a row. It is kept as long as the tombstone, which has no copy to hold it. */
-export function ownDeletion(key: Key): Document<LastWrite> {
+export function ownDeletion(key: Key): DocumentRef<LastWrite> {
   return { table: 'settings', name: `deleted:${key}` }
 }
 
@@ -43,15 +35,15 @@ export function forgetOwnDeletions(before: number): Sql {
   return sql`DELETE FROM settings WHERE name GLOB 'deleted:*' AND value ->> 'at' < ${before}`
 }
 
-export function documentText({ table, name }: Document<unknown>): Sql {
+export function documentText({ table, name }: DocumentRef<unknown>): Sql {
   return sql`(SELECT value FROM ${raw(table)} WHERE name = ${name})`
 }
 
-export function selectDocument(document: Document<unknown>): Sql {
+export function selectDocument(document: DocumentRef<unknown>): Sql {
   return sql`SELECT ${documentText(document)} AS value`
 }
 
-export function selectDocuments(table: Document<unknown>['table']): Sql {
+export function selectDocuments(table: DocumentRef<unknown>['table']): Sql {
   return sql`SELECT name, value FROM ${raw(table)}`
 }
 
@@ -59,11 +51,11 @@ export function textOf(rows: SqlRow[] | undefined): string | null {
   return (rows?.[0]?.value ?? null) as string | null
 }
 
-export function parseDocument<T>(_: Document<T>, text: string | null): T | undefined {
+export function parseDocument<T>(_: DocumentRef<T>, text: string | null): T | undefined {
   return text === null ? undefined : JSON.parse(text)
 }
 
-export function writeDocument({ table, name }: Document<unknown>, value: unknown): Sql {
+export function writeDocument({ table, name }: DocumentRef<unknown>, value: unknown): Sql {
   return value === undefined
     ? sql`DELETE FROM ${raw(table)} WHERE name = ${name}`
     : sql`INSERT OR REPLACE INTO ${raw(table)} VALUES (${name}, ${JSON.stringify(value)})`

@@ -1,25 +1,24 @@
-import { isSameId, type Key, type ServerId } from '../identity.js'
-import type { Connection, SqlRow } from '../ports/store.js'
+import { type Connection, isSameId, type Key, type ServerId, type SqlRow } from '../model/index.js'
 import { assertion } from './commits-table.js'
-import { type Document, parseDocument } from './documents.js'
+import { type DocumentRef, parseDocument } from './documents.js'
 import type { Signal, Topic } from './notice.js'
 import { type PlacedOperation, UNSAVED } from './outbox-table.js'
-import { documentName, KeysById, Readings } from './readings.js'
+import { documentName, KeysById, ReadSet } from './read-set.js'
 import type { StoredRow } from './records.js'
 import type { Sql } from './sql.js'
 
 /** Something to read: a row by its key or its id, the rows that meet a condition, or a document. */
-export type Address = Key | { collection: string; id: ServerId } | Sql | Document<unknown>
+export type Address = Key | { collection: string; id: ServerId } | Sql | DocumentRef<unknown>
 
 /**
  * One commit in the making. It reads through to the database and keeps its changes in memory, so no transaction is
  * open while it is built. Each change sees the ones before it, and can be undone alone.
  */
 export class Draft {
-  readonly readings: Readings
+  readonly readSet: ReadSet
   /** `undefined`: removed. */
   readonly rows = new Map<Key, StoredRow | undefined>()
-  readonly documents = new Map<string, { document: Document<unknown>; value: unknown }>()
+  readonly documents = new Map<string, { document: DocumentRef<unknown>; value: unknown }>()
   readonly ended: PlacedOperation[] = []
   readonly statements: Sql[] = []
   readonly topics: Topic[] = []
@@ -31,7 +30,7 @@ export class Draft {
   #seq = UNSAVED
 
   constructor(connection: Connection) {
-    this.readings = new Readings(connection)
+    this.readSet = new ReadSet(connection)
   }
 
   /** Runs one change. If it throws, the draft is as it was before. */
@@ -61,8 +60,8 @@ export class Draft {
     const loads: Promise<unknown>[] = []
     for (const address of new Set(addresses)) {
       if (typeof address === 'string') keys.push(address)
-      else if ('sql' in address) loads.push(this.readings.loadWhere(address))
-      else if ('table' in address) loads.push(this.readings.documentText(address))
+      else if ('sql' in address) loads.push(this.readSet.loadWhere(address))
+      else if ('table' in address) loads.push(this.readSet.documentText(address))
       else ids.get(address.collection)?.push(address.id) ?? ids.set(address.collection, [address.id])
     }
     await Promise.all([...loads, this.loadKeys(keys), ...[...ids].map(([name, its]) => this.loadIds(name, its))])
@@ -70,42 +69,42 @@ export class Draft {
 
   /** Reads without a guard, and without this draft's changes: good for finding what to load. */
   peek(...statements: Sql[]): Promise<SqlRow[][]> {
-    return this.readings.peek(statements)
+    return this.readSet.peek(statements)
   }
 
   loadKeys(keys: Key[]): Promise<void> {
-    return this.readings.loadKeys(keys.filter((key) => !this.rows.has(key)))
+    return this.readSet.loadKeys(keys.filter((key) => !this.rows.has(key)))
   }
 
   loadIds(collection: string, ids: ServerId[]): Promise<void> {
-    return this.readings.loadIds(collection, ids)
+    return this.readSet.loadIds(collection, ids)
   }
 
   /** The row that a key or an alias names. */
   async row(key: Key): Promise<StoredRow | undefined> {
-    if (!this.rows.has(key) && !this.readings.rows.has(key)) await this.loadKeys([key])
+    if (!this.rows.has(key) && !this.readSet.rows.has(key)) await this.loadKeys([key])
     const row = this.#current(key)
     return row?.aliasOf ? this.row(row.aliasOf) : row
   }
 
   /** The row with an id that `loadIds` has been given. */
   withId(collection: string, id: ServerId): StoredRow | undefined {
-    const key = this.#keysById.of(collection).get(String(id)) ?? this.readings.keysById.of(collection).get(String(id))
+    const key = this.#keysById.of(collection).get(String(id)) ?? this.readSet.keysById.of(collection).get(String(id))
     const row = key === undefined ? undefined : this.#current(key)
     return isSameId(row?.id, id) ? row : undefined
   }
 
   /** The rows that pass `test`. `where` must find all stored ones; the test also sees this draft's changes. */
   async select(where: Sql, test: (row: StoredRow) => boolean): Promise<StoredRow[]> {
-    await this.readings.loadWhere(where)
-    return [...new Map([...this.readings.rows, ...this.rows]).values()].filter(
+    await this.readSet.loadWhere(where)
+    return [...new Map([...this.readSet.rows, ...this.rows]).values()].filter(
       (row): row is StoredRow => !!row && test(row),
     )
   }
 
-  async document<T>(document: Document<T>): Promise<T | undefined> {
+  async document<T>(document: DocumentRef<T>): Promise<T | undefined> {
     const changed = this.documents.get(documentName(document))
-    return changed ? (changed.value as T) : parseDocument(document, await this.readings.documentText(document))
+    return changed ? (changed.value as T) : parseDocument(document, await this.readSet.documentText(document))
   }
 
   put(row: StoredRow): void {
@@ -117,7 +116,7 @@ export class Draft {
     this.#set(this.rows, key, undefined)
   }
 
-  putDocument<T>(document: Document<T>, value: T | undefined): void {
+  putDocument<T>(document: DocumentRef<T>, value: T | undefined): void {
     this.#set(this.documents, documentName(document), { document, value })
   }
 
@@ -132,7 +131,7 @@ export class Draft {
 
   /** Refuses the commit unless this holds when it begins. */
   guard(condition: Sql): void {
-    this.#push(this.readings.guards, assertion(condition))
+    this.#push(this.readSet.guards, assertion(condition))
   }
 
   /** Adds statements to run after the rows and documents are written. */
@@ -151,7 +150,7 @@ export class Draft {
   }
 
   #current(key: Key): StoredRow | undefined {
-    return this.rows.has(key) ? this.rows.get(key) : this.readings.rows.get(key)
+    return this.rows.has(key) ? this.rows.get(key) : this.readSet.rows.get(key)
   }
 
   #set<V>(map: Map<string, V>, key: string, value: V): void {

@@ -1,14 +1,10 @@
-import { HoldfastError } from '../errors.js'
-import type { Connection } from '../ports/store.js'
-import { assertion, COMMITS_TABLE } from './commits-table.js'
-import { DOCUMENT_TABLES } from './documents.js'
-import { LIST_MEMBERS_TABLE } from './list-members-table.js'
-import { OUTBOX_TABLE } from './outbox-table.js'
-import { ROWS_TABLE } from './rows-table.js'
+import { type Connection, HoldfastError } from '../model/index.js'
+import { assertion } from './commits-table.js'
+import { CREATE_COMMITS, FORMAT_1 } from './format-1.js'
 import { raw, sql } from './sql.js'
 
 /** Step n takes a database from format n to n + 1. A released step never changes: add another. */
-const STEPS: string[][] = [[COMMITS_TABLE, ...ROWS_TABLE, ...OUTBOX_TABLE, ...DOCUMENT_TABLES, ...LIST_MEMBERS_TABLE]]
+const STEPS: string[][] = [FORMAT_1]
 
 /** Brings the database to the current format, in one commit. */
 export async function upgradeFormat(connection: Connection): Promise<void> {
@@ -22,7 +18,7 @@ export async function upgradeFormat(connection: Connection): Promise<void> {
     if (format === refusedAt) throw new HoldfastError('storage-corrupt', `Format ${format} could not be upgraded.`)
     // Another tab may be doing the same. The commits table comes first, since it carries the guard.
     const result = await connection.commit([
-      raw(COMMITS_TABLE),
+      raw(CREATE_COMMITS),
       assertion(sql`(SELECT user_version FROM pragma_user_version) = ${format}`),
       ...STEPS.slice(format).flat().map(raw),
       raw(`PRAGMA user_version = ${STEPS.length}`),

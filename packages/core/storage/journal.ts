@@ -1,8 +1,6 @@
 import { filter, mergeMap, type Observable } from 'rxjs'
-import { HoldfastError } from '../errors.js'
-import type { Emit } from '../events.js'
-import type { Connection, SqlRow } from '../ports/store.js'
-import { batchOf } from './batch.js'
+import { type Connection, type Emit, HoldfastError, type SqlRow } from '../model/index.js'
+import { batchOf } from './commit-batch.js'
 import type { CommitLog } from './commit-log.js'
 import { type Address, Draft } from './draft.js'
 import type { Commit, Signal } from './notice.js'
@@ -114,7 +112,7 @@ export class Journal {
       await draft.finish()
       const batch = batchOf(draft)
       if (!batch) return [...draft.hooks, ...settlers]
-      const result = await this.#log.append(batch, draft.readings.guards, builtAt, draft.hooks)
+      const result = await this.#log.append(batch, draft.readSet.guards, builtAt, draft.hooks)
       if (result === 'refused') throw new HoldfastError('invalid-data', 'The database refused this change.')
       if (result === 'applied') {
         this.#emit({ type: 'committed', durationMs: performance.now() - startedAt, rows: draft.rows.size })

@@ -1,18 +1,6 @@
-import type { Key } from '../identity.js'
-import type { Json } from '../json.js'
+import type { Direction } from 'holdfast/machines'
+import type { Json, Key } from '../model/index.js'
 import { raw, type Sql, sql } from './sql.js'
-
-/** The rows of each paged list, in the server's order. `rank` is the row's sort value when its page came. */
-export const LIST_MEMBERS_TABLE = [
-  `CREATE TABLE list_members (
-    list TEXT NOT NULL,
-    position INTEGER NOT NULL,
-    member TEXT NOT NULL,
-    rank,
-    PRIMARY KEY (list, position)
-  ) WITHOUT ROWID`,
-  'CREATE UNIQUE INDEX list_members_by_key ON list_members (member, list)',
-]
 
 export interface Member {
   position: number
@@ -41,3 +29,19 @@ export function onlyIn(list: string): Sql {
 }
 
 export const CLEAR_MEMBERS = raw('DELETE FROM list_members')
+
+/** What is stored of a paged list, beside its members. Its first page has the positions from 0. */
+export interface ListState {
+  collection: string
+  /** Raised by each refresh. */
+  generation: number
+  /** When the request of that refresh started. */
+  stamp: number
+  firstPageLength: number
+  low: number
+  high: number
+  /** Where to go on at each end. An end without a cursor has been reached. */
+  cursors: Partial<Record<Direction, string>>
+  lastSyncedAt: number
+  openedAt: number
+}

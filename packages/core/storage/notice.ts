@@ -1,4 +1,4 @@
-import type { Key } from '../identity.js'
+import type { Key } from '../model/index.js'
 import type { Outcome, StoredOperation, StoredRow } from './records.js'
 
 /** A Retry-After. `from` shows when the clock has gone back. */

@@ -1,4 +1,4 @@
-import type { Key } from '../identity.js'
+import type { Key } from '../model/index.js'
 import { BLOCKER, statesOf } from './outbox-scans.js'
 import { OPERATION } from './outbox-table.js'
 import { all, limitTo, list, type Sql, sql } from './sql.js'

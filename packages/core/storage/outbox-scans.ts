@@ -1,5 +1,5 @@
 import { MAX_BACKOFF_MS } from 'holdfast/machines'
-import type { Key } from '../identity.js'
+import type { Key } from '../model/index.js'
 import { type OperationState, STATUS_OF_STATE } from './records.js'
 import { limitTo, list, raw, type Sql, sql } from './sql.js'
 

@@ -1,5 +1,5 @@
 import { dequal } from 'dequal/lite'
-import { isPlainObject, type JsonObject } from '../json.js'
+import { isPlainObject, type JsonObject } from '../model/index.js'
 import type { CopyNotes, ServerCopy } from './records.js'
 
 /** The raw copy, the schema's reading of it and the visible row are mostly the same, so only the differences are stored. */

@@ -1,11 +1,5 @@
 import type { OutboxItem } from 'holdfast/machines'
-import type { WriteMode } from '../collections/definition.js'
-import type { Key, ServerId } from '../identity.js'
-import type { Json, JsonObject } from '../json.js'
-import type { Intent, RemoteRequest } from '../ports/remote.js'
-
-/** Where a row or an operation stands with the server. */
-export type SyncStatus = 'pending' | 'confirmed' | 'waiting-auth' | 'conflict' | 'permanent-failure'
+import type { Intent, Json, JsonObject, Key, RemoteRequest, ServerId, WriteMode } from '../model/index.js'
 
 /**
  * A stamp is a commit's number. This one stands for the commit that is being built, and is later than all others

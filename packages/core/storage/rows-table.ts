@@ -1,37 +1,9 @@
-import type { Key, ServerId } from '../identity.js'
-import type { SqlRow } from '../ports/store.js'
+import type { Key, ServerId, SqlRow } from '../model/index.js'
 import { CLOCK } from './commits-table.js'
 import { decodeOperation, OPERATIONS_OF_ROW } from './outbox-table.js'
 import { packCopy, unpackCopy } from './packed-copy.js'
 import { mostUrgent, STATUS_OF_STATE, type StoredRow } from './records.js'
 import { at, items, list, literal, present, raw, type Sql, sql } from './sql.js'
-
-/** Each index that a create enters costs its commit one more page, so most are partial. */
-export const ROWS_TABLE = [
-  `CREATE TABLE rows (
-    seq INTEGER PRIMARY KEY,
-    key TEXT NOT NULL UNIQUE,
-    collection TEXT NOT NULL,
-    revision INTEGER NOT NULL,
-    id,
-    status TEXT,
-    operation_id TEXT,
-    stamp INTEGER NOT NULL,
-    created_stamp INTEGER,
-    deleted_at INTEGER,
-    stale INTEGER,
-    withheld INTEGER,
-    alias_of TEXT,
-    data TEXT,
-    copy TEXT
-  )`,
-  'CREATE INDEX rows_in_order ON rows (collection)',
-  'CREATE UNIQUE INDEX rows_by_id ON rows (collection, CAST(id AS TEXT)) WHERE id IS NOT NULL',
-  'CREATE INDEX rows_created_here ON rows (collection, created_stamp) WHERE created_stamp IS NOT NULL',
-  'CREATE INDEX rows_deleted ON rows (deleted_at) WHERE deleted_at IS NOT NULL',
-  'CREATE INDEX rows_stale ON rows (collection, stale) WHERE stale IS NOT NULL',
-  'CREATE INDEX rows_withheld ON rows (withheld) WHERE withheld IS NOT NULL',
-]
 
 export const withKeys = (keys: Key[]): Sql => sql`key IN ${list(keys)}`
 export const withIds = (collection: string, ids: ServerId[]): Sql =>
@@ -135,4 +107,9 @@ export function selectUnheardIds(collection: string, stamp: number, where: Sql):
 
 export function selectAliases(keys: Key[]): Sql {
   return sql`SELECT key, alias_of FROM rows WHERE ${withKeys(keys)} AND alias_of IS NOT NULL`
+}
+
+/** One field of a row's visible data. An index on it is used only by a query with this very text. */
+export function fieldOf(field: string): Sql {
+  return sql`data ->> ${literal(`$."${field}"`)}`
 }

@@ -1,4 +1,4 @@
-import type { SqlValue, Statement } from '../ports/store.js'
+import type { SqlValue, Statement } from '../model/index.js'
 
 /** A piece of SQL with its parameters. */
 export type Sql = Required<Statement>

@@ -1,6 +1,7 @@
 import { problem } from 'holdfast/server'
 import type { MiddlewareHandler } from 'hono'
-import type { Env, Services } from './context.js'
+import type { Services } from './context.js'
+import type { Env } from './env.js'
 import { hangUp } from './switchboard.js'
 import { findSession } from './tables/sessions.js'
 

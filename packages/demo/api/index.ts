@@ -4,8 +4,8 @@ import type { AddressInfo } from 'node:net'
 import { getRequestListener } from '@hono/node-server'
 import type { Hono } from 'hono'
 import { API_PATH, createApp } from './app.js'
-import type { Env } from './context.js'
 import { openDatabase } from './database.js'
+import type { Env } from './env.js'
 
 export interface ApiOptions {
   /** The path of an SQLite file, ':memory:', or a `postgres://` URL. */

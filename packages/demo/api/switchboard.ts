@@ -1,7 +1,7 @@
 import type { Context } from 'hono'
 import { BehaviorSubject, filter, type Observable } from 'rxjs'
 import type { Switches } from '../model.js'
-import type { Env } from './context.js'
+import type { Env } from './env.js'
 
 const ALL_OFF: Switches = { offline: false, loseNextResponse: false, rejectNextWrite: false, dropRings: false }
 

@@ -1,7 +1,8 @@
 import { idempotency, problem, type Transaction } from 'holdfast/server'
 import type { Context } from 'hono'
-import type { Env, Services } from './context.js'
+import type { Services } from './context.js'
 import type { CollectionName } from './doorbell.js'
+import type { Env } from './env.js'
 import { hangUpMidAnswer } from './switchboard.js'
 
 type Write = (c: Context<Env>, handler: (tx: Transaction) => Promise<Response>) => Promise<Response>

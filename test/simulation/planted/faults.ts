@@ -24,9 +24,9 @@ const MACHINE = 'machines/outbox-item.ts'
 const RULES = 'machines/outbox-item-rules.ts'
 
 export const PLANTED: PlantedFault[] = [
-  fault('a retry gets a new key', ['core/outbox/prepare.ts', 'kept ?? (await freeze(', '(await freeze(']),
+  fault('a retry gets a new key', ['core/replica/prepare.ts', 'kept ?? (await freeze(', '(await freeze(']),
   fault('a confirmation ends every operation of its row', [
-    'core/outbox/confirm.ts',
+    'core/replica/confirm.ts',
     '...next, ...heard,',
     "...next, ...heard, operations: next.operations.map((each) => ({ ...each, state: 'confirmed' })),",
   ]),
@@ -41,7 +41,7 @@ export const PLANTED: PlantedFault[] = [
     '!isRepeatable(context, nowOf(event))',
     'false',
   ]),
-  fault('an old read overwrites a newer one', ['core/outbox/news.ts', 'row.stamp > stamp', 'false']),
+  fault('an old read overwrites a newer one', ['core/replica/server-copy.ts', 'row.stamp > stamp', 'false']),
   fault('no version is sent', ['rest/requests.ts', 'intent.conditional && options.version', 'false']),
   fault('a crash while sending counts as not applied', [
     MACHINE,
@@ -55,12 +55,12 @@ export const PLANTED: PlantedFault[] = [
   ]),
   fault('all rows share one queue', ['core/storage/outbox-scans.ts', 'WHERE other.key = outbox.key', 'WHERE TRUE']),
   fault('a pull does not replay unsent edits', [
-    'core/outbox/news.ts',
+    'core/replica/server-copy.ts',
     "return lags ? 'lagging'",
     "if (copy && !lags) draft.put({ ...(await draft.row(row.key)), data: copy.data }); return lags ? 'lagging'",
   ]),
   fault('without versions, a title of one’s own hides a colleague’s newer title for ever', [
-    'core/outbox/authorship.ts',
+    'core/replica/authorship.ts',
     'const old = row.copy',
     `const old = row.copy
     if (!model.remote.versions && old?.notes?.history?.some(([field, { by }]) => field === 'title' && by === 'set'))
@@ -73,17 +73,17 @@ export const PLANTED: PlantedFault[] = [
   ]),
   fault('a bare 503 counts as not applied', ['core/http/failure-table.ts', '421, 425,', '421, 425, 503,']),
   fault('a save from an open form overwrites a colleague', [
-    'core/outbox/seen-row.ts',
+    'core/replica/seen-row.ts',
     'baseFor(touched) {',
     'baseFor(touched) { return current;',
   ]),
   fault(
     'a 404 from a lagging read stands in for a delete',
-    ['core/outbox/lagging-reads.ts', 'NOT_FOUND_MS = 60_000', 'NOT_FOUND_MS = 0'],
-    ['core/outbox/news.ts', "news !== 'missing'", 'true'],
+    ['core/replica/lagging-reads.ts', 'NOT_FOUND_MS = 60_000', 'NOT_FOUND_MS = 0'],
+    ['core/replica/server-copy.ts', "news !== 'missing'", 'true'],
   ),
   fault('a value that the server has normalised conflicts with the next edit', [
-    'core/outbox/write-result.ts',
+    'core/replica/write-result.ts',
     'return { set, effect: others }',
     'return { effect: others }',
   ]),

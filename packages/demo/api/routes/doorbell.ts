@@ -1,7 +1,8 @@
 import { Hono } from 'hono'
 import { streamSSE } from 'hono/streaming'
 import { concatMap, filter, fromEvent, lastValueFrom, merge, startWith, takeUntil } from 'rxjs'
-import type { Env, Services } from '../context.js'
+import type { Services } from '../context.js'
+import type { Env } from '../env.js'
 import { AccountParam, readUrl } from '../input.js'
 import { hangUp } from '../switchboard.js'
 

@@ -1,0 +1,17 @@
+import type { Fetch, SyncEvent } from '../model/index.js'
+import type { AnyClient } from './client.js'
+
+/** A plugin's own clean-up. After `logout`, nothing of the account may be left. */
+export type PluginCleanUp = (reason: 'close' | 'logout') => void | Promise<void>
+
+/** Adds to a client. One that throws is reported on `events$`, and never changes a write's fate. */
+export interface Plugin {
+  name: string
+  /** Wraps the transport. The first plugin in the list is outermost. */
+  fetch?(next: Fetch, context: { account: string }): Fetch
+  /** Gets every event, also those from before the store is open, such as a failed migration. */
+  observe?(event: SyncEvent): void
+  /** Runs once the store is open, and returns its own clean-up. */
+  // biome-ignore lint/suspicious/noConfusingVoidType: a function without a return statement must fit.
+  start?(client: AnyClient): void | PluginCleanUp
+}

@@ -1,0 +1,17 @@
+import { BehaviorSubject, filter, map, type Observable, of } from 'rxjs'
+import type { AnyClient } from '../client.js'
+
+const leads = new WeakMap<AnyClient, Observable<boolean>>()
+
+/** Call it as the client is made. It may come to lead before its plugins start, and they would miss that event. */
+export function followLead(client: AnyClient): void {
+  const isLeading$ = new BehaviorSubject(false)
+  const changes$ = client.events$.pipe(filter((event) => event.type === 'lead-changed'))
+  changes$.pipe(map(({ leading }) => leading)).subscribe(isLeading$)
+  leads.set(client, isLeading$)
+}
+
+/** Whether the client's tab leads: now, and on each change. A client that is not known is taken to lead. */
+export function isLeading$(client: AnyClient): Observable<boolean> {
+  return leads.get(client) ?? of(true)
+}

@@ -1,0 +1,71 @@
+import {
+  HoldfastError,
+  type Intent,
+  type Item,
+  invalidResponse,
+  itemOf,
+  type Model,
+  type RemotePage,
+  type RemoteRequest,
+  reporting,
+  type ServerId,
+} from '../model/index.js'
+import type { Journal } from '../storage/index.js'
+import { type Reply, requestFailed } from './failure-table.js'
+import type { Gateway } from './gateway.js'
+import type { Answer } from './transport.js'
+
+/** How a read of one row ended. With neither `found` nor `fault`, the reply says why. */
+export interface RowReading {
+  stamp: number
+  reply?: Reply
+  found?: Item | 'gone'
+  /** The id that the answer gave for the row. It differs from the one asked for if the server redirected the read. */
+  givenId?: ServerId
+  /** The server answered, but not with a row that we can use. */
+  fault?: HoldfastError
+}
+
+export function requestFor(model: Model, intent: Intent): RemoteRequest {
+  try {
+    return reporting(model.report, 'remote.request', () => model.remote.request(intent))
+  } catch (cause) {
+    throw new HoldfastError('invalid-config', invalidResponse(model, cause).message, { cause })
+  }
+}
+
+export async function readRow(
+  { gateway, journal }: { gateway: Gateway; journal: Journal },
+  model: Model,
+  id: ServerId,
+  signal: AbortSignal,
+): Promise<RowReading> {
+  const intent: Intent = { kind: 'get', id }
+  const reading: RowReading = { stamp: journal.clock }
+  try {
+    const reply = await gateway.send({ request: requestFor(model, intent), intent, purpose: 'read', model }, signal)
+    reading.reply = reply
+    if (reply.verdict !== 'confirmed') return { ...reading, found: reply.verdict === 'gone' ? 'gone' : undefined }
+    const [raw] = pageOf(model, reply.answer, intent).items
+    const item = itemOf(model, raw, reply.answer, id)
+    // The server may spell the id differently, but this is the row that we know by ours.
+    return { ...reading, found: { ...item, id }, givenId: item.id }
+  } catch (cause) {
+    return { ...reading, fault: invalidResponse(model, cause) }
+  }
+}
+
+/** Why a reading has no result. */
+export function failureOf({ name }: Model, { reply, fault }: RowReading): HoldfastError | undefined {
+  return fault ?? (reply && 'error' in reply ? requestFailed(name, reply.error) : undefined)
+}
+
+/** What the remote reads in a successful answer. */
+export function pageOf(model: Model, answer: Answer, intent: Intent): RemotePage {
+  if (answer.fault) throw answer.fault
+  try {
+    return reporting(model.report, 'remote.read', () => model.remote.read(answer, intent))
+  } catch (cause) {
+    throw invalidResponse(model, cause)
+  }
+}

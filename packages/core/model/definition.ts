@@ -1,0 +1,82 @@
+import type { StandardSchemaV1 } from '@standard-schema/spec'
+import type { ServerId } from './identity.js'
+import type { Remote, RemoteRequest } from './remote-port.js'
+
+/** Stands for a type that the app chooses, in a place where `unknown` would refuse the app's own annotations. */
+// biome-ignore lint/suspicious/noExplicitAny: that is its purpose.
+export type Untyped = any
+
+/** What happens when the server's copy is not the one that a write was made on. */
+export type ConflictStrategy<T> =
+  | 'manual'
+  | 'server-wins'
+  | 'last-write-wins'
+  | 'merge-fields'
+  | 'replay'
+  | ((sides: { base: T | undefined; mine: T | undefined; theirs: T | undefined }) => T | 'manual')
+
+/** `optimistic` shows a change at once, `send-only` never, and `online-only` once the server has confirmed it. */
+export type WriteMode = 'optimistic' | 'send-only' | 'online-only'
+
+/** A change that is not "set these fields": like, increment, pay. */
+export interface Action<T, Input> {
+  write?: WriteMode
+  /** Send it under the row's version. Default false. */
+  conditional?: boolean
+  /** Pure: it is replayed whenever the server's copy changes. */
+  apply(data: T, input: Input): T
+  /** `row.data` is from before `apply`. */
+  request(row: { id: ServerId; data: T }, input: Input): RemoteRequest
+}
+
+/** Any Standard Schema. Without `toJson`, its output must be plain JSON at every depth, or it is 'invalid-data'. */
+export type RowSchema<T> = StandardSchemaV1<unknown, T> & {
+  toJson?(data: T): unknown
+  /** The JSON of one field's value, for a query. Default: what `JSON.stringify` makes of it. */
+  fieldToJson?(field: string, value: unknown): unknown
+}
+
+/** One kind of row: its shape, its API, and how its writes behave. */
+export interface CollectionOptions<T, Actions, ServerField extends keyof T = never> {
+  schema: RowSchema<T>
+  /** Set by the server alone: never sent or merged. The schema makes them optional or defaults them. */
+  serverFields?: ServerField[]
+  remote: Remote
+  /** Fields that hold another row's key: field name to collection name. */
+  refs?: { [F in keyof T as NonNullable<T[F]> extends string ? F : never]?: string }
+  indexes?: (keyof T & string)[][]
+  /** Default 'optimistic'. */
+  write?: WriteMode
+  /** Send rows that share this field (true: all rows) one at a time, in the order written. */
+  sendInOrder?: keyof T | true
+  /** Transient failures before a permanent one. Default: no limit. Being offline never counts. */
+  maxAttempts?: number
+  /**
+   * Default 'merge-fields', which asks only when both changed one field. If the remote has no versions, only a write
+   * that is made on a Row can meet a conflict.
+   */
+  conflict?: ConflictStrategy<T>
+  /** What the row shows after a permanent failure. Either way the operation stays in the outbox. Default 'keep'. */
+  whenRejected?: 'keep' | 'rollback'
+  /** Fold unsent edits of a row into one request. Default true; actions never fold. */
+  coalesce?: boolean
+  actions?: Actions
+  /**
+   * Step n turns a whole row of version n, as JSON, into version n + 1: in rows, server copies and queued writes,
+   * but never in a frozen request.
+   */
+  migrations?: ((old: Untyped) => unknown)[]
+}
+
+export type AnyCollectionOptions = CollectionOptions<Untyped, Untyped, Untyped>
+
+/** Declares a collection. It only infers the types; `createClient` checks the options. */
+export function collection<
+  T,
+  Actions extends Record<string, Action<T, Untyped>> = Record<never, never>,
+  ServerField extends keyof T = never,
+>(
+  options: CollectionOptions<T, Actions, ServerField> & { actions?: Record<string, Action<T, Untyped>> },
+): NoInfer<CollectionOptions<T, Actions, ServerField>> {
+  return options
+}

@@ -1,0 +1,47 @@
+import type { ErrorCategory } from 'holdfast/machines'
+import type { StateValue } from 'xstate'
+import type { ErrorCode } from './errors.js'
+import type { Key } from './identity.js'
+import type { Intent } from './remote-port.js'
+
+interface OperationFacts {
+  operationId: string
+  collection: string
+  key: Key
+  kind: string
+}
+
+interface FailureFacts {
+  category?: ErrorCategory
+  httpStatus?: number
+}
+
+export type Happening =
+  | { type: 'opened' | 'first-read'; sinceStartMs: number }
+  | { type: 'persistence-answered'; granted: boolean }
+  | { type: 'committed'; durationMs: number; rows: number }
+  | { type: 'storage-failed'; code?: ErrorCode }
+  | { type: 'migration-failed'; collection: string; from: number; to: number }
+  | { type: 'lead-changed'; leading: boolean }
+  /** `state` is a state of the drain machine. `rest` is set when it has stopped working, and says why. */
+  | { type: 'drain-changed'; state: StateValue; rest?: string }
+  /** In the tab that made the change. `state` is a state of the outbox item machine. */
+  | ({ type: 'operation-changed'; state: StateValue } & OperationFacts & FailureFacts)
+  /** In every tab. */
+  | ({ type: 'operation-confirmed' } & OperationFacts)
+  | ({ type: 'request-finished'; kind: Intent['kind'] | 'batch'; durationMs: number; replayed: boolean } & FailureFacts)
+  | { type: 'auth-refreshed'; ok: boolean }
+  | { type: 'pull-started'; collection: string }
+  /** `items` is the total that this pull has stored so far. */
+  | { type: 'pull-progress'; collection: string; items: number }
+  | { type: 'pull-finished'; collection: string; items: number; durationMs: number }
+  | { type: 'pull-failed'; collection: string; code?: ErrorCode; httpStatus?: number }
+  | { type: 'items-skipped'; collection: string; items: number }
+  | { type: 'cursor-fault'; collection: string; fault: 'expired' | 'stuck' }
+  | { type: 'pager-changed'; collection: string; state: StateValue }
+  | { type: 'plugin-failed'; plugin: string }
+
+/** Ids, categories, counts, sizes and durations only: never a credential, a payload or a URL's query. */
+export type SyncEvent = Happening & { at: number }
+
+export type Emit = (happening: Happening) => void

@@ -1,0 +1,77 @@
+import { dequal } from 'dequal/lite'
+import type { JsonObject } from './json.js'
+import type { Model } from './model.js'
+
+/** What an update does: the fields that it sets, and those that it takes away. */
+export interface Edit {
+  payload: JsonObject
+  removed?: string[]
+}
+
+export function pick(data: JsonObject, fields: string[]): JsonObject {
+  return Object.fromEntries(Object.entries(data).filter(([field]) => fields.includes(field)))
+}
+
+export function omit(data: JsonObject, fields: string[] = []): JsonObject {
+  if (fields.length === 0) return data
+  return Object.fromEntries(Object.entries(data).filter(([field]) => !fields.includes(field)))
+}
+
+/** `data` with these fields as `source` has them. One that `source` lacks is taken away. */
+export function withFieldsFrom(data: JsonObject, source: JsonObject, fields: string[]): JsonObject {
+  return { ...omit(data, fields), ...pick(source, fields) }
+}
+
+/** A server answers a removed field with null, so the two count as one. */
+export function isSameValue(one: unknown, other: unknown): boolean {
+  return dequal(one ?? null, other ?? null)
+}
+
+/** Whether `stored` is the value that was `sent`, allowing for a server that tidies white space. */
+export function isStoredAs(sent: unknown, stored: unknown): boolean {
+  if (typeof sent !== 'string') return isSameValue(sent, stored)
+  return [sent, sent.trim(), sent.trim().replace(/\s+/g, ' ')].includes(stored as string)
+}
+
+/** The fields that differ, of those that a user can edit. */
+export function changedFields({ serverFields }: Model, before: JsonObject, after: JsonObject): string[] {
+  return Object.keys({ ...before, ...after }).filter(
+    (field) => !serverFields.includes(field) && !isSameValue(before[field], after[field]),
+  )
+}
+
+/** The edit from one row to another. It also sets the fields that were `named`, even if they stay as they are. */
+export function editBetween(model: Model, before: JsonObject, after: JsonObject, named: string[] = []): Edit {
+  const editable = named.filter((field) => !model.serverFields.includes(field))
+  const fields = [...new Set([...changedFields(model, before, after), ...editable])]
+  const removed = fields.filter((field) => Object.hasOwn(before, field) && !Object.hasOwn(after, field))
+  return { payload: pick(after, fields), removed: removed.length > 0 ? removed : undefined }
+}
+
+export function fieldsOf({ payload, removed = [] }: Edit): string[] {
+  return [...Object.keys(payload), ...removed]
+}
+
+/** An edit as it is sent: a field that it takes away is null. */
+export function valuesOf({ payload, removed = [] }: Edit): JsonObject {
+  return { ...payload, ...Object.fromEntries(removed.map((field) => [field, null])) }
+}
+
+/** The part of an edit that concerns these fields. */
+export function partOf({ payload, removed }: Edit, fields: string[]): Edit {
+  const kept = removed?.filter((field) => fields.includes(field))
+  return { payload: pick(payload, fields), removed: kept?.length ? kept : undefined }
+}
+
+export function edited(data: JsonObject, { payload, removed }: Edit): JsonObject {
+  return { ...omit(data, removed), ...payload }
+}
+
+/** One edit with the effect of both. */
+export function joinEdits(first: Edit, second: Edit): Edit {
+  const payload = edited(first.payload, second)
+  const removed = [...new Set([...(first.removed ?? []), ...(second.removed ?? [])])].filter(
+    (field) => !Object.hasOwn(payload, field),
+  )
+  return { payload, removed: removed.length > 0 ? removed : undefined }
+}

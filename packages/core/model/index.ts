@@ -1,0 +1,58 @@
+// The bottom layer: errors, JSON, ids, schemas, collection definitions and the ports. It has no state and does no I/O.
+
+export { abortable, sleep, withinMs } from './abortable.js'
+export { errorReporter, type OnError, reporting, threwMessage } from './app-errors.js'
+export {
+  type Action,
+  type AnyCollectionOptions,
+  type CollectionOptions,
+  type ConflictStrategy,
+  collection,
+  type Untyped,
+  type WriteMode,
+} from './definition.js'
+export { closedError, type ErrorCode, HoldfastError, invalidResponse, messageOf } from './errors.js'
+export type { Emit, SyncEvent } from './events.js'
+export {
+  changedFields,
+  type Edit,
+  editBetween,
+  edited,
+  fieldsOf,
+  isSameValue,
+  isStoredAs,
+  joinEdits,
+  omit,
+  partOf,
+  pick,
+  valuesOf,
+  withFieldsFrom,
+} from './fields.js'
+export { fingerprint } from './fingerprint.js'
+export type { Handover, HandoverOutbox } from './handover-port.js'
+export { isSameId, isServerId, type Key, NOT_AN_ID, newId, type ServerId } from './identity.js'
+export { type Item, itemOf } from './item.js'
+export { isPlainObject, type Json, type JsonObject } from './json.js'
+export { DEFAULT_LIMITS, type Limits } from './limits.js'
+export { type Model, type Models, modelNamed, modelOrStandIn, modelsOf } from './model.js'
+export type {
+  Intent,
+  Params,
+  Remote,
+  RemoteItem,
+  RemotePage,
+  RemoteRequest,
+  RemoteResponse,
+  Verdict,
+} from './remote-port.js'
+export { below, checkRequest, encodeRequest, type Fetch, type HttpRequest } from './requests.js'
+export { dataAsRead, noteSource, type Row, type SyncStatus } from './row.js'
+export type {
+  Alarm,
+  Courier,
+  Parcel,
+  Receipt,
+  Scheduler,
+  WakeReason,
+} from './scheduler-port.js'
+export type { Connection, SqlRow, SqlValue, Statement, Store } from './store-port.js'

@@ -1,0 +1,71 @@
+import { HoldfastError } from './errors.js'
+import { plainJson } from './json.js'
+import type { Params, RemoteRequest } from './remote-port.js'
+
+/** A request as fetch takes it, without credentials. */
+export interface HttpRequest {
+  url: string
+  method: string
+  headers: Record<string, string>
+  body?: string
+}
+
+const USUAL_METHODS = ['POST', 'PUT', 'PATCH', 'DELETE']
+const UNLIMITED = { depth: Number.POSITIVE_INFINITY, writeBytes: Number.POSITIVE_INFINITY }
+
+export function encodeRequest(
+  baseUrl: URL,
+  { method, path, url: link, query, headers: own, body }: RemoteRequest,
+): HttpRequest {
+  const url = link === undefined ? below(baseUrl, path) : new URL(link, baseUrl)
+  for (const [name, value] of queryEntries(query)) url.searchParams.append(name, value)
+
+  const headers = new Headers(own)
+  if (!headers.has('accept')) headers.set('accept', 'application/json')
+  // Text under a media type of the app's choosing is already encoded.
+  const text = typeof body === 'string' && headers.has('content-type') ? body : JSON.stringify(body)
+  if (text !== undefined && !headers.has('content-type')) headers.set('content-type', 'application/json')
+  return { url: url.href, method: method.toUpperCase(), headers: Object.fromEntries(headers), body: text }
+}
+
+/** Appends a path. However it begins, it cannot name another host. */
+export function below(baseUrl: URL, path: string): URL {
+  const folder = baseUrl.pathname.replace(/\/$/, '')
+  const url = new URL(`${baseUrl.origin}${folder}${path === '' || /^[/?]/.test(path) ? '' : '/'}${path}`)
+  for (const [name, value] of baseUrl.searchParams) url.searchParams.append(name, value)
+  return url
+}
+
+/** Copies a request for storing. One that fetch would refuse is refused now, or it would pass for a network failure. */
+export function checkRequest(request: RemoteRequest, subject: string): RemoteRequest {
+  const copy = plainJson(request, `${subject}: the request`, UNLIMITED) as unknown as RemoteRequest
+  // Whoever sends a stored request signs it, and credentials go to the API's own origin only.
+  if (copy.url !== undefined) throw new HoldfastError('invalid-config', `${subject}: a write takes a path, not a url.`)
+  try {
+    // Encoding is slow, and in the usual write only the headers can be wrong.
+    const isUsual = USUAL_METHODS.includes(copy.method) && typeof copy.path === 'string' && copy.query === undefined
+    if (isUsual) new Headers(copy.headers)
+    else {
+      const { url, ...init } = encodeRequest(new URL('http://localhost'), copy)
+      new Request(url, init)
+    }
+  } catch (cause) {
+    throw new HoldfastError('invalid-config', `${subject}: the request has an invalid method, path, query or header.`, {
+      cause,
+    })
+  }
+  return copy
+}
+
+/** An array repeats its name, and an object travels as JSON. */
+function queryEntries(query: Params = {}): [string, string][] {
+  return Object.entries(query).flatMap(([name, value]) =>
+    [value].flat().flatMap((item): [string, string][] => {
+      if (item === undefined) return []
+      return [[name, item === null ? '' : typeof item === 'object' ? JSON.stringify(item) : String(item)]]
+    }),
+  )
+}
+
+/** The shape of the global `fetch`. */
+export type Fetch = (input: string | URL | Request, init?: RequestInit) => Promise<Response>

@@ -1,0 +1,125 @@
+import type { StandardSchemaV1 } from '@standard-schema/spec'
+import type { RowSchema } from './definition.js'
+import { HoldfastError, messageOf } from './errors.js'
+import { isPlainObject, type Json, type JsonObject, plainJson } from './json.js'
+import type { Limits } from './limits.js'
+
+/** Moves a row between the app's form and the JSON in which it is stored, compared and sent. */
+export class Shape {
+  readonly #name: string
+  readonly #schema: RowSchema<unknown>
+  readonly #limits: Limits
+
+  constructor(name: string, schema: RowSchema<unknown>, limits: Limits) {
+    this.#name = name
+    this.#schema = schema
+    this.#limits = limits
+  }
+
+  /** Checks a row from the app. With a synchronous schema, the copy is taken before this returns. */
+  async fromApp(value: unknown): Promise<JsonObject> {
+    const result = this.#validate(this.#schema.toJson ? this.encode(value) : value)
+    return this.encode(this.#valueOf(result instanceof Promise ? await result : result))
+  }
+
+  /** Checks a row from the server or a migration, whose size is bounded elsewhere. */
+  async fromJson(json: unknown): Promise<JsonObject> {
+    const limits = { writeBytes: Number.POSITIVE_INFINITY }
+    const result = await this.#validate(json)
+    // A field that was removed is sent as null, and a server may hand that back where the schema wants nothing.
+    const nulls =
+      result.issues && isPlainObject(json) ? result.issues.map(fieldOf).filter((field) => json[field] === null) : []
+    const lenient =
+      nulls.length > 0
+        ? await this.#validate(
+            Object.fromEntries(Object.entries(json as object).filter(([field]) => !nulls.includes(field))),
+          )
+        : result
+    return this.encode(this.#valueOf(lenient.issues ? result : lenient), limits)
+  }
+
+  /** Checks a stored row with some fields replaced by the app. */
+  edit(data: JsonObject, change: object): Promise<JsonObject> {
+    return this.fromApp({ ...(this.decode(data) as object), ...change })
+  }
+
+  /** Copies an edit, so that the caller may reuse its object while the row is being read. */
+  snapshot(change: unknown): object {
+    if (typeof change !== 'object' || change === null || Array.isArray(change)) {
+      throw new HoldfastError('invalid-data', `${this.#name}: a change must be an object of fields.`)
+    }
+    return this.#schema.toJson ? { ...change } : { ...change, ...(this.json({ ...change }) as JsonObject) }
+  }
+
+  json(value: unknown): Json {
+    return plainJson(value, this.#name, this.#limits)
+  }
+
+  encode(value: unknown, limits?: Partial<Limits>): JsonObject {
+    const json = this.#blamingData(() => (this.#schema.toJson ? this.#schema.toJson(value) : value))
+    if (!isPlainObject(json)) throw new HoldfastError('invalid-data', `${this.#name}: a row must be a plain object.`)
+    return plainJson(json, this.#name, limits ? { ...this.#limits, ...limits } : this.#limits) as JsonObject
+  }
+
+  decode(data: JsonObject): unknown {
+    if (this.#schema.toJson === undefined) return data
+    const result = this.#validate(data)
+    if (!(result instanceof Promise)) return this.#valueOf(result)
+    throw new HoldfastError('invalid-config', `${this.#name}: a schema with toJson must validate synchronously.`)
+  }
+
+  /** Whether the schema accepts stored data. One that validates asynchronously is taken to. */
+  accepts(data: JsonObject): boolean {
+    try {
+      const result = this.#validate(data)
+      return result instanceof Promise || !result.issues
+    } catch {
+      return false
+    }
+  }
+
+  /** As `accepts`, but it waits for a schema that validates asynchronously. */
+  isValid(data: JsonObject): Promise<boolean> {
+    return this.fromJson(data).then(
+      () => true,
+      () => false,
+    )
+  }
+
+  /** Decodes for the app's own function, which may change what it is given. */
+  lend(data: JsonObject | undefined): unknown {
+    return data && this.decode(structuredClone(data))
+  }
+
+  encodeField(field: string, value: unknown): Json {
+    const encoded = this.#schema.fieldToJson ? this.#schema.fieldToJson(field, value) : value
+    const json = encoded instanceof Date ? encoded.toJSON() : encoded
+    return plainJson(json ?? null, `${this.#name}: where.${field}`, this.#limits)
+  }
+
+  #validate(value: unknown): StandardSchemaV1.Result<unknown> | Promise<StandardSchemaV1.Result<unknown>> {
+    const result = this.#blamingData(() => this.#schema['~standard'].validate(value))
+    return result instanceof Promise ? result.catch((error) => ({ issues: [{ message: messageOf(error) }] })) : result
+  }
+
+  #valueOf(result: StandardSchemaV1.Result<unknown>): unknown {
+    if (!result.issues) return result.value
+    throw new HoldfastError('invalid-data', `${this.#name}: ${result.issues.slice(0, 5).map(describe).join('; ')}`)
+  }
+
+  #blamingData<T>(step: () => T): T {
+    try {
+      return step()
+    } catch (cause) {
+      throw new HoldfastError('invalid-data', `${this.#name}: ${messageOf(cause)}`, { cause })
+    }
+  }
+}
+
+function fieldOf({ path = [] }: StandardSchemaV1.Issue): string {
+  return Array.from(path, (step) => String(typeof step === 'object' ? step.key : step)).join('.')
+}
+
+function describe(issue: StandardSchemaV1.Issue): string {
+  return fieldOf(issue) ? `${fieldOf(issue)}: ${issue.message}` : issue.message
+}

@@ -1,0 +1,4 @@
+// Lists that load page by page. The remote mediator machine makes the decisions.
+
+export { createPager } from './pager.js'
+export type { LoadState, Pager, PagerOptions, PagerState } from './pager-types.js'

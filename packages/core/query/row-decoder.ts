@@ -1,0 +1,54 @@
+import { type Key, type Model, noteSource, type Row } from '../model/index.js'
+import { replayIfInvalid } from '../replica/index.js'
+import type { Draft, Journal } from '../storage/index.js'
+import { Decoder } from './live.js'
+
+/** Decodes rows. One that the schema refuses must not break the whole query, so it is left out. */
+export class RowDecoder {
+  readonly #journal: Journal
+  readonly #model: Model
+  readonly #decoder = new Decoder((text) => this.#decode(text))
+  #refused = new Map<Key, unknown>()
+
+  constructor(journal: Journal, model: Model) {
+    this.#journal = journal
+    this.#model = model
+  }
+
+  /** The very same array, if nothing in it has changed. */
+  decodeAll(texts: string[]): Row<unknown>[] {
+    return this.#decoder.decodeAll(texts)
+  }
+
+  /**
+   * An older release stored unsent edits on top of a pulled copy without checking the mix. This replays the rows that
+   * were left out, and reports those that it does not help. It tells whether there is a reason to read again.
+   */
+  async repair(): Promise<boolean> {
+    const [model, refused] = [this.#model, this.#refused]
+    if (refused.size === 0) return false
+    this.#refused = new Map()
+    const replay = async (draft: Draft): Promise<Key[]> => {
+      const rows = await Promise.all([...refused.keys()].map((key) => draft.row(key)))
+      return rows.flatMap((row) => (row && replayIfInvalid(draft, model, row) ? [row.key] : []))
+    }
+    // On a full disk, the query still gives the other rows.
+    const repaired = await this.#journal.write(replay, [...refused.keys()]).catch((): Key[] => [])
+    for (const [key, error] of refused) if (!repaired.includes(key)) model.report(error, 'schema')
+    return repaired.length > 0
+  }
+
+  #decode(text: string): Row<unknown> | undefined {
+    const [key, id, status, operationId, json] = JSON.parse(text)
+    const sync: Row<unknown>['sync'] = status === null ? { status: 'confirmed' } : { status, operationId }
+    try {
+      const data = this.#model.shape.decode(json) as object
+      noteSource(data, text)
+      return { key, ...(id !== null && { id }), data, sync }
+    } catch (error) {
+      if (Object(error).code !== 'invalid-data') throw error
+      this.#refused.set(key, error)
+      return undefined
+    }
+  }
+}

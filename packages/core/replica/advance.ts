@@ -1,0 +1,99 @@
+import { isRepeatable, type OutboxItem, type OutboxItemEvent, outboxItemMachine } from 'holdfast/machines'
+import { type AnyActorScope, createActor, type StateValue } from 'xstate'
+import type { Model } from '../model/index.js'
+import type { OperationState, Progress, StoredOperation } from '../storage/index.js'
+
+export const STATE_VALUES: Record<OperationState, StateValue> = {
+  ready: { pending: 'ready' },
+  blocked: { pending: 'blocked' },
+  checking: { pending: 'checking' },
+  preparing: { pending: 'preparing' },
+  sending: { pending: 'sending' },
+  'handed-over': { pending: 'handedOver' },
+  'backing-off': { pending: 'backingOff' },
+  'waiting-auth': 'waitingAuth',
+  'version-conflict': { conflict: 'version' },
+  'deleted-conflict': { conflict: 'deleted' },
+  'business-conflict': { conflict: 'business' },
+  'outcome-unknown': { conflict: 'outcomeUnknown' },
+  failed: 'permanentFailure',
+  confirmed: 'confirmed',
+  discarded: 'discarded',
+}
+
+const STATES = new Map(Object.entries(STATE_VALUES).map(([state, value]) => [JSON.stringify(value), state]))
+
+/** Moving between ready and blocked keeps `revision`, so a retry or discard that is on screen stays valid. */
+const UNREMARKABLE: OperationState[] = ['ready', 'blocked']
+
+let scope: AnyActorScope | undefined
+
+/**
+ * The machine only assigns, so every transition can share a scope that does nothing. XState's own `transition`
+ * builds one for each call, which costs as much again as the transition.
+ */
+function inertScope(): AnyActorScope {
+  if (scope) return scope
+  const self = createActor(outboxItemMachine, { input: { attempts: 0, repeat: 'harmless' } })
+  const ignore = (): void => {}
+  const effects = { logger: ignore, defer: ignore, emit: ignore, stopChild: ignore, actionExecutor: ignore }
+  scope = { self, id: self.id, sessionId: self.sessionId, system: self.system, ...effects }
+  return scope
+}
+
+/** The only way in which an operation's state changes. It comes back as it is if the machine ignores the event. */
+export function advance(model: Model, operation: StoredOperation, event: OutboxItemEvent): StoredOperation {
+  const before = outboxItemMachine.resolveState({
+    value: STATE_VALUES[operation.state],
+    context: itemOf(model, operation),
+  })
+  const after = outboxItemMachine.transition(before, event, inertScope())
+  if (after === before && !before.can(event)) return operation
+
+  const { repeat, canLookUp: _, maxAttempts, ...progress } = after.context
+  const state = STATES.get(JSON.stringify(after.value)) as OperationState
+  const onlyWaits = state !== operation.state && UNREMARKABLE.includes(state) && UNREMARKABLE.includes(operation.state)
+  return { ...operation, state, progress: progress as Progress, revision: operation.revision + Number(!onlyWaits) }
+}
+
+/** As `advance`, but `undefined` if the event is not possible now. */
+export function tryAdvance(
+  model: Model,
+  operation: StoredOperation,
+  event: OutboxItemEvent,
+): StoredOperation | undefined {
+  const next = advance(model, operation, event)
+  return next === operation ? undefined : next
+}
+
+/** Whether losing the answer to the next attempt would be harmless. */
+export function canRepeat(model: Model, operation: StoredOperation, now: number): boolean {
+  const request = operation.progress.request ?? { keyKeptForMs: keyLifetime(model, operation.kind) }
+  return isRepeatable({ ...itemOf(model, operation), request }, now)
+}
+
+export function keyLifetime({ remote: { idempotency } }: Model, kind: string): number | undefined {
+  return idempotency?.createsOnly && kind !== 'create' ? undefined : idempotency?.keptForMs
+}
+
+export function isAction(kind: string): boolean {
+  return !['create', 'update', 'delete'].includes(kind)
+}
+
+/** The server may have applied it, and the client will find out by itself. */
+export function isInDoubt({ state, progress }: StoredOperation): boolean {
+  const goesOn = ['ready', 'blocked', 'checking', 'backing-off', 'waiting-auth'].includes(state)
+  return state === 'sending' || state === 'handed-over' || (goesOn && !!progress.maybeApplied)
+}
+
+/** Whether there is a way to find the row that this create may have made. */
+export function canLookUp({ remote }: Model, { kind, progress }: StoredOperation): boolean {
+  return kind === 'create' && (!!remote.findCreated || progress.receipt?.id !== undefined)
+}
+
+function itemOf(model: Model, operation: StoredOperation): OutboxItem {
+  const [{ remote, maxAttempts }, { kind, progress }] = [model, operation]
+  const ofCreate = remote.ids === 'client' ? 'detectable' : 'harmful'
+  const repeat = kind === 'create' ? ofCreate : isAction(kind) ? 'harmful' : 'harmless'
+  return { ...progress, repeat, maxAttempts, canLookUp: canLookUp(model, operation) }
+}

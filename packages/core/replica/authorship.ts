@@ -1,0 +1,149 @@
+import { dequal } from 'dequal/lite'
+import {
+  changedFields,
+  isPlainObject,
+  isSameValue,
+  isStoredAs,
+  type Model,
+  pick,
+  valuesOf,
+  withFieldsFrom,
+} from '../model/index.js'
+import type { CopyNotes, ServerCopy, StoredOperation, StoredRow } from '../storage/index.js'
+import { isAction } from './advance.js'
+import { withShiftedBases } from './bases.js'
+import { afterForeignChange, afterOwnChange } from './field-history.js'
+import { applyToData, touchedFields } from './replay.js'
+
+type Sent = NonNullable<CopyNotes['sent']>[number]
+
+/** The changed fields of a new copy that are this device's own doing. All others are someone else's. */
+export interface Authorship {
+  set?: string[]
+  effect?: string[]
+  unsure?: string[]
+}
+
+/** A request that was given up may arrive at any time, but only the latest few are worth recognising. */
+const MAX_SENT = 8
+
+/**
+ * Replaces a row's copy, and works out whose changes the new one brings. Those of this device must never look like a
+ * conflict, neither to the operations in the queue nor to a form that is still open.
+ */
+export function withCopy(model: Model, row: StoredRow, copy: ServerCopy, known?: Authorship): StoredRow {
+  const old = row.copy
+  if (!old) return { ...row, copy }
+  const changed = changedFields(model, old.data, copy.data)
+  const {
+    set = [],
+    effect = [],
+    unsure = [],
+  } = known ?? (changed.length > 0 ? authorshipOf(model, old, copy, changed) : {})
+  const own = [...set, ...effect, ...unsure]
+
+  let history = afterForeignChange(
+    old.notes?.history,
+    old.data,
+    copy.data,
+    changed.filter((field) => !own.includes(field)),
+  )
+  history = afterOwnChange(history, old.data, set, 'set')
+  history = afterOwnChange(history, old.data, effect, 'effect')
+  history = afterOwnChange(history, old.data, unsure, 'unsure')
+  const sent = changed.length === 0 && !old.notes?.isGuess ? old.notes?.sent : undefined
+  const lastWrite = old.notes?.lastWrite && { ...old.notes.lastWrite, isUnmade: undefined }
+  const hasNotes = copy.notes || history || sent || lastWrite
+  const next = { ...row, copy: hasNotes ? { ...copy, notes: { ...copy.notes, history, sent, lastWrite } } : copy }
+  if (own.length === 0) return next
+  return withShiftedBases(model, next, { from: old.data, to: withFieldsFrom(old.data, copy.data, own), unsure })
+}
+
+/** The values that an operation sends, or for an action the values that it should bring about. */
+export function sentBy(model: Model, operation: StoredOperation): Sent {
+  if (!isAction(operation.kind)) return { values: valuesOf(operation.change), by: 'set' }
+  return {
+    values: pick(applyToData(model, operation, operation.change.base) ?? {}, touchedFields(model, operation)),
+    by: 'effect',
+  }
+}
+
+/** Notes that a copy which comes to hold these values has them from this device. */
+export function withSent(copy: ServerCopy, sent: Sent): ServerCopy {
+  return { ...copy, notes: { ...copy.notes, sent: [...(copy.notes?.sent ?? []), sent].slice(-MAX_SENT) } }
+}
+
+/**
+ * Call it with an operation as it was before it was corrected or dropped. If an attempt of it may have been applied,
+ * its effect is this device's own, whether the copy holds it already or a later one does.
+ */
+export function withGivenUp(model: Model, row: StoredRow, operation: StoredOperation): StoredRow {
+  const { base } = operation.change
+  if (!row.copy || !base || !operation.progress.maybeApplied || operation.kind === 'delete') return row
+  const sent = sentBy(model, operation)
+  const next = withHeld(model, row, sent, base, base)
+  return { ...next, copy: withSent(next.copy as ServerCopy, sent) }
+}
+
+/** Call it when an operation ends without a request, because the copy already holds its values. */
+export function withAlreadyApplied(model: Model, row: StoredRow, operation: StoredOperation): StoredRow {
+  const { base = {} } = operation.change
+  const expected = applyToData(model, operation, base) ?? {}
+  const shifted = withShiftedBases(model, row, { from: operation.change.base, to: expected })
+  return withHeld(model, shifted, sentBy(model, operation), base, expected)
+}
+
+/** Call it when an operation is discarded. A form that was opened meanwhile shows values that nobody else wrote. */
+export function withDropped(model: Model, row: StoredRow, operation: StoredOperation): StoredRow {
+  const { copy } = row
+  const { base } = operation.change
+  const shown = base && applyToData(model, operation, base)
+  if (!copy || !base || !shown) return row
+  const untouched = touchedFields(model, operation).filter((field) => isSameValue(base[field], copy.data[field]))
+  const history = afterOwnChange(copy.notes?.history, shown, untouched, 'dropped')
+  return { ...row, copy: { ...copy, notes: { ...copy.notes, history } } }
+}
+
+/** Whether `summary` says nothing that `whole` does not. */
+export function isSummaryOf(summary: ServerCopy, whole: ServerCopy): boolean {
+  const [part, all] = [summary.raw, whole.raw]
+  return (
+    isPlainObject(part) && isPlainObject(all) && Object.keys(part).every((field) => dequal(part[field], all[field]))
+  )
+}
+
+/** Takes the sent values that the copy holds as this device's own. The queue's bases move on from `expected`. */
+function withHeld(
+  model: Model,
+  row: StoredRow,
+  { values, by }: Sent,
+  before: Sent['values'],
+  expected: Sent['values'],
+): StoredRow {
+  const { copy } = row
+  if (!copy) return row
+  const held = Object.keys(values).filter((field) => isStoredAs(values[field], copy.data[field]))
+  const history = afterOwnChange(copy.notes?.history, before, held, by)
+  const next = { ...row, copy: { ...copy, notes: { ...copy.notes, history } } }
+  return withShiftedBases(model, next, { from: expected, to: withFieldsFrom(expected, copy.data, held) })
+}
+
+function authorshipOf(model: Model, old: ServerCopy, copy: ServerCopy, changed: string[]): Authorship {
+  const { isGuess, isWhole, sent = [] } = old.notes ?? {}
+  const isSameVersion = old.version !== undefined && old.version === copy.version
+  const brought = (by: Sent['by']): string[] =>
+    changed.filter((field) =>
+      sent.some(
+        ({ values, by: how }) =>
+          how === by && Object.hasOwn(values, field) && isStoredAs(values[field], copy.data[field]),
+      ),
+    )
+  // A guess has a version only if the server gave that version as the result of the write.
+  if (isGuess && isSameVersion) return { effect: changed }
+  // A read of the row alone adds the fields that its list left out. Nobody has changed those.
+  const addsDetails = !isWhole && !isGuess && !!copy.notes?.isWhole && isSummaryOf(old, copy)
+  if (addsDetails && isSameVersion) return { effect: changed }
+  const mayBeDetails =
+    addsDetails && model.remote.replacesRow && (old.version === undefined || copy.version === undefined)
+  return mayBeDetails ? { unsure: changed } : { set: brought('set'), effect: brought('effect') }
+}

@@ -1,0 +1,61 @@
+import { dequal } from 'dequal/lite'
+import { changedFields, isSameId, type ServerId } from '../model/index.js'
+import { type Draft, ownDeletion, THIS_COMMIT } from '../storage/index.js'
+import { advance } from './advance.js'
+import type { SeenCopy } from './copy-of-item.js'
+import { takeId } from './identities.js'
+import { lastWriteAfter } from './lagging-reads.js'
+import type { OperationContext } from './operation-context.js'
+import { saveWithReplay, withOperation } from './replay.js'
+import { type WriteResult, withWriteResult } from './write-result.js'
+
+/** What is known of a row whose operation the server has applied. */
+export interface Evidence extends Omit<WriteResult, 'latest' | 'reusesId'> {
+  id?: ServerId
+  seen?: SeenCopy
+  /** The user or `findCreated` named the id, so a row that already has it is this row. */
+  adopted?: boolean
+}
+
+/** Whether the evidence can be stored: it has the row, and nothing that may be newer came while it was under way. */
+export async function isConclusive(
+  draft: Draft,
+  { model, row }: OperationContext,
+  { id, seen }: Evidence,
+): Promise<boolean> {
+  if (!seen || id === undefined) return false
+  await draft.loadIds(model.name, [id])
+  const known = draft.withId(model.name, id) ?? row
+  return known.stamp <= seen.stamp || dequal(known.copy?.raw, seen.copy === 'gone' ? undefined : seen.copy.raw)
+}
+
+/** Stores the server's id, version and copy, and ends the operation. */
+export async function confirm(draft: Draft, context: OperationContext, evidence: Evidence, now: number): Promise<void> {
+  const { model, row: stored, operation } = context
+  const ended = advance(model, operation, { type: 'accepted' })
+  const heard = { stamp: THIS_COMMIT, withheld: false }
+  const hasCrossed = stored.stamp > (operation.stamp ?? THIS_COMMIT)
+
+  if (operation.kind === 'delete') {
+    draft.putDocument(ownDeletion(stored.key), lastWriteAfter(model, stored.copy?.notes?.lastWrite, stored.copy, now))
+    const tombstone = { ...heard, copy: undefined, deletedAt: now, stale: hasCrossed && !!stored.copy }
+    return saveWithReplay(draft, model, { ...withOperation(stored, ended), ...tombstone })
+  }
+  if (operation.kind === 'create' && operation.change.mode === 'send-only') {
+    return saveWithReplay(draft, model, { ...withOperation(stored, ended), id: stored.copy && stored.id })
+  }
+
+  const seen = (await isConclusive(draft, context, evidence)) ? evidence.seen?.copy : undefined
+  const hasNewId = operation.kind === 'create' || (evidence.id !== undefined && !isSameId(evidence.id, stored.id))
+  const id = evidence.id ?? stored.id
+  if (hasNewId && id !== undefined) await draft.loadIds(model.name, [id])
+  const reusesId = hasNewId && id !== undefined && draft.withId(model.name, id)?.deletedAt !== undefined
+  const row = withOperation(hasNewId ? await takeId(draft, context, evidence, now) : stored, ended)
+  // A pull that crossed the write may have brought its effect, and then the stored copy is not from before it.
+  const isOldCopy =
+    !!stored.copy && (!hasCrossed || changedFields(model, operation.change.base ?? {}, stored.copy.data).length === 0)
+  // A server that cannot yet read back what it has just written has not deleted it.
+  const result = { ...evidence, reusesId, latest: seen === 'gone' ? undefined : seen }
+  const next = withWriteResult({ model, row, operation }, result, isOldCopy ? stored.copy : undefined, now)
+  saveWithReplay(draft, model, { ...next, ...heard, deletedAt: next.copy ? undefined : row.deletedAt })
+}

@@ -1,0 +1,126 @@
+import { changedFields, type JsonObject, type Model, newId } from '../model/index.js'
+import { type Change, type Draft, needsDecision, type StoredOperation, type StoredRow } from '../storage/index.js'
+import { advance, tryAdvance } from './advance.js'
+import { couldDeadlock, sealTargets, setsFields, withEdit } from './amend.js'
+import { withGivenUp } from './authorship.js'
+import { withChangedEffect, withoutEffects } from './bases.js'
+import { dropOwn } from './discard.js'
+import type { OperationContext } from './operation-context.js'
+import { refKeys } from './refs.js'
+import { applyToData, hasEnded, saveWithReplay, withOperation } from './replay.js'
+
+/** A checked write, on its way into the outbox. */
+export interface NewWrite {
+  kind: string
+  change: Change
+  /** The fields that it sets, in which its references are found. */
+  sets: JsonObject
+  now: number
+  attendedUntil?: number
+}
+
+/** Adds a write to its row, and returns the operation that carries it: a new one, or one that it joined. */
+export async function enqueue(draft: Draft, model: Model, row: StoredRow, entry: NewWrite): Promise<StoredOperation> {
+  const keys = refKeys(model, entry.sets)
+  const awaitsCreate = keys.length > 0 && (await sealTargets(draft, keys))
+  // A row may refer to itself, and then it has just been sealed.
+  const sealed = (keys.includes(row.key) && (await draft.row(row.key))) || row
+  const current = entry.kind === 'delete' || entry.kind === 'create' ? sealed : withoutWaitingDelete(model, sealed)
+  const context = { model, row: current, operation: newOperation(draft, model, entry, keys) }
+
+  if (entry.change.mode === 'optimistic' && entry.kind === 'update') return addUpdate(draft, context, awaitsCreate)
+  if (entry.change.mode === 'optimistic' && entry.kind === 'delete') return addDelete(draft, context)
+  saveWithReplay(draft, model, appended(context))
+  return context.operation
+}
+
+/** A row that needs a decision is shown although its delete is queued. To edit it is to take that delete back. */
+function withoutWaitingDelete(model: Model, row: StoredRow): StoredRow {
+  const last = row.operations.at(-1)
+  const isWaiting = last?.kind === 'delete' && !needsDecision(last) && row.operations.some(needsDecision)
+  const dropped = isWaiting && tryAdvance(model, last, { type: 'discarded' })
+  return dropped ? withOperation(row, dropped) : row
+}
+
+/** An edit corrects the row's rejected operation, folds into its last one, or goes behind them. */
+function addUpdate(draft: Draft, context: OperationContext, awaitsCreate: boolean): StoredOperation {
+  const { model, row, operation: edit } = context
+  const queue = row.operations.filter((operation) => !hasEnded(operation))
+  const [first, last] = [queue[0], queue.at(-1)]
+  const isRejected = first?.state === 'failed' && setsFields(first) && !couldDeadlock(first, awaitsCreate)
+  const reopened = isRejected ? tryAdvance(model, first, { type: 'amended' }) : undefined
+  // The first operation reaches the server before the others, so its base must not hold their effects.
+  const baseOfFirst = (): JsonObject => withoutEffects(model, edit.change.base ?? {}, queue.slice(1))
+  const amended = reopened && withEdit(model, reopened, edit.change, baseOfFirst())
+  if (first && amended && first === last) {
+    saveWithReplay(draft, model, withGivenUp(model, withOperation(row, amended), first))
+    return amended
+  }
+
+  // Operations in between may set the same fields, so an edit that corrects the first also goes last.
+  const open = last && !awaitsCreate && last.lane === undefined && followsOn(model, last, edit) && foldable(model, last)
+  const carrier = open ? withEdit(model, open, edit.change, undefined) : edit
+  const next = open ? withOperation(row, carrier) : appended(context)
+  saveWithReplay(
+    draft,
+    model,
+    first && amended ? withGivenUp(model, withChangedEffect(model, next, first, amended), first) : next,
+  )
+  return carrier
+}
+
+/** A delete cancels a create that the server has not taken, and supersedes a rejected edit or delete. */
+function addDelete(draft: Draft, context: OperationContext): StoredOperation {
+  const { model, row, operation } = context
+  const [first, second] = row.operations
+  const isRejected = first?.state === 'failed' && first.change.mode === 'optimistic'
+  // A row that the server may have made cannot be deleted by forgetting it.
+  const isUnborn = first?.kind === 'create' && !row.copy && !first.progress.maybeApplied
+  if (isUnborn && (isRejected || (!second && foldable(model, first)))) {
+    dropOwn(draft, model, row, first)
+    return advance(model, first, { type: 'discarded' })
+  }
+  if (isRejected && (first.kind === 'update' || first.kind === 'delete'))
+    dropOwn(draft, model, appended(context), first)
+  else saveWithReplay(draft, model, appended(context))
+  return operation
+}
+
+function appended({ row, operation }: OperationContext): StoredRow {
+  return { ...row, operations: [...row.operations, operation] }
+}
+
+/** The operation, opened for another write to join it, if that is allowed. */
+function foldable(model: Model, operation: StoredOperation): StoredOperation | undefined {
+  const mayFold = model.coalesce && setsFields(operation) && !operation.change.sealed
+  return mayFold ? tryAdvance(model, operation, { type: 'folded' }) : undefined
+}
+
+/** After a pull, the second edit was made on another copy, and one base cannot stand for both. */
+function followsOn(model: Model, earlier: StoredOperation, later: StoredOperation): boolean {
+  const left = applyToData(model, earlier, earlier.change.base) ?? {}
+  const isCompared = model.remote.versions || earlier.change.onRow || later.change.onRow
+  return !isCompared || changedFields(model, left, later.change.base ?? {}).length === 0
+}
+
+export function newOperation(
+  draft: Draft,
+  { name, sendInOrder }: Model,
+  entry: NewWrite,
+  refs: string[],
+): StoredOperation {
+  const { kind, change, sets, now, attendedUntil } = entry
+  const laneValue = sendInOrder === true || (sendInOrder && ({ ...change.base, ...sets }[sendInOrder] ?? null))
+  return {
+    id: newId(),
+    seq: draft.nextSeq(),
+    revision: 1,
+    kind,
+    state: 'ready',
+    createdAt: now,
+    lane: sendInOrder && JSON.stringify([name, laneValue]),
+    refs: refs.length > 0 ? refs : undefined,
+    change,
+    progress: { attempts: 0, attendedUntil },
+  }
+}

@@ -1,0 +1,66 @@
+import {
+  checkRequest,
+  type Intent,
+  isPlainObject,
+  type JsonObject,
+  type Model,
+  newId,
+  omit,
+  reporting,
+  valuesOf,
+} from '../model/index.js'
+import type { Draft, FrozenRequest, StoredOperation, StoredRow } from '../storage/index.js'
+import { isAction, keyLifetime } from './advance.js'
+import { isConditional } from './reconcile.js'
+import { withServerIds } from './refs.js'
+
+/** No server has this version, so a delete under it is refused if the row turns out to exist. */
+const UNKNOWN_VERSION = '"unknown"'
+
+/** Fixes the URL, body, version and idempotency key that every attempt will repeat. */
+export async function freeze(
+  draft: Draft,
+  model: Model,
+  row: StoredRow,
+  operation: StoredOperation,
+): Promise<FrozenRequest> {
+  const { kind, change } = operation
+  const keyKeptForMs = keyLifetime(model, kind)
+  const conditional = isConditional(model, kind)
+  const setsFields = kind === 'create' || kind === 'update'
+  const data = setsFields ? await withServerIds(draft, model, omit(valuesOf(change), model.serverFields)) : undefined
+  const version = row.copy || !change.unproved ? row.copy?.version : (change.unproved.version ?? UNKNOWN_VERSION)
+  const intent: Intent = {
+    kind: isAction(kind) ? 'action' : (kind as Intent['kind']),
+    id: kind === 'create' && model.remote.ids === 'server' ? undefined : row.id,
+    version: conditional ? version : undefined,
+    data,
+    conditional,
+    idempotencyKey: keyKeptForMs === undefined ? undefined : newId(),
+  }
+  const action = isAction(kind) ? await actionRequest(draft, model, row, operation) : undefined
+  const sources = { action, raw: row.copy?.raw, before: data && withObjectsOf(change.base, data) }
+  const http = reporting(model.report, 'remote.request', () => model.remote.request({ ...intent, ...sources }))
+  const wire = keyKeptForMs === undefined ? undefined : 'as-frozen'
+  return { intent, keyKeptForMs, wire, http: checkRequest(http, model.name) }
+}
+
+/** The fields of an update, with each object as it was in the base. `undefined` if it sets no object. */
+function withObjectsOf(base: JsonObject = {}, data: JsonObject): JsonObject | undefined {
+  const objects = Object.entries(base).filter(([field, value]) => isPlainObject(value) && isPlainObject(data[field]))
+  return objects.length > 0 ? structuredClone({ ...data, ...Object.fromEntries(objects) }) : undefined
+}
+
+async function actionRequest(
+  draft: Draft,
+  model: Model,
+  { id, copy }: StoredRow,
+  { kind, change }: StoredOperation,
+): Promise<Intent['action']> {
+  const action = model.actions.get(kind)
+  if (!action || id === undefined) throw new Error(`the action ${kind} is no longer declared.`)
+  const data = await withServerIds(draft, model, model.shape.lend(copy?.data) as JsonObject)
+  return reporting(model.report, `actions.${kind}.request`, () =>
+    action.request({ id, data }, structuredClone(change.input)),
+  )
+}

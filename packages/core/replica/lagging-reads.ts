@@ -1,0 +1,74 @@
+import { dequal } from 'dequal/lite'
+import { changedFields, fingerprint, isPlainObject, type Model, omit, pick } from '../model/index.js'
+import type { CopyFingerprint, LastWrite, ServerCopy } from '../storage/index.js'
+
+/** For this long after a confirmed write, a read that equals a copy from before it counts as old. */
+export const OLD_COPY_MS = 30_000
+/** For this long after a confirmed write, a 404 from a read does not mean that the row is gone. */
+export const NOT_FOUND_MS = 60_000
+const MAX_REPLACED = 32
+
+/** A time in the future means that the clock has gone back, and then no waiting would end. */
+export function isWithin(ms: number, since: number | undefined, now: number): boolean {
+  return since !== undefined && now >= since && now - since < ms
+}
+
+/** The record of a write that is confirmed now. `replaced` is the copy before it, if the stored one is that. */
+export function lastWriteAfter(
+  model: Model,
+  earlier: LastWrite | undefined,
+  replaced: ServerCopy | undefined,
+  now: number,
+): LastWrite {
+  const recent = earlier && isWithin(OLD_COPY_MS, earlier.at, now) ? earlier.replaced : []
+  return {
+    at: now,
+    reusedIdAt: earlier?.reusedIdAt,
+    replaced: [...recent, ...(replaced ? [fingerprintOf(model, replaced)] : [])].slice(-MAX_REPLACED),
+  }
+}
+
+/** Whether a read shows the row as it was before this device's recent writes. `current` is absent after a delete. */
+export function lagsBehind(
+  model: Model,
+  lastWrite: LastWrite | undefined,
+  current: ServerCopy | undefined,
+  read: ServerCopy,
+  now: number,
+): boolean {
+  if (!lastWrite?.replaced.length || !isWithin(OLD_COPY_MS, lastWrite.at, now)) return false
+  const isGuess = !!current?.notes?.isGuess
+  const showsWrite = isGuess
+    ? changedFields(model, current.data, read.data).length === 0
+    : dequal(current?.raw, read.raw)
+  if (showsWrite) return false
+
+  const { data, serverData, raw, form, version } = fingerprintOf(model, read)
+  return lastWrite.replaced.some((old) => {
+    if (old.version !== undefined && version !== undefined) return old.version === version && old.data === data
+    if (old.raw === raw || old.data !== data) return old.raw === raw
+    // Where the write's result was never seen, the data is enough. It also has to be if a list shows the row in another form.
+    return isGuess || !current || old.raw === undefined || (old.form !== form && old.serverData === serverData)
+  })
+}
+
+/**
+ * Whether a write changed more than the values that it sent, such as a version or a timestamp. If it did not, a read
+ * of the old copy looks just like a colleague putting the old values back, and has to be believed.
+ */
+export function leftTrace(model: Model, before: ServerCopy, after: ServerCopy, written: string[]): boolean {
+  if (before.version !== undefined && after.version !== undefined && before.version !== after.version) return true
+  if (!isPlainObject(before.raw) || !isPlainObject(after.raw)) return false
+  const [old, fresh] = [before.raw, after.raw]
+  const changedRaw = Object.keys({ ...old, ...fresh }).filter((field) => !dequal(old[field], fresh[field]))
+  return (
+    changedRaw.length > changedFields(model, before.data, after.data).filter((field) => written.includes(field)).length
+  )
+}
+
+function fingerprintOf({ serverFields }: Model, { data, raw, version, notes }: ServerCopy): CopyFingerprint {
+  const known = { data: fingerprint(omit(data, serverFields)), version }
+  if (notes?.isGuess) return known
+  const form = fingerprint(Object.keys(Object(raw)).sort())
+  return { ...known, raw: fingerprint(raw), form, serverData: fingerprint(pick(data, serverFields)) }
+}

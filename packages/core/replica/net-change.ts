@@ -1,0 +1,44 @@
+import { changedFields, fieldsOf, isSameValue, type JsonObject, type Model, withFieldsFrom } from '../model/index.js'
+import type { StoredOperation } from '../storage/index.js'
+import { isAction } from './advance.js'
+import { applyToData, touchedFields } from './replay.js'
+
+/** What a row's queued operations add up to. */
+export interface NetChange {
+  /** Each field as the user saw it before they first changed it. Absent for a new row. */
+  base?: JsonObject
+  /** Absent if the user's last word is a delete. */
+  mine?: JsonObject
+  /** The fields that the server's copy has otherwise than `base`. */
+  changedByThem: string[]
+  /** Those of them that the user has changed to yet another value. */
+  contested: string[]
+}
+
+export function netChangeOf(model: Model, operations: StoredOperation[], theirs: JsonObject | undefined): NetChange {
+  // An edit can follow a delete only if the row was shown again, and then the user no longer wants it gone.
+  const edits = operations.filter(({ kind }) => kind !== 'delete')
+  const changedBy = (operation: StoredOperation): string[] =>
+    operation.kind === 'create' ? fieldsOf(operation.change) : touchedFields(model, operation)
+  const start = operations[0]?.change.base
+  const base =
+    start && edits.reduceRight((data, each) => withFieldsFrom(data, each.change.base ?? {}, changedBy(each)), start)
+  const isDeleted = operations.at(-1)?.kind === 'delete'
+  const mine = isDeleted
+    ? undefined
+    : edits.reduce<JsonObject | undefined>((data, each) => applyToData(model, each, data), base)
+
+  const changedByThem = theirs ? changedFields(model, base ?? {}, theirs) : []
+  const changedByMe = edits.flatMap(changedBy)
+  const isContested = (field: string): boolean =>
+    changedByMe.includes(field) && !isSameValue(mine?.[field], theirs?.[field])
+  return { base, mine, changedByThem, contested: mine ? changedByThem.filter(isContested) : [] }
+}
+
+/** 'create', 'update', 'delete' or an action's name. `troubled` is the operation that needs the decision. */
+export function netKindOf(operations: StoredOperation[], troubled: StoredOperation): string {
+  if (operations.at(-1)?.kind === 'delete') return 'delete'
+  if (isAction(troubled.kind)) return troubled.kind
+  const kinds = operations.map(({ kind }) => kind)
+  return ['create', 'update'].find((kind) => kinds.includes(kind)) ?? (kinds.at(-1) as string)
+}

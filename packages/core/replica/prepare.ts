@@ -1,0 +1,138 @@
+import { HoldfastError, type Model, type Models, messageOf } from '../model/index.js'
+import {
+  type Draft,
+  type FrozenRequest,
+  type ServerCopy,
+  type StoredOperation,
+  type StoredRow,
+  THIS_COMMIT,
+} from '../storage/index.js'
+import { advance, canLookUp } from './advance.js'
+import { sentBy, withAlreadyApplied, withSent } from './authorship.js'
+import { discard } from './discard.js'
+import { freeze } from './freeze.js'
+import { withoutOldId } from './identities.js'
+import type { OperationContext } from './operation-context.js'
+import { comparesEveryTime, isConditional, isEmptyUpdate, needsNoRequest, reconcile, restated } from './reconcile.js'
+import { saveWithReplay, withOperation } from './replay.js'
+import { withoutNeedlessOperations } from './review.js'
+
+const ETAGS_CHANGED =
+  'the server refuses the version that it has just given. A proxy may be changing its ETags, or its reads may lag behind.'
+
+/** Whether something must be read before this operation can be sent. */
+export function needsCopy(model: Model, row: StoredRow, operation: StoredOperation): boolean {
+  const [{ id, copy, stale }, { kind, change, progress }] = [row, operation]
+  if (kind === 'create' && model.remote.ids === 'server') return !!progress.receipt && canLookUp(model, operation)
+  if (id === undefined || needsNoRequest(operation)) return false
+  const readsFirst = model.remote.versions === 'read-first' && !!copy
+  if (progress.request) return readsFirst && kind !== 'create' && comparesEveryTime(model, operation)
+  if (copy && !canUseCopy(model, copy, operation)) return true
+  if (isConditional(model, kind)) return !!stale || readsFirst
+  return !!stale && (kind === 'update' || !!change.rebuffed || !copy)
+}
+
+/** Whether the stored copy has all that this operation's request is built on. */
+export function canUseCopy(model: Model, { version, notes = {} }: ServerCopy, { kind }: StoredOperation): boolean {
+  if (notes.lastWrite?.isUnmade) return false
+  if (kind === 'update' && model.remote.replacesRow && !notes.isWhole) return false
+  return version !== undefined || model.remote.versions !== 'checked' || !isConditional(model, kind)
+}
+
+/** Takes an operation out of `preparing`, and saves it. Returns it if it is now to be sent. */
+export async function prepare(
+  draft: Draft,
+  context: OperationContext,
+  models: Models,
+  now: number,
+): Promise<StoredOperation | undefined> {
+  const { model, row, operation } = context
+  const ruling = await reconcile(model, row, operation)
+  const isConflict = ruling.type === 'ask' || ruling.type === 'mine' || ruling.type === 'theirs'
+  const settled = isConflict && withoutNeedlessOperations(model, withOperation(row, operation))
+  if (settled) return void saveWithReplay(draft, model, settled)
+
+  switch (ruling.type) {
+    case 'send':
+      return send(draft, context, operation, now, operation.progress.request)
+    case 'mine': {
+      const mine = restated(model, row, operation, ruling.data)
+      return isEmptyUpdate(mine) ? finish(draft, context) : send(draft, context, mine, now)
+    }
+    case 'done':
+      return finish(draft, context)
+    case 'theirs':
+      return void (await discard(draft, models, withOperation(row, operation), operation))
+    case 'ask':
+      return diverge(draft, context, row.copy ? 'version' : 'deleted', ruling.fault)
+    case 'not-stale':
+      return operation.progress.error?.httpStatus === 412
+        ? refuse(draft, context, ETAGS_CHANGED, 412)
+        : diverge(draft, { ...context, row: { ...row, stale: true } }, 'business')
+  }
+}
+
+/** `kept` is the request of an earlier attempt, which goes again as it is. */
+async function send(
+  draft: Draft,
+  context: OperationContext,
+  operation: StoredOperation,
+  now: number,
+  kept?: FrozenRequest,
+): Promise<StoredOperation | undefined> {
+  const { model, row } = context
+  let request: FrozenRequest
+  try {
+    request = kept ?? (await freeze(draft, model, row, operation))
+  } catch (error) {
+    if (error instanceof HoldfastError && error.code.startsWith('storage-')) throw error
+    return refuse(draft, context, messageOf(error))
+  }
+  const stamp = kept ? operation.stamp : THIS_COMMIT
+  const sending = { ...advance(model, operation, { type: 'frozen', now, request }), stamp }
+  savePrepared(draft, model, operation.kind === 'create' && !kept ? withoutOldId(draft, model, row) : row, sending)
+  return sending
+}
+
+function finish(draft: Draft, { model, row, operation }: OperationContext): undefined {
+  const createdStamp = operation.kind === 'create' ? THIS_COMMIT : row.createdStamp
+  const ended = withOperation({ ...row, createdStamp }, advance(model, operation, { type: 'accepted' }))
+  saveWithReplay(draft, model, withAlreadyApplied(model, ended, operation))
+}
+
+function diverge(
+  draft: Draft,
+  { model, row, operation }: OperationContext,
+  reason: 'version' | 'deleted' | 'business',
+  fault?: string,
+): undefined {
+  const error = fault === undefined ? undefined : ({ category: 'configuration', message: fault } as const)
+  const diverged = advance(model, operation, { type: 'diverged', reason, error })
+  // An attempt whose answer was lost may still arrive.
+  const copy = row.copy && operation.progress.maybeApplied ? withSent(row.copy, sentBy(model, operation)) : row.copy
+  savePrepared(draft, model, { ...row, copy }, diverged)
+}
+
+function refuse(
+  draft: Draft,
+  { model, row, operation }: OperationContext,
+  reason: string,
+  httpStatus?: number,
+): undefined {
+  const message = reason.startsWith(model.name) ? reason : `${model.name}: ${reason}`
+  const failed = advance(model, operation, {
+    type: 'rejected',
+    error: { category: 'configuration', message, httpStatus },
+  })
+  // A retry starts from a fresh read, since the fix may be on the server.
+  savePrepared(draft, model, { ...row, stale: !!row.copy }, failed)
+}
+
+/** Whatever the ruling, the server's last rebuff has been dealt with. */
+function savePrepared(draft: Draft, model: Model, row: StoredRow, operation: StoredOperation): void {
+  saveWithReplay(
+    draft,
+    model,
+    withOperation(row, { ...operation, change: { ...operation.change, rebuffed: undefined } }),
+  )
+}

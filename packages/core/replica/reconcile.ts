@@ -1,0 +1,118 @@
+import {
+  changedFields,
+  editBetween,
+  edited,
+  fieldsOf,
+  isSameValue,
+  isStoredAs,
+  type JsonObject,
+  type Model,
+} from '../model/index.js'
+import type { StoredOperation, StoredRow } from '../storage/index.js'
+import { isAction } from './advance.js'
+import { applyToData } from './replay.js'
+import { type Resolution, strategy } from './strategies.js'
+
+/** What is to become of an operation, given the server's copy. */
+export type Ruling =
+  /** It can go as it is. */
+  | { type: 'send' }
+  /** The server already holds what it asks for. */
+  | { type: 'done' }
+  /** The server refused it as stale, yet nothing had changed. */
+  | { type: 'not-stale' }
+  | Resolution
+
+export function isConditional({ remote, actions }: Model, kind: string): boolean {
+  return !!remote.versions && kind !== 'create' && (!isAction(kind) || !!actions.get(kind)?.conditional)
+}
+
+/** The server would not refuse these if they were stale, so each attempt compares again. */
+export function comparesEveryTime({ remote }: Model, { kind, change }: StoredOperation): boolean {
+  if (kind === 'create') return remote.ids === 'client'
+  return !isAction(kind) && (remote.versions === 'read-first' || (!remote.versions && !!change.onRow))
+}
+
+export async function reconcile(model: Model, row: StoredRow, operation: StoredOperation): Promise<Ruling> {
+  const ruling = await compare(model, row, operation)
+  const theirs = row.copy?.data
+  const sendsAsItIs = ruling.type === 'send' || (ruling.type === 'mine' && !ruling.data)
+  // A frozen request under a version reaches only the copy that it was checked against.
+  const isChecked = !!operation.progress.request && model.remote.versions === 'checked'
+  if (operation.kind !== 'update' || !theirs || !sendsAsItIs || isChecked) return ruling
+  if (await model.shape.isValid(edited(theirs, operation.change))) return ruling
+  // Two valid edits can make an invalid row, as when a start moves past an end. No strategy may send that.
+  const decided = await strategy(model, operation, theirs)
+  return decided.type === 'mine' && !decided.data ? { type: 'ask' } : decided
+}
+
+async function compare(model: Model, row: StoredRow, operation: StoredOperation): Promise<Ruling> {
+  const { kind, change, progress } = operation
+  if (needsNoRequest(operation)) return { type: 'done' }
+  if (progress.request && !comparesEveryTime(model, operation)) return { type: 'send' }
+  const theirs = row.copy?.data
+
+  if (kind === 'create' && theirs) {
+    if (holds(model, theirs, operation)) return { type: 'done' }
+    // Nobody else can have chosen this row's own key as an id.
+    const isOurs = !!progress.maybeApplied && row.id === row.key
+    // Without its frozen request, it has been corrected since the attempt that made the row.
+    if (isOurs) return { type: progress.request ? 'done' : 'ask' }
+    return strategy(model, operation, theirs)
+  }
+  // The row was made and someone has deleted it since. Only the key of the first attempt would keep it from coming back.
+  const wasDeletedSince = !!progress.maybeApplied && (row.deletedAt ?? 0) > (progress.firstAttemptAt ?? 0)
+  if (kind === 'create' && wasDeletedSince && progress.request?.keyKeptForMs === undefined)
+    return strategy(model, operation, undefined)
+  if (kind === 'delete' && !theirs)
+    return { type: change.unproved && !change.rebuffed && row.id !== undefined ? 'send' : 'done' }
+  if (kind !== 'create' && !theirs) return strategy(model, operation, undefined)
+
+  const isStale = !!change.rebuffed && change.rebuffed.version !== row.copy?.version
+  if (theirs && isStale && kind === 'update' && holds(model, theirs, operation)) return { type: 'done' }
+
+  const compares = isConditional(model, kind) || !!change.rebuffed || (!!change.onRow && !isAction(kind))
+  if (theirs && compares && changedFields(model, change.base ?? {}, theirs).length > 0) {
+    return kind === 'update' && holds(model, theirs, operation) ? { type: 'done' } : strategy(model, operation, theirs)
+  }
+  return change.rebuffed && !isStale ? { type: 'not-stale' } : { type: 'send' }
+}
+
+/** Whether the server's copy has every value that a create or an update sets. */
+export function holds(
+  { serverFields }: Model,
+  theirs: JsonObject,
+  { change }: Pick<StoredOperation, 'change'>,
+): boolean {
+  const { payload, base = {} } = change
+  // If the old value is still there, an edit that only adds white space has not been applied.
+  const isHeld = (field: string): boolean =>
+    isSameValue(theirs[field], payload[field]) ||
+    (isStoredAs(payload[field], theirs[field]) && !isSameValue(theirs[field], base[field]))
+  return fieldsOf(change).every((field) => serverFields.includes(field) || isHeld(field))
+}
+
+/** The operation as if it had been made on their copy. Without one, it makes the row again. */
+export function restated(model: Model, row: StoredRow, operation: StoredOperation, data?: JsonObject): StoredOperation {
+  const theirs = row.copy?.data
+  const { mode, sealed, onRow, base } = operation.change
+  const common = { mode, sealed, onRow, base: theirs }
+  if (!theirs) {
+    const payload = data ?? applyToData(model, operation, base)
+    return payload ? { ...operation, kind: 'create', change: { ...common, payload } } : operation
+  }
+  if (!data && operation.kind !== 'create' && operation.kind !== 'update') {
+    return { ...operation, change: { ...operation.change, ...common, rebuffed: undefined } }
+  }
+  const result = data ?? edited(theirs, operation.change)
+  return { ...operation, kind: 'update', change: { ...common, ...editBetween(model, theirs, result) } }
+}
+
+/** An update that has handed its fields to an earlier operation. One that the app made by key is sent even if empty. */
+export function needsNoRequest(operation: StoredOperation): boolean {
+  return isEmptyUpdate(operation) && !!operation.change.onRow
+}
+
+export function isEmptyUpdate({ kind, change }: StoredOperation): boolean {
+  return kind === 'update' && fieldsOf(change).length === 0
+}

@@ -1,0 +1,114 @@
+import { dequal } from 'dequal/lite'
+import {
+  changedFields,
+  edited,
+  fieldsOf,
+  HoldfastError,
+  type Json,
+  type JsonObject,
+  type Model,
+  omit,
+} from '../model/index.js'
+import { type Draft, needsDecision, type StoredOperation, type StoredRow } from '../storage/index.js'
+import { isAction } from './advance.js'
+
+type Data = JsonObject | undefined
+
+/** Stores a row as the user is to see it: the server's copy, with the unconfirmed operations replayed on it. */
+export function saveWithReplay(draft: Draft, model: Model, changed: StoredRow): void {
+  const operations = changed.operations.filter((operation) => !hasEnded(operation))
+  const row = { ...changed, operations }
+  for (const operation of changed.operations.filter(hasEnded)) draft.end({ row, operation })
+
+  const data = visibleData(model, row)
+  const isEmpty = operations.length === 0 && row.id === undefined && row.deletedAt === undefined
+  if (isEmpty) draft.remove(row.key)
+  else draft.put({ ...row, data })
+}
+
+/** Stores the row again if replaying its operations gives valid data where the stored data is not. */
+export function replayIfInvalid(draft: Draft, model: Model, row: StoredRow): boolean {
+  const data = visibleData(model, { ...row, data: undefined })
+  const helps = !!data && !dequal(data, row.data) && model.shape.accepts(data)
+  if (helps) draft.put({ ...row, data })
+  return helps
+}
+
+/** The row with this state of one of its operations. */
+export function withOperation(row: StoredRow, operation: StoredOperation): StoredRow {
+  return { ...row, operations: row.operations.map((other) => (other.id === operation.id ? operation : other)) }
+}
+
+/** What the operation makes of a row. */
+export function applyToData(model: Model, { kind, change }: StoredOperation, data: Data): Data {
+  if (kind === 'delete') return undefined
+  if (kind === 'create') return data ? { ...data, ...omit(change.payload, model.serverFields) } : change.payload
+  if (!data) return undefined
+  if (kind === 'update') return edited(data, change)
+  try {
+    return applyAction(model, kind, data, change.input)
+  } catch (error) {
+    // It worked on the copy that the user saw. On this one, the server is the judge.
+    if (!(error instanceof HoldfastError)) model.report(error, `actions.${kind}.apply`)
+    return data
+  }
+}
+
+export function applyAction(
+  { actions, shape }: Model,
+  name: string,
+  data: JsonObject,
+  input: Json | undefined,
+): JsonObject {
+  const action = actions.get(name)
+  return action ? shape.encode(action.apply(shape.lend(data), structuredClone(input))) : data
+}
+
+export function hasEnded({ state }: StoredOperation): boolean {
+  return state === 'confirmed' || state === 'discarded'
+}
+
+/** The fields of its base that an operation changes. */
+export function touchedFields(model: Model, operation: StoredOperation): string[] {
+  const { base = {} } = operation.change
+  return changedFields(model, base, applyToData(model, operation, base) ?? base)
+}
+
+/** Whether the server's copy may already hold the effect of an action whose answer was lost. */
+export function mayHoldAction(model: Model, { copy }: StoredRow, operation: StoredOperation): boolean {
+  const { kind, change, progress } = operation
+  if (!copy || !isAction(kind) || !progress.maybeApplied) return false
+  const news = changedFields(model, change.base ?? {}, copy.data)
+  return touchedFields(model, operation).some((field) => news.includes(field))
+}
+
+function visibleData(model: Model, row: StoredRow): Data {
+  const copy = row.withheld ? undefined : row.copy?.data
+  const shown = row.operations.filter((operation) => shows(model, row, operation))
+  let data = copy
+  for (const operation of shown) {
+    const { base, onRow } = operation.change
+    // An edit of a row that someone else has deleted, or that is no longer stored, stays on screen until it is decided.
+    const showsOnBase = row.deletedAt !== undefined || (onRow && row.stale)
+    data = applyToData(model, operation, data ?? (showsOnBase ? base : undefined))
+  }
+
+  // A row that needs a decision stays visible even if the server no longer has it.
+  if (!data && row.deletedAt !== undefined) return row.operations.find(needsDecision)?.change.base
+
+  // An update whose fields have moved into an earlier operation adds nothing to what the user sees.
+  const last = shown.findLast(({ kind, change }) => kind !== 'update' || fieldsOf(change).length > 0)
+  if (!data || !last?.change.base || dequal(data, row.data) || model.shape.accepts(data)) return data
+  // Two valid edits can make an invalid row, as when a start moves past an end. The user goes on seeing their own.
+  const own = applyToData(model, last, last.change.base)
+  return [own, row.data, copy].find((candidate) => candidate && model.shape.accepts(candidate))
+}
+
+function shows(model: Model, row: StoredRow, operation: StoredOperation): boolean {
+  const { kind, state, change } = operation
+  if (change.mode !== 'optimistic') return false
+  // A row that needs a decision stays visible, so that the user can make it.
+  if (kind === 'delete') return !row.operations.some(needsDecision)
+  if (needsDecision(operation) && mayHoldAction(model, row, operation)) return false
+  return state !== 'failed' || model.whenRejected === 'keep'
+}

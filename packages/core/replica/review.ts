@@ -1,0 +1,74 @@
+import { type Edit, fieldsOf, joinEdits, type Model } from '../model/index.js'
+import { needsDecision, type StoredOperation, type StoredRow } from '../storage/index.js'
+import { advance } from './advance.js'
+import { withAlreadyApplied } from './authorship.js'
+import { isWithin, NOT_FOUND_MS } from './lagging-reads.js'
+import { netChangeOf } from './net-change.js'
+import { holds } from './reconcile.js'
+import { withOperation } from './replay.js'
+
+/** The row's copy has changed. If that has answered the question which the user was asked, they are asked no more. */
+export function reviewProblem(model: Model, row: StoredRow, now: number): StoredRow {
+  const [first] = row.operations
+  if (!first || !needsDecision(first) || first.change.mode !== 'optimistic') return row
+  return (
+    withoutNeedlessOperations(model, row) ??
+    (isWorthAnotherTry(model, row, first, now) ? withOperation(row, reopened(model, first)) : row)
+  )
+}
+
+/**
+ * Whether a later read may still explain a refusal. The server may have called a version stale that a lagging replica
+ * shows as the latest, or have answered 409 while an earlier delivery of the same request was running.
+ */
+export function mayBeDueToLag({ state, progress: { error, firstAttemptAt } }: StoredOperation, now: number): boolean {
+  const isUnexplained = state === 'business-conflict' || (state === 'failed' && error?.httpStatus === 412)
+  return isUnexplained && isWithin(NOT_FOUND_MS, firstAttemptAt, now)
+}
+
+/** The row without its updates, if the server has all their final values or if both sides want the row gone. */
+export function withoutNeedlessOperations(model: Model, row: StoredRow): StoredRow | undefined {
+  const { copy, operations } = row
+  const last = operations.at(-1) as StoredOperation
+  const updates = operations.filter(({ kind, change }) => kind === 'update' && change.mode === 'optimistic')
+
+  if (!copy) {
+    if (row.deletedAt === undefined || last.kind !== 'delete' || updates.length !== operations.length - 1)
+      return undefined
+    const dropped = updates.map((update) => advance(model, update, { type: 'discarded' }))
+    const remove = last.change.unproved ? reopened(model, last) : advance(model, last, { type: 'accepted' })
+    return { ...row, operations: [...dropped, remove] }
+  }
+
+  if (updates.length !== operations.length) return undefined
+  const [first] = updates as [StoredOperation]
+  const edit = updates.reduce<Edit>((joined, { change }) => joinEdits(joined, change), { payload: {} })
+  const all = { ...first, change: { ...first.change, ...edit } }
+  if (!holds(model, copy.data, all)) return undefined
+  const confirmed = updates.map((update) => advance(model, update, { type: 'accepted' }))
+  return withAlreadyApplied(model, { ...row, operations: confirmed }, all)
+}
+
+/** The drain compares it with the copy again before anything is sent, so a wrong guess here only costs that. */
+function isWorthAnotherTry(model: Model, { copy }: StoredRow, operation: StoredOperation, now: number): boolean {
+  const { kind, state, progress } = operation
+  if (!copy) return false
+  if (state === 'deleted-conflict') return true
+  // Only a refusal that was taken for a stale version has lost its frozen request.
+  if (mayBeDueToLag(operation, now) && !progress.request) return true
+  if (state === 'failed') return progress.error?.category === 'configuration' && progress.error.httpStatus === 412
+  const setsFields = kind === 'update' || (kind === 'create' && model.remote.ids === 'client')
+  if (setsFields && fieldsOf(operation.change).length > 0 && holds(model, copy.data, operation))
+    return state === 'version-conflict' || kind === 'create'
+  if (state !== 'version-conflict') return false
+  const { changedByThem, contested } = netChangeOf(model, [operation], copy.data)
+  return (
+    changedByThem.length === 0 || (kind === 'update' && model.conflict === 'merge-fields' && contested.length === 0)
+  )
+}
+
+function reopened(model: Model, operation: StoredOperation): StoredOperation {
+  if (!needsDecision(operation)) return operation
+  const isAboutCopy = operation.state === 'version-conflict' || operation.state === 'deleted-conflict'
+  return advance(model, operation, { type: isAboutCopy ? 'amended' : 'retried' })
+}

@@ -1,0 +1,103 @@
+import { dequal } from 'dequal/lite'
+import { changedFields, type Model } from '../model/index.js'
+import {
+  type Draft,
+  ownDeletion,
+  type ServerCopy,
+  STATUS_OF_STATE,
+  type StoredOperation,
+  type StoredRow,
+  THIS_COMMIT,
+} from '../storage/index.js'
+import { advance, isAction, isInDoubt } from './advance.js'
+import { isSummaryOf, withCopy } from './authorship.js'
+import { isWithin, lagsBehind, NOT_FOUND_MS, OLD_COPY_MS } from './lagging-reads.js'
+import { saveWithReplay } from './replay.js'
+import { mayBeDueToLag, reviewProblem } from './review.js'
+
+/** `deleted`: a change feed or the answer to a write says so. `missing`: a read got 404, perhaps from a replica. */
+export type ServerState = ServerCopy | 'deleted' | 'missing'
+
+/**
+ * Replaces the server's copy of one row, unless what is stored may be newer. Then the row is marked to be read again.
+ * `stamp` is from when the request started. Returns 'lagging' if the read is from before this device's own write.
+ */
+export async function storeServerCopy(
+  draft: Draft,
+  model: Model,
+  row: StoredRow,
+  news: ServerState,
+  stamp: number,
+  now: number,
+): Promise<'lagging' | undefined> {
+  const copy = typeof news === 'object' ? news : undefined
+  const isJustDeleted = !!copy && isWithin(OLD_COPY_MS, row.deletedAt, now)
+  const lastWrite = isJustDeleted ? await draft.document(ownDeletion(row.key)) : row.copy?.notes?.lastWrite
+  const lags = copy
+    ? lagsBehind(model, lastWrite, row.copy, copy, now)
+    : isWithin(NOT_FOUND_MS, news === 'missing' ? lastWrite?.at : lastWrite?.reusedIdAt, now)
+  saveWithReplay(draft, model, lags ? { ...row, stale: true } : withNews(model, row, news, stamp, now))
+  return lags ? 'lagging' : undefined
+}
+
+function withNews(model: Model, row: StoredRow, news: ServerState, stamp: number, now: number): StoredRow {
+  const copy = typeof news === 'object' ? withKnownParts(row.copy, news) : undefined
+  const isSame = dequal(row.copy?.raw, copy?.raw) && !!row.copy === !!copy
+  // The copy may or may not hold an action that is under way, and replaying it could show it twice.
+  const [first] = row.operations
+  const isMurky = !isSame && !!copy && !!first && isAction(first.kind) && isInDoubt(first)
+  if (isMurky) return { ...row, stale: true, stamp: THIS_COMMIT }
+  // A stale row's data may be a guess, which its raw copy does not show.
+  if (row.stamp > stamp && (!isSame || row.stale)) return { ...row, stale: true }
+
+  const operations = row.operations.map((operation) =>
+    operation.kind === 'delete' ? withProof(model, row, operation, news) : operation,
+  )
+  const heard = {
+    ...row,
+    operations,
+    stale: !!row.stale && isSame && !!first && mayBeDueToLag(first, now),
+    stamp: THIS_COMMIT,
+  }
+  // An id that a rename gave up may now belong to a new row.
+  const next: StoredRow = copy
+    ? withCopy(model, { ...heard, deletedAt: undefined, aliasOf: undefined }, copy)
+    : { ...heard, copy: undefined, deletedAt: row.deletedAt ?? now, withheld: false }
+  if (!first || (isSame && row.copy?.version === copy?.version && !row.copy?.notes?.isGuess)) return next
+
+  const showsOther = !dequal(row.copy?.data, copy?.data)
+  const reviewed = showsOther
+    ? next.operations.map((operation) => withNewSide(model, operation, copy))
+    : next.operations
+  return reviewProblem(model, { ...next, operations: reviewed }, now)
+}
+
+/** A list may leave out a row's version and some of its fields. If it shows the stored copy, those still hold. */
+function withKnownParts(old: ServerCopy | undefined, copy: ServerCopy): ServerCopy {
+  if (!old || old.notes?.isGuess) return copy
+  const notes = old.notes?.isWhole ? { isWhole: true } : copy.notes
+  if (dequal(old.raw, copy.raw)) return { ...copy, version: copy.version ?? old.version, notes }
+  const isSameVersion = old.version !== undefined && old.version === copy.version
+  return isSameVersion && !copy.notes?.isWhole && isSummaryOf(copy, old) ? { ...old, notes } : copy
+}
+
+/** A 404 from a read never stands in for a delete. It is still sent, under the version that it was made on. */
+function withProof(model: Model, { copy }: StoredRow, operation: StoredOperation, news: ServerState): StoredOperation {
+  const { change } = operation
+  if (news !== 'missing')
+    return change.unproved ? { ...operation, change: { ...change, unproved: undefined } } : operation
+  if (!copy) return operation
+  const isItsBase = changedFields(model, change.base ?? {}, copy.data).length === 0
+  return { ...operation, change: { ...change, unproved: { version: isItsBase ? copy.version : undefined } } }
+}
+
+/**
+ * A conflict shows the server's copy, so a decision on the old one is now stale. A rejected write is only stored again,
+ * which tells those who watch the problems.
+ */
+function withNewSide(model: Model, operation: StoredOperation, copy: ServerCopy | undefined): StoredOperation {
+  if (operation.state === 'failed') return { ...operation }
+  if (STATUS_OF_STATE[operation.state] !== 'conflict') return operation
+  const changed = { ...operation, revision: operation.revision + 1 }
+  return copy ? changed : advance(model, changed, { type: 'diverged', reason: 'deleted' })
+}

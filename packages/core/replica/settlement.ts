@@ -1,0 +1,199 @@
+import {
+  editBetween,
+  fieldsOf,
+  HoldfastError,
+  type JsonObject,
+  type Model,
+  type Models,
+  partOf,
+} from '../model/index.js'
+import { type Draft, needsDecision, type StoredOperation, type StoredRow } from '../storage/index.js'
+import { advance, isAction, tryAdvance } from './advance.js'
+import { couldDeadlock, sealTargets, setsFields, withCurrentRefs, withEdit } from './amend.js'
+import { withGivenUp } from './authorship.js'
+import { amend, decided, insist, mineOnTheirs } from './decisions.js'
+import { discard } from './discard.js'
+import { newOperation } from './enqueue.js'
+import { netChangeOf } from './net-change.js'
+import { findOperation, type OperationContext } from './operation-context.js'
+import { isEmptyUpdate, restated } from './reconcile.js'
+import { refKeys, withOwnKeys } from './refs.js'
+import { applyToData, saveWithReplay } from './replay.js'
+
+/** A decision to keep the user's changes: all of them, those that nobody contests, or all with a correction. */
+export type Keeping = 'mine' | 'keep-uncontested' | { data: object }
+
+/** Drops every unsent change of the row, and whatever cannot be sent without them. */
+export function dropAll(draft: Draft, models: Models, { row }: OperationContext): Promise<void> {
+  return drop(draft, models, row, row.operations)
+}
+
+/**
+ * Settles a row in the user's favour. `subject` is the operation that needs the decision. The queue is rewritten to say
+ * what the user wants now, so that no older value is sent and the same question is not asked of a later operation.
+ */
+export async function keep(
+  draft: Draft,
+  models: Models,
+  context: OperationContext,
+  choice: Keeping,
+  now: number,
+): Promise<void> {
+  const { model, row, operation: troubled } = context
+  const fields = typeof choice === 'object' ? choice.data : undefined
+  const net = netChangeOf(model, row.operations, row.copy?.data)
+  if (choice === 'keep-uncontested') refuseIfNotByField(context, !net.mine)
+  if (!canRewriteQueue(context) || (fields && isAction(troubled.kind))) {
+    return fields && troubled.state === 'failed' ? amend(draft, context, fields) : insist(draft, context, fields)
+  }
+
+  const last = row.operations.at(-1)
+  const deletes = !net.mine && !fields
+  const isUnmade =
+    troubled.kind === 'create' && !row.copy && (!troubled.progress.maybeApplied || !!troubled.progress.onlySuspected)
+  if (deletes && isUnmade) return dropAll(draft, models, context)
+  const isSuperseded = (operation: StoredOperation): boolean =>
+    deletes ? operation !== last && ['update', 'delete'].includes(operation.kind) : operation.kind === 'delete'
+  const correction = fields && (await correctionOf(draft, context, fields, now))
+  await drop(draft, models, row, row.operations.filter(isSuperseded))
+
+  const stored = (await draft.row(row.key)) as StoredRow
+  let queue = [...stored.operations, ...(correction ? [correction] : [])]
+  if (choice === 'keep-uncontested')
+    queue = queue.map((operation) => withoutFields(model, operation, net.changedByThem))
+  const isAboutCopy = troubled.state === 'version-conflict' || troubled.state === 'deleted-conflict'
+  const merged = await withLatestFirst(draft, context, queue, !isAboutCopy)
+  // The user has seen the other side only in a conflict. After a rejection, the bases stay, and may still meet one.
+  const hasSeenTheirs = isAboutCopy || choice === 'keep-uncontested'
+  const [first, ...rest] = hasSeenTheirs
+    ? await restatedOnTheirs(model, stored, merged, choice === 'keep-uncontested')
+    : merged
+  const head = reopened(model, first as StoredOperation, isAboutCopy || first !== stored.operations[0])
+  await sealTargets(draft, refKeys(model, head.change.payload))
+
+  const operations = [head, ...rest.filter((operation) => operation.id !== correction?.id || !isEmptyUpdate(operation))]
+  const next = { ...stored, operations: withoutLeadingEmpty(model, operations) }
+  saveWithReplay(draft, model, head.progress.request ? next : withGivenUp(model, next, troubled))
+}
+
+/** A request that may have been applied must go again as it is, and a write that is not shown is no edit of the row. */
+function canRewriteQueue({ model, row, operation }: OperationContext): boolean {
+  const [first, ...later] = row.operations
+  const isPlain =
+    row.operations.every(({ change }) => change.mode === 'optimistic') && later.every(({ kind }) => kind !== 'create')
+  return first?.id === operation.id && isPlain && !!tryAdvance(model, operation, { type: 'amended' })
+}
+
+function refuseIfNotByField({ model, row, operation }: OperationContext, isDeletedByMe: boolean): void {
+  const refuse = (reason: string): never => {
+    throw new HoldfastError(
+      'invalid-data',
+      `${model.name}: ${reason}, so there is nothing to choose by field. Choose 'mine' or 'theirs'.`,
+    )
+  }
+  if (isDeletedByMe || (!row.copy && operation.kind !== 'create')) refuse('one side has deleted the row')
+  if (operation.state === 'outcome-unknown') refuse('the write may have been applied')
+  if (isAction(operation.kind)) refuse(`${operation.kind} is an action`)
+}
+
+async function drop(draft: Draft, models: Models, { key }: StoredRow, operations: StoredOperation[]): Promise<void> {
+  for (const { id } of operations) {
+    const context = await findOperation(draft, models, key, id)
+    if (context) await discard(draft, models, context.row, context.operation)
+  }
+}
+
+/** The correction as one more update, made on the row as the user's other changes leave it. */
+async function correctionOf(
+  draft: Draft,
+  { model, row }: OperationContext,
+  fields: object,
+  now: number,
+): Promise<StoredOperation> {
+  const edits = row.operations.filter(({ kind }) => kind !== 'delete')
+  const replayOn = (start: JsonObject | undefined): JsonObject =>
+    edits.reduce((data, operation) => applyToData(model, operation, data), start) ?? {}
+  const own = replayOn(netChangeOf(model, row.operations, undefined).base)
+  const onTheirs = row.copy && replayOn(row.copy.data)
+  const shown = onTheirs && model.shape.accepts(onTheirs) ? onTheirs : own
+  const after = await withOwnKeys(draft, model, await model.shape.edit(shown, fields))
+  const edit = editBetween(model, shown, after, Object.keys(fields))
+  const change = { mode: 'optimistic', ...edit, base: shown } as const
+  return newOperation(draft, model, { kind: 'update', change, sets: edit.payload, now }, refKeys(model, edit.payload))
+}
+
+function withoutFields(model: Model, operation: StoredOperation, fields: string[]): StoredOperation {
+  if (!setsFields(operation)) return operation
+  const { change } = operation
+  const rest = partOf(
+    change,
+    fieldsOf(change).filter((field) => !fields.includes(field)),
+  )
+  return withCurrentRefs(model, {
+    ...operation,
+    revision: operation.revision + 1,
+    change: { ...change, ...rest, onRow: true },
+  })
+}
+
+/**
+ * Moves the updates that directly follow the first operation into it. They stay in the queue, empty, so that whoever
+ * awaits their outcome learns it when the first is confirmed. An update that has to keep its place lends the first
+ * operation only the values that replace rejected ones.
+ */
+async function withLatestFirst(
+  draft: Draft,
+  { model, row }: OperationContext,
+  queue: StoredOperation[],
+  wasRejected: boolean,
+): Promise<StoredOperation[]> {
+  let [head, ...later] = queue as [StoredOperation, ...StoredOperation[]]
+  if (!setsFields(head)) return queue
+  const rest: StoredOperation[] = []
+  let followsDirectly = true
+  for (const operation of later) {
+    const { kind, change, lane } = operation
+    const keys = refKeys(model, change.payload)
+    const refersToItself = head.kind === 'create' && keys.includes(row.key)
+    const mayMove = kind === 'update' && !refersToItself && !couldDeadlock(head, await sealTargets(draft, keys))
+    followsDirectly &&= mayMove && lane === undefined
+    const moved = followsDirectly ? change : partOf(change, mayMove && wasRejected ? fieldsOf(head.change) : [])
+    if (fieldsOf(moved).length > 0) head = withEdit(model, head, moved, change.base)
+    rest.push(followsDirectly ? withoutFields(model, operation, fieldsOf(change)) : operation)
+  }
+  return [head, ...rest]
+}
+
+/** The queue as if all of it had been made on the server's copy. */
+async function restatedOnTheirs(
+  model: Model,
+  row: StoredRow,
+  queue: StoredOperation[],
+  keepsTheirs: boolean,
+): Promise<StoredOperation[]> {
+  const [first, ...later] = queue as [StoredOperation, ...StoredOperation[]]
+  const theirs = row.copy?.data
+  // With their values kept, a mix that the schema refuses has no way out, and the user has to choose again.
+  if (keepsTheirs && theirs) await model.shape.fromJson(applyToData(model, first, theirs))
+  const head = restated(model, row, first, await mineOnTheirs(model, first, theirs))
+  let data = applyToData(model, head, theirs)
+  const rest = later.map((operation) => {
+    const base = data ?? operation.change.base
+    data = applyToData(model, operation, base)
+    return { ...operation, change: { ...operation.change, base } }
+  })
+  return [isAction(head.kind) ? head : withCurrentRefs(model, head), ...rest]
+}
+
+/** A changed operation is a new request. One that is as it was keeps its idempotency key while it is in doubt. */
+function reopened(model: Model, operation: StoredOperation, isChanged: boolean): StoredOperation {
+  return needsDecision(operation) ? decided(model, operation, { type: isChanged ? 'amended' : 'retried' }) : operation
+}
+
+/** An update that has nothing left to send, and nothing to wait for, is done. */
+function withoutLeadingEmpty(model: Model, queue: StoredOperation[]): StoredOperation[] {
+  const count = queue.findIndex((operation) => !isEmptyUpdate(operation))
+  return queue.map((operation, index) =>
+    count < 0 || index < count ? advance(model, operation, { type: 'accepted' }) : operation,
+  )
+}

@@ -1,0 +1,66 @@
+import {
+  changedFields,
+  isSameValue,
+  type JsonObject,
+  type Model,
+  messageOf,
+  threwMessage,
+  withFieldsFrom,
+} from '../model/index.js'
+import type { StoredOperation } from '../storage/index.js'
+import { isAction } from './advance.js'
+import { applyToData } from './replay.js'
+
+/** What a conflict strategy makes of an operation. */
+export type Resolution =
+  /** `fault` says so if the user is asked because the app's conflict function failed. */
+  | { type: 'ask'; fault?: string }
+  | { type: 'theirs' }
+  /** Restate it on their copy: as it is, or with this row as its result. */
+  | { type: 'mine'; data?: JsonObject }
+
+/** Runs the collection's conflict strategy. `theirs` is absent if someone has deleted the row. */
+export async function strategy(
+  model: Model,
+  operation: StoredOperation,
+  theirs: JsonObject | undefined,
+): Promise<Resolution> {
+  const { conflict, shape } = model
+  const { base } = operation.change
+  const mine = applyToData(model, operation, base)
+
+  // Whoever waits for an online-only write must hear that it failed, not that it was dropped.
+  if (conflict === 'server-wins') return { type: operation.change.mode === 'online-only' ? 'ask' : 'theirs' }
+  if (conflict === 'replay') return { type: theirs ? 'mine' : 'ask' }
+  if (conflict === 'manual' || isAction(operation.kind)) return { type: 'ask' }
+  if (conflict === 'last-write-wins') return { type: 'mine' }
+  if (conflict === 'merge-fields')
+    return mine && theirs ? mergeFields(model, base ?? {}, mine, theirs) : { type: 'ask' }
+  // A base can be a mix of two valid rows that is not valid itself.
+  if (![base, mine].every((side) => !side || shape.accepts(side))) return { type: 'ask' }
+  let result: unknown
+  try {
+    result = conflict({ base: shape.lend(base), mine: shape.lend(mine), theirs: shape.lend(theirs) })
+  } catch (error) {
+    model.report(error, 'conflict')
+    return { type: 'ask', fault: threwMessage('The conflict function') }
+  }
+  if (result === 'manual') return { type: 'ask' }
+  return shape.fromApp(result).then(
+    (data) => ({ type: 'mine', data }),
+    (error) => ({ type: 'ask', fault: `The conflict function returned an invalid row. ${messageOf(error)}` }),
+  )
+}
+
+async function mergeFields(model: Model, base: JsonObject, mine: JsonObject, theirs: JsonObject): Promise<Resolution> {
+  const changedByMe = changedFields(model, base, mine)
+  const changedByThem = changedFields(model, base, theirs)
+  const collides = changedByMe.some(
+    (field) => changedByThem.includes(field) && !isSameValue(mine[field], theirs[field]),
+  )
+  if (collides) return { type: 'ask' }
+  return model.shape.fromJson(withFieldsFrom(theirs, mine, changedByMe)).then(
+    (data) => ({ type: 'mine', data }),
+    () => ({ type: 'ask' }),
+  )
+}

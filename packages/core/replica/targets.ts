@@ -1,0 +1,85 @@
+import {
+  changedFields,
+  dataAsRead,
+  type Edit,
+  editBetween,
+  HoldfastError,
+  type JsonObject,
+  type Key,
+  type Model,
+  partOf,
+  type Row,
+} from '../model/index.js'
+import { type Draft, ownDeletion, type StoredRow } from '../storage/index.js'
+import { withOwnKeys } from './refs.js'
+import { applyToData } from './replay.js'
+import { changesSince } from './seen-row.js'
+
+/** The row to change: as the user saw it, or by its key as it is stored now. */
+export type Target = Key | Row<unknown>
+
+/** A stored row, the data that it shows now, and for a write on a Row the data that the user saw. */
+export interface TargetRow {
+  row: StoredRow
+  current: JsonObject
+  seen?: JsonObject
+}
+
+export function readTarget(model: Model, target: Target): { key: Key; seen?: JsonObject } {
+  if (typeof target === 'string') return { key: target }
+  if (typeof target?.key === 'string' && typeof target.data === 'object')
+    return { key: target.key, seen: dataAsRead(model, target) }
+  throw new HoldfastError('not-found', `${model.name}: a write takes a Row, or a row's key, which is a string.`)
+}
+
+export async function viewOf(draft: Draft, model: Model, key: Key, given: JsonObject | undefined): Promise<TargetRow> {
+  const row = await draft.row(key)
+  if (row?.collection === model.name) {
+    // A reference in the Row may have become an alias since.
+    const seen = given && (await withOwnKeys(draft, model, given).catch(() => given))
+    const current = editable(model, row)
+    if (current) return { row, current, seen }
+
+    // What the user typed is kept if someone else has deleted the row, or if it is merely no longer stored.
+    const isDeleted = row.deletedAt !== undefined
+    const isOwnDelete =
+      row.operations.length > 0 || (isDeleted && (await draft.document(ownDeletion(row.key)))?.at === row.deletedAt)
+    if (seen && !isOwnDelete && (isDeleted || row.id !== undefined)) {
+      return { row: { ...row, stale: row.stale || !isDeleted }, current: seen, seen }
+    }
+  }
+  throw new HoldfastError('not-found', `${model.name}: no row has this key.`)
+}
+
+export function baseOf(model: Model, { row, current, seen }: TargetRow): JsonObject {
+  return seen ? changesSince(model, row, seen, current).baseFor([]) : current
+}
+
+export async function editByKey(model: Model, base: JsonObject, change: object): Promise<Edit & { base: JsonObject }> {
+  return { ...editBetween(model, base, await model.shape.edit(base, change), Object.keys(change)), base }
+}
+
+/** A form may pass all its fields. Those that the user has left alone are not sent, so they overwrite nothing. */
+export async function editOnRow(
+  model: Model,
+  { row, current }: TargetRow,
+  seen: JsonObject,
+  change: object,
+): Promise<Edit & { base: JsonObject }> {
+  const { written, baseFor } = changesSince(model, row, seen, current)
+  // The Row and this device's later changes are valid apart, but need not be together.
+  const start = [baseFor([]), seen].find((data) => model.shape.accepts(data)) ?? current
+  const after = await model.shape.edit(start, change)
+  const named = Object.keys(change)
+  const touched = changedFields(model, seen, after).filter((field) => named.includes(field))
+  const derived = changedFields(model, start, after).filter((field) => !named.includes(field))
+  const sent = [...touched, ...derived, ...written.filter((field) => named.includes(field))]
+  const base = baseFor(touched)
+  return { ...partOf(editBetween(model, { ...current, ...base }, after, sent), sent), base }
+}
+
+/** A rejected create that was rolled back is out of sight, but can still be corrected or deleted. */
+function editable(model: Model, { data, operations }: StoredRow): JsonObject | undefined {
+  const last = operations.at(-1)
+  return data ?? (last?.kind === 'create' && last.state === 'failed' ? applyToData(model, last, undefined) : undefined)
+}

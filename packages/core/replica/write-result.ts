@@ -1,0 +1,140 @@
+import { changedFields, fieldsOf, type JsonObject, type Model, withFieldsFrom } from '../model/index.js'
+import type { ServerCopy, StoredOperation, StoredRow } from '../storage/index.js'
+import { isAction } from './advance.js'
+import { type Authorship, sentBy, withCopy, withSent } from './authorship.js'
+import { withShiftedBases } from './bases.js'
+import { afterOwnChange } from './field-history.js'
+import { isWithin, lagsBehind, lastWriteAfter, leftTrace, OLD_COPY_MS } from './lagging-reads.js'
+import type { OperationContext } from './operation-context.js'
+import { isConditional } from './reconcile.js'
+import { applyToData, mayHoldAction } from './replay.js'
+
+/** What the server has shown of a row since it confirmed a write. */
+export interface WriteResult {
+  /** The row in the answer to the write itself, so that nobody can have written in between. */
+  answered?: ServerCopy
+  /** The version in that answer, which a 204 may give without the row. */
+  version?: string | number
+  /** The answer was 202, so the effect may show only later. */
+  isDeferred?: boolean
+  /** The row has taken an id that a deleted row had. */
+  reusesId?: boolean
+  /** The newest copy that is known: the answer, or a read after it. */
+  latest?: ServerCopy
+}
+
+/**
+ * The row with the copy that a confirmed write has left. `replaced` is the copy from before the write, if it is known.
+ * Without a copy that shows the write, the row gets a guess and is marked to be read again.
+ */
+export function withWriteResult(
+  context: OperationContext,
+  result: WriteResult,
+  replaced: ServerCopy | undefined,
+  now: number,
+): StoredRow {
+  const { model, row, operation } = context
+  const expected = expectedCopy(context, result, replaced, now)
+  if (!expected) return { ...row, copy: result.latest, stale: !result.latest }
+
+  const { answered, latest: read, version, isDeferred } = result
+  const isOld = read && read !== answered && lagsBehind(model, expected.notes?.lastWrite, expected, read, now)
+  const latest = isOld ? undefined : read
+  const exact = answered ?? (version !== undefined && latest?.version === version ? latest : undefined)
+  // Without checked versions, the closest to the write's own result is a read straight after it.
+  const isPrompt =
+    !isDeferred && !operation.progress.maybeApplied && isWithin(OLD_COPY_MS, operation.progress.firstAttemptAt, now)
+  const own = exact ?? (isPrompt && model.remote.versions !== 'checked' ? latest : undefined)
+
+  // An operation that was queued while this one was not shown has a base without its effect.
+  let next = withShiftedBases(model, { ...row, copy: expected }, { from: rowBefore(context), to: expected.data })
+  if (own) next = withCopy(model, next, own, authorshipOfResult(model, operation, expected.data, own.data, !!exact))
+  if (!latest) return withGuess(context, next, result)
+  if (latest !== own) next = withCopy(model, next, latest)
+
+  const { lastWrite } = next.copy?.notes ?? {}
+  const written = Object.keys(sentBy(model, operation).values)
+  if (!replaced || !lastWrite || isDeferred || leftTrace(model, replaced, latest, written))
+    return { ...next, stale: false }
+  const notes = { ...next.copy?.notes, lastWrite: { ...lastWrite, replaced: lastWrite.replaced.slice(0, -1) } }
+  return { ...next, stale: false, copy: { ...(next.copy as ServerCopy), notes } }
+}
+
+/** Whether the server applied it to the very copy that it was made on. */
+function isGuarded(model: Model, { kind }: StoredOperation): boolean {
+  return kind === 'create' || isConditional(model, kind)
+}
+
+/** The row that the server applied the write to, as far as is known. */
+function rowBefore({ model, row, operation }: OperationContext): JsonObject | undefined {
+  const { kind, change } = operation
+  if (kind === 'create') return undefined
+  const wasCompared = isGuarded(model, operation) || (change.onRow && !isAction(kind))
+  return wasCompared ? change.base : (row.copy?.data ?? change.base)
+}
+
+/** The copy as the write should have left it, which is what the operations behind it were made on. */
+function expectedCopy(
+  { model, row, operation }: OperationContext,
+  { reusesId }: WriteResult,
+  replaced: ServerCopy | undefined,
+  now: number,
+): ServerCopy | undefined {
+  const before = rowBefore({ model, row, operation })
+  const data = applyToData(model, operation, before)
+  if (!data) return undefined
+
+  const { notes = {}, raw } = row.copy ?? {}
+  const sent = sentBy(model, operation)
+  const history = before && afterOwnChange(notes.history, before, Object.keys(sent.values), sent.by)
+  const lastWrite = { ...lastWriteAfter(model, notes.lastWrite, replaced, now), ...(reusesId && { reusedIdAt: now }) }
+  return withSent({ raw, data, notes: { isGuess: true, sent: notes.sent, history, lastWrite } }, sent)
+}
+
+/** Which differences between the expected row and the write's result are the server's answer to this write. */
+function authorshipOfResult(
+  model: Model,
+  operation: StoredOperation,
+  expected: JsonObject,
+  actual: JsonObject,
+  isExact: boolean,
+): Authorship {
+  const changed = changedFields(model, expected, actual)
+  const set = changed.filter((field) => fieldsOf(operation.change).includes(field))
+  const others = changed.filter((field) => !set.includes(field))
+  if (isExact && isGuarded(model, operation)) return { set, effect: others }
+  // The others may be derived from the write, or a colleague's. A server with versions lets us be strict about that.
+  return !model.remote.versions || isGuarded(model, operation) ? { set, unsure: others } : { set }
+}
+
+/** Until the row can be read, the best knowledge is what the write must have made of it. `known` has its notes. */
+function withGuess(
+  { model, row, operation }: OperationContext,
+  known: StoredRow,
+  { version, isDeferred }: WriteResult,
+): StoredRow {
+  const result = known.copy as ServerCopy
+  const stored = row.copy?.data
+  const replayed =
+    stored && withFieldsFrom(applyToData(model, operation, stored) ?? stored, result.data, fieldsOf(operation.change))
+  const candidate = mayHold(model, row, operation) ? stored : replayed
+  const data = candidate && model.shape.accepts(candidate) ? candidate : result.data
+  const isExact = isGuarded(model, operation) && changedFields(model, data, result.data).length === 0
+
+  const next = withCopy(model, known, { raw: row.copy?.raw, data, version: isExact ? version : undefined }, {})
+  const { notes: { lastWrite, history } = {} } = next.copy as ServerCopy
+  const isUnmade = (isDeferred && operation.kind === 'create') || undefined
+  const notes = { isGuess: true, history, sent: result.notes?.sent, lastWrite: lastWrite && { ...lastWrite, isUnmade } }
+  return { ...next, stale: true, copy: { ...(next.copy as ServerCopy), notes } }
+}
+
+/** Whether a pull may have brought the write's effect already, and perhaps a later edit on top of it. */
+function mayHold(model: Model, row: StoredRow, operation: StoredOperation): boolean {
+  const { kind, change } = operation
+  if (!row.copy || kind === 'create') return !!row.copy
+  // The server has checked that the write came straight after its base, so any other copy is from after the write.
+  const isChecked = isConditional(model, kind) && model.remote.versions === 'checked'
+  return isChecked
+    ? changedFields(model, change.base ?? {}, row.copy.data).length > 0
+    : mayHoldAction(model, row, operation)
+}

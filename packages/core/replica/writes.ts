@@ -1,0 +1,147 @@
+import {
+  editBetween,
+  HoldfastError,
+  isPlainObject,
+  isServerId,
+  type Key,
+  type Model,
+  type Models,
+  messageOf,
+  NOT_AN_ID,
+  newId,
+  type ServerId,
+  type WriteMode,
+} from '../model/index.js'
+import type { Draft, StoredOperation, StoredRow } from '../storage/index.js'
+import { advance } from './advance.js'
+import { discardDependants } from './discard.js'
+import { enqueue, type NewWrite, newOperation } from './enqueue.js'
+import { needsNoRequest } from './reconcile.js'
+import { refKeys, withOwnKeys } from './refs.js'
+import { applyAction } from './replay.js'
+import { baseOf, editByKey, editOnRow, readTarget, type Target, type TargetRow, viewOf } from './targets.js'
+
+/** A write as the app asked for it. Its input is copied when it is made, and checked when it is applied. */
+export interface WritePlan {
+  key: Key
+  mode: WriteMode
+  /** The rows that it will read. */
+  reads: Key[]
+  apply(draft: Draft, moment: Moment): Promise<{ key: Key; operation: StoredOperation }>
+}
+
+export type Moment = Pick<NewWrite, 'now' | 'attendedUntil'> & { models: Models }
+
+export function planCreate(model: Model, input: unknown, { id }: { id?: ServerId } = {}): WritePlan {
+  const { name, remote, write: mode } = model
+  if (id !== undefined && remote.ids !== 'client') {
+    throw new HoldfastError('invalid-config', `${name}: the server assigns ids. To choose one, set ids: 'client'.`)
+  }
+  if (id !== undefined && !isServerId(id)) throw new HoldfastError('invalid-data', `${name}: id ${NOT_AN_ID}`)
+  const key = newId()
+  const checked = model.shape.fromApp(input)
+  // The failure is reported by apply, which comes later.
+  checked.catch(() => {})
+
+  return {
+    key,
+    mode,
+    reads: isPlainObject(input) ? refKeys(model, input) : [],
+    async apply(draft, moment) {
+      const payload = await withOwnKeys(draft, model, await checked)
+      const fresh = {
+        key,
+        collection: name,
+        id: remote.ids === 'client' ? (id ?? key) : undefined,
+        stamp: 0,
+        operations: [],
+      }
+      const row = (id !== undefined && (await vacantRow(draft, model, id, key))) || fresh
+      const operation = await enqueue(draft, model, row, {
+        ...moment,
+        kind: 'create',
+        change: { mode, payload },
+        sets: payload,
+      })
+      return { key: row.key, operation }
+    },
+  }
+}
+
+export function planUpdate(model: Model, target: Target, input: unknown): WritePlan {
+  const change = model.shape.snapshot(input)
+  return planChange(model, target, model.write, refKeys(model, { ...change }), async (draft, view) => {
+    const edit = await (view.seen ? editOnRow(model, view, view.seen, change) : editByKey(model, view.current, change))
+    const payload = await withOwnKeys(draft, model, edit.payload)
+    return { kind: 'update', change: { ...edit, payload }, sets: payload }
+  })
+}
+
+export function planDelete(model: Model, target: Target): WritePlan {
+  return planChange(model, target, model.write, [], async (_, view) => ({
+    kind: 'delete',
+    change: { payload: {}, base: baseOf(model, view) },
+    sets: {},
+  }))
+}
+
+export function planAction(model: Model, kind: string, target: Target, given: unknown): WritePlan {
+  const action = model.actions.get(kind)
+  if (!action) throw new HoldfastError('invalid-config', `${model.name} has no action named ${kind}.`)
+  const input = given === undefined ? undefined : model.shape.json(given)
+
+  return planChange(model, target, action.write ?? model.write, [], async (draft, view) => {
+    const { current } = view
+    try {
+      const after = await model.shape.fromJson(applyAction(model, kind, current, input))
+      const sets = await withOwnKeys(draft, model, editBetween(model, current, after).payload)
+      // An action that is not conditional is meant for whatever the row has become.
+      return { kind, change: { payload: {}, input, base: action.conditional ? baseOf(model, view) : current }, sets }
+    } catch (cause) {
+      if (cause instanceof HoldfastError) throw cause
+      throw new HoldfastError('invalid-data', `${model.name}: ${kind}: ${messageOf(cause)}`, { cause })
+    }
+  })
+}
+
+type Described = Pick<NewWrite, 'kind' | 'sets'> & { change: Omit<NewWrite['change'], 'mode'> }
+
+function planChange(
+  model: Model,
+  target: Target,
+  mode: WriteMode,
+  refs: Key[],
+  describe: (draft: Draft, view: TargetRow) => Promise<Described>,
+): WritePlan {
+  const { key, seen } = readTarget(model, target)
+  return {
+    key,
+    mode,
+    reads: [key, ...refs],
+    async apply(draft, moment) {
+      const view = await viewOf(draft, model, key, seen)
+      const { kind, change, sets } = await describe(draft, view)
+      const entry = { ...moment, kind, sets, change: { ...change, mode, onRow: seen && true } }
+      const { row } = view
+      const unsent = newOperation(draft, model, entry, [])
+      // Saving a form that has no changes sends nothing, unless that is how the user tries a rejected write again.
+      if (needsNoRequest(unsent) && row.operations[0]?.state !== 'failed') {
+        return { key: row.key, operation: advance(model, unsent, { type: 'accepted' }) }
+      }
+      const operation = await enqueue(draft, model, row, entry)
+      if (operation.state === 'discarded') await discardDependants(draft, moment.models, row.key)
+      return { key: row.key, operation }
+    },
+  }
+}
+
+/** An id that was used before keeps its record, so that its old delete and its new create stay in order. */
+async function vacantRow(draft: Draft, { name }: Model, id: ServerId, alias: Key): Promise<StoredRow | undefined> {
+  await draft.loadIds(name, [id])
+  const row = draft.withId(name, id)
+  if (!row) return undefined
+  if (row.data) throw new HoldfastError('invalid-data', `${name}: id is taken by another row.`)
+  draft.put({ key: alias, collection: name, aliasOf: row.key, stamp: 0, operations: [] })
+  // If a rename gave the id up, its tombstone stops leading to the renamed row.
+  return { ...row, aliasOf: undefined }
+}

@@ -1,0 +1,119 @@
+import { type Answer, type Failure, isUnreachable, type RowReading } from '../http/index.js'
+import { type Item, isSameId, isServerId, NOT_AN_ID, type ServerId } from '../model/index.js'
+import { confirm, type Evidence, isConclusive, type OperationContext, seenIn, withOperation } from '../replica/index.js'
+import type { Draft } from '../storage/index.js'
+import { frozenOf } from './exchange.js'
+import { type Job, type LeaderContext, type RowReader, withClaimed } from './leader-context.js'
+import { adoptIfMadeByIt, NOT_SHOWN_YET } from './look-up.js'
+import { type Content, contentOf, isWholeRow } from './write-answer.js'
+
+/** Each read can cross with another pull. After this many, the row is confirmed and marked to be read later. */
+const MAX_READS = 3
+
+/** Confirms a write that the server has accepted. Returns a failure if the answer cannot be trusted that far. */
+export async function acceptAnswer(
+  leader: LeaderContext,
+  job: Job,
+  answer: Answer,
+  read: RowReader,
+): Promise<Failure | undefined> {
+  const { model, operation } = job
+  const leavesNoRow =
+    operation.kind === 'delete' || (operation.kind === 'create' && operation.change.mode === 'send-only')
+  if (leavesNoRow)
+    return void (await withClaimed(leader, job, (draft, context) => confirm(draft, context, {}, leader.now())))
+
+  const content = contentOf(model, answer, frozenOf(job))
+  const isDeferred = answer.status === 202
+  if (isDeferred && frozenOf(job).intent.id === undefined) return acceptReceipt(leader, job, answer, content.id, read)
+  const { id, item } = (await renameIn(leader, job, content, read)) ?? content
+  if (!isServerId(id)) {
+    const problem = id === undefined ? 'the answer has no id. Check idField and unwrap.' : `the id ${NOT_AN_ID}`
+    return untrusted(answer, `${model.name}: ${problem}`)
+  }
+  const known = { id, version: content.version, isDeferred }
+  if (item && (await confirmWith(leader, job, known, { item }))) return undefined
+
+  for (let reads = 0; reads < MAX_READS; reads++) {
+    const reading = await read(model, id)
+    // Something that garbles its answers, or redirects to a page, and cannot show the row may not be the API at all.
+    if (!reading.found && answer.fault) return untrusted(answer, answer.fault.message)
+    const isPage = !!reading.reply?.answer && isUnreachable(reading.reply)
+    if (isPage && answer.redirectedTo !== undefined)
+      return untrusted(answer, 'The answer was a redirect to a web page.')
+    if (!reading.found) break
+    if (await confirmWith(leader, job, known, { item, reading })) return undefined
+  }
+  await confirmWith(leader, job, known, { item, isLast: true })
+  return undefined
+}
+
+/** Confirms it if the answer's item or the reading shows the row as it is now, or if this is the last try. */
+async function confirmWith(
+  leader: LeaderContext,
+  job: Job,
+  known: Evidence & { id: ServerId },
+  { item, reading, isLast }: { item?: Item; reading?: RowReading; isLast?: boolean },
+): Promise<boolean> {
+  const { model } = job
+  async function attempt(draft: Draft, context: OperationContext): Promise<'inconclusive' | undefined> {
+    const found = item && isWholeRow(context, item) ? asAnswerTo(context, item) : undefined
+    const inAnswer = await seenIn(draft, model, { found, stamp: context.operation.stamp ?? 0 })
+    const seen = reading ? await seenIn(draft, model, reading) : inAnswer
+    const evidence = { ...known, seen, answered: typeof inAnswer?.copy === 'object' ? inAnswer.copy : undefined }
+    if (!isLast && !(await isConclusive(draft, context, evidence))) return 'inconclusive'
+    await confirm(draft, context, evidence, leader.now())
+  }
+  return (await withClaimed(leader, job, attempt, [{ collection: model.name, id: known.id }])) !== 'inconclusive'
+}
+
+/** A write's answer may be a summary too. It is known to be whole only if it has all that a whole copy had. */
+function asAnswerTo({ row }: OperationContext, item: Item): Item {
+  return { ...item, isWhole: !!row.copy?.notes?.isWhole }
+}
+
+/**
+ * An id can change, as a slug does with its title. But another id in an answer may also be a receipt's or a copy's,
+ * so it counts only if the old id no longer names a row of its own, and the new one does.
+ */
+async function renameIn(
+  leader: LeaderContext,
+  { model, key, operation }: Job,
+  { id, renamed }: Content,
+  read: RowReader,
+): Promise<Content['renamed']> {
+  if (!renamed) return undefined
+  const { item } = renamed
+  const row = await leader.journal.inspect((draft) => draft.row(key))
+  const isRow = !!item && !!row && isWholeRow({ model, row, operation }, item)
+  if (operation.kind === 'update' && isRow) return renamed
+  if (operation.kind !== 'update' && !isRow) return undefined
+  const old = await read(model, id as ServerId)
+  if (old.found !== 'gone' && !isSameId(old.givenId, renamed.id)) return undefined
+  return typeof (await read(model, renamed.id)).found === 'object' ? renamed : undefined
+}
+
+/** A create was answered with 202, so its row has no known id. It stays queued until a read shows the row. */
+async function acceptReceipt(
+  leader: LeaderContext,
+  job: Job,
+  answer: Answer,
+  given: unknown,
+  read: RowReader,
+): Promise<Failure | undefined> {
+  const id = isServerId(given) ? given : undefined
+  const reading = id === undefined ? undefined : await read(job.model, id)
+  await withClaimed(leader, job, async (draft, context) => {
+    if (reading && (await adoptIfMadeByIt(draft, context, reading, leader.now()))) return
+    const { row, operation } = context
+    const progress = { ...operation.progress, receipt: { at: leader.now(), id } }
+    draft.put(withOperation(row, { ...operation, progress }))
+  })
+  // This is ignored if the operation has just been confirmed.
+  return { verdict: 'unknown', answer, error: NOT_SHOWN_YET }
+}
+
+function untrusted(answer: Answer, reason: string): Failure {
+  const message = answer.fault?.message ?? reason
+  return { verdict: 'unknown', answer, error: { category: 'server', message, httpStatus: answer.status } }
+}

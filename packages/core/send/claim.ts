@@ -1,0 +1,109 @@
+import { type ClaimOrder, type ClaimReport, MAX_BACKOFF_MS } from 'holdfast/machines'
+import {
+  advance,
+  canRepeat,
+  needsCopy,
+  type OperationContext,
+  prepare,
+  saveWithReplay,
+  withOperation,
+} from '../replica/index.js'
+import { type Candidate, type Draft, type StoredOperation, selectNextAttempt } from '../storage/index.js'
+import { type Job, type LeaderContext, operationOfCandidate } from './leader-context.js'
+import { RequestBatches } from './request-batches.js'
+import { scan } from './scan.js'
+import { routeOf, type SlowRoutes } from './slow-routes.js'
+
+export interface Claim extends ClaimReport {
+  /** One entry for each request: a single operation, or a batch. */
+  batches: Job[][]
+}
+
+/** Takes the next operations that can go, and stores that they are under way. */
+export async function claim(
+  draft: Draft,
+  leader: LeaderContext,
+  order: ClaimOrder,
+  slowRoutes: SlowRoutes,
+): Promise<Claim> {
+  const now = leader.now()
+  const { routes } = slowRoutes
+  const [{ candidates, urgent, more, firstDeletes }, nextInMs] = await Promise.all([
+    scan(draft, leader, order.limit, routes),
+    nextAttemptIn(draft, leader, now),
+  ])
+  const batches = new RequestBatches()
+  const report = (): Claim => ({ batches: batches.all, requests: batches.all.length, nextInMs })
+
+  let slowSlots = slowRoutes.freeSlots
+
+  for (const candidate of candidates) {
+    const { collection, kind, seq, blocker } = candidate
+    const isSlow = !urgent.includes(candidate) && routes.includes(routeOf(collection, kind))
+    const isFull = (batches.all.length >= order.limit || (isSlow && slowSlots <= 0)) && !batches.hasRoom(collection)
+    if (isFull && blocker === null) return report()
+    const found = await operationOfCandidate(draft, leader, candidate)
+    // An earlier delete may free a name that a new row needs. Its answer brings the next claim.
+    const isNewCreate = kind === 'create' && !found?.operation.progress.request
+    if (isNewCreate && blocker === null && seq > (firstDeletes.get(collection) ?? seq)) continue
+    const operation = found && claimed(found, candidate, now)
+    if (!found || !operation) continue
+    const { model, row } = found
+    const context = { model, row, operation }
+
+    const lacking = lackOf(context, batches.placeFor(model, operation), order, now)
+    // The requests that were claimed go first. Their answers bring the next claim.
+    if (lacking) return lacking === 'room' || batches.all.length > 0 ? report() : { ...report(), needs: lacking }
+
+    if (operation.state !== 'preparing') saveWithReplay(draft, model, withOperation(row, operation))
+    const taken = operation.state === 'preparing' ? await prepare(draft, context, leader.models, now) : operation
+    if (taken?.state !== 'sending' && taken?.state !== 'checking') continue
+    if (isSlow && batches.placeFor(model, taken) === batches.all.length) slowSlots--
+    batches.add({ model, key: row.key, operation: taken })
+    const isPromptDelete = kind === 'delete' && !isSlow && taken.progress.error?.category !== 'timeout'
+    if (isPromptDelete && !firstDeletes.has(collection)) firstDeletes.set(collection, seq)
+  }
+  return { ...report(), more }
+}
+
+/** What an operation must wait for before it can make the claim's request number `place`. */
+function lackOf(
+  { model, operation }: OperationContext,
+  place: number,
+  { limit, freeSlots, first, oneChanceWindow }: ClaimOrder,
+  now: number,
+): 'room' | 'contact' | 'identity' | undefined {
+  if (operation.state !== 'checking' && operation.state !== 'preparing') return undefined
+  if (place >= limit) return 'room'
+  if (first) return first
+
+  // An online-only write is never repeated by itself, whatever key it has.
+  const hasOneChance = operation.change.mode === 'online-only' || !canRepeat(model, operation, now)
+  if (operation.state === 'checking' || !hasOneChance) return undefined
+  if (place >= freeSlots) return 'room'
+  return oneChanceWindow && now >= oneChanceWindow.from && now <= oneChanceWindow.until ? undefined : 'contact'
+}
+
+/** The operation as the machine leaves it when the drain reaches for it, if it is free to be reached for. */
+export function claimed(
+  { model, row, operation }: OperationContext,
+  { blocker }: Candidate,
+  now: number,
+): StoredOperation | undefined {
+  const free = operation.state === 'blocked' && operation.progress.blockedBy === undefined
+  const ready = free ? advance(model, operation, { type: 'unblocked' }) : operation
+  if (ready.state !== 'ready') return undefined
+  return advance(model, ready, {
+    type: 'claimed',
+    now,
+    blockedBy: blocker ?? undefined,
+    needsCopy: needsCopy(model, row, ready),
+  })
+}
+
+async function nextAttemptIn(draft: Draft, { models }: LeaderContext, now: number): Promise<number | undefined> {
+  const [[next] = []] = await draft.peek(selectNextAttempt([...models.keys()]))
+  if (!next) return undefined
+  const waitMs = Number(next.at) - now
+  return waitMs > MAX_BACKOFF_MS ? 0 : Math.max(waitMs, 0)
+}

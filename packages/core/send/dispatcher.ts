@@ -1,0 +1,106 @@
+import type { DrainEvent } from 'holdfast/machines'
+import { type Reply, readRow } from '../http/index.js'
+import { canRepeat, sendEvent } from '../replica/index.js'
+import { readBeforeSending } from './check.js'
+import type { ConnectivityProbe } from './connectivity-probe.js'
+import { exchange } from './exchange.js'
+import { type Job, type LeaderContext, type RowReader, withClaimed } from './leader-context.js'
+import { storeReply } from './settle.js'
+import type { SlowRoutes } from './slow-routes.js'
+
+/** Stores the result of one operation's request. It may be run again if its commit fails. */
+type Settlement = () => Promise<unknown>
+
+interface DispatcherOptions {
+  leader: LeaderContext
+  connectivity: ConnectivityProbe
+  slowRoutes: SlowRoutes
+  send(event: DrainEvent): void
+  /** Whether a claimed request may still go. */
+  mayLeave(): boolean
+}
+
+/** Carries claimed operations to the server, a few requests at a time, and their results back to the store. */
+export class Dispatcher {
+  readonly #options: DispatcherOptions
+  readonly #inFlight = new Map<AbortController, Job[]>()
+  #unsaved: Settlement[] = []
+
+  constructor(options: DispatcherOptions) {
+    this.#options = options
+  }
+
+  readonly read: RowReader = (model, id) =>
+    this.#options.leader.limiter.run('write', async () => {
+      const { leader, connectivity } = this.#options
+      const reading = await readRow(leader, model, id, leader.lifetime)
+      connectivity.note(reading.reply)
+      return reading
+    })
+
+  /** Sends one request. The machine hears `answered` as soon as its slot is free, and `settled` once it is stored. */
+  async dispatch(jobs: Job[]): Promise<void> {
+    this.#options.slowRoutes.begin(jobs)
+    const settlements = await this.#options.leader.limiter.run('write', () => this.#attempt(jobs))
+    await this.#store(settlements).catch(() => this.#options.send({ type: 'storageFailed' }))
+    this.#options.send({ type: 'settled' })
+  }
+
+  get hasUnsaved(): boolean {
+    return this.#unsaved.length > 0
+  }
+
+  /** An answer that could not be stored is worth more than another attempt, so it is kept until it can be. */
+  storeUnsaved(): Promise<void> {
+    return this.#store(this.#unsaved.splice(0))
+  }
+
+  /** Cutting off a request that cannot be repeated would leave the user with a question, so only closing does. */
+  abort(which: 'repeatable' | 'all'): void {
+    const now = this.#options.leader.now()
+    for (const [controller, jobs] of this.#inFlight) {
+      if (which === 'all' || jobs.every(({ model, operation }) => canRepeat(model, operation, now))) controller.abort()
+    }
+  }
+
+  async #attempt(claimed: Job[]): Promise<Settlement[]> {
+    const { leader, connectivity, slowRoutes, send, mayLeave } = this.#options
+    const release = (job: Job) => () =>
+      withClaimed(leader, job, (draft, context) => sendEvent(draft, context, { type: 'released' }))
+    const controller = new AbortController()
+    const { signal } = controller
+    let heardAt: number | undefined
+    const note = (reply: Reply | undefined): void => {
+      slowRoutes.note(claimed, reply)
+      heardAt = connectivity.note(reply) ?? heardAt
+    }
+
+    try {
+      if (!mayLeave()) return claimed.map(release)
+      this.#inFlight.set(controller, claimed)
+      const [first] = claimed
+      const checked =
+        first?.operation.state === 'checking' ? await readBeforeSending(leader, first, { signal, note }) : first
+      if (!checked) return []
+      const jobs = [checked, ...claimed.slice(1)]
+      const replies = await exchange(leader, jobs, signal)
+      for (const reply of new Set(replies)) note(reply)
+      return jobs.map((job, index) => () => storeReply(leader, job, replies[index] as Reply, this.read))
+    } catch {
+      // Only a check's commit can fail here, and then nothing has been sent.
+      send({ type: 'storageFailed' })
+      return claimed.map(release)
+    } finally {
+      this.#inFlight.delete(controller)
+      slowRoutes.end(claimed)
+      send({ type: 'answered', heardAt })
+    }
+  }
+
+  async #store(settlements: Settlement[]): Promise<void> {
+    const results = await Promise.allSettled(settlements.map((settlement) => settlement()))
+    this.#unsaved.push(...settlements.filter((_, index) => results[index]?.status === 'rejected'))
+    const failed = results.find((result) => result.status === 'rejected')
+    if (failed) throw failed.reason
+  }
+}

@@ -1,0 +1,172 @@
+import { dequal } from 'dequal/lite'
+import { type ClaimOrder, type DrainEvent, drainMachine } from 'holdfast/machines'
+import { Subscription } from 'rxjs'
+import { type Actor, createActor, type SnapshotFrom, toPromise } from 'xstate'
+import type { Alarm, Handover } from '../model/index.js'
+import { sendEvent } from '../replica/index.js'
+import { dueAt, inState, touches } from '../storage/index.js'
+import { type Claim, claim } from './claim.js'
+import { ConnectivityProbe } from './connectivity-probe.js'
+import { CourierOutbox } from './courier-outbox.js'
+import { Dispatcher } from './dispatcher.js'
+import type { LeaderContext, SendContext } from './leader-context.js'
+import { SlowRoutes } from './slow-routes.js'
+import { resumeWaiting, sweep } from './sweep.js'
+import { takeLead } from './takeover.js'
+
+type DrainConditions = Extract<DrainEvent, { type: 'observed' }>['conditions']
+
+const NOTHING: Claim = { batches: [], requests: 0 }
+
+/** Runs the drain machine for as long as this tab leads. The machine decides, and this does the work behind its actions. */
+export class DrainRunner {
+  readonly #leader: LeaderContext
+  readonly #actor: Actor<typeof drainMachine>
+  readonly #alarm: Alarm
+  readonly #connectivity: ConnectivityProbe
+  readonly #dispatcher: Dispatcher
+  readonly #handover: Handover
+  readonly #slowRoutes: SlowRoutes
+
+  /** When there is more to do, if the outbox is not empty. */
+  dueAt: number | undefined
+
+  /** `onRest` is called when a `sync` has run its course. */
+  constructor(services: SendContext, onRest: () => void) {
+    const slowRoutes = new SlowRoutes(services.concurrency)
+    const send = (event: DrainEvent): void => this.send(event)
+    const leader = takeLead(services, (reason) => {
+      this.#connectivity.obstacle = reason
+    })
+    const mayLeave = (): boolean => this.#actor.getSnapshot().hasTag('sending') && !services.gateway.heldUntil()
+    this.#leader = leader
+    this.#slowRoutes = slowRoutes
+    this.#alarm = services.scheduler.start((reason) => send({ type: reason === 'due' ? 'wake' : 'hint' }), {
+      account: services.account,
+      job: 'send',
+    })
+    this.#connectivity = new ConnectivityProbe(leader, slowRoutes, send)
+    this.#dispatcher = new Dispatcher({ leader, connectivity: this.#connectivity, slowRoutes, send, mayLeave })
+    this.#handover = services.connectHandover(new CourierOutbox(leader, this.#dispatcher.read), this.#alarm.courier)
+
+    const machine = drainMachine.provide({
+      actions: {
+        claim: (_, order) => void this.#report(this.#claim(order)),
+        recover: (_, { recall }) => void this.#report(this.#recover(recall)),
+        park: () => void this.#report(this.#park()),
+        probe: () => this.#connectivity.probe(),
+        identify: () => this.#connectivity.identify(),
+        handOver: () => this.#handover.handOver(),
+        schedule: (_, { delayMs }) => {
+          this.dueAt = delayMs === undefined ? undefined : services.now() + delayMs
+          this.#alarm.set(delayMs)
+        },
+        finishSync: onRest,
+      },
+    })
+    this.#actor = createActor(machine, {
+      input: { concurrency: services.concurrency, needsIdentity: services.authenticator.needsIdentity },
+    })
+  }
+
+  /** Sends until it is told to stop or the client closes, and then waits for what is under way. */
+  async run(stop: AbortSignal, setBusy: (isBusy: boolean) => void): Promise<void> {
+    const { journal, lifetime, emit } = this.#leader
+    const finish = (): void => {
+      this.send({ type: 'stop' })
+      if (lifetime.aborted) this.#dispatcher.abort('all')
+    }
+    const links = new Subscription()
+    links.add(journal.commits$.subscribe((commit) => touches(commit, 'outbox') && this.send({ type: 'changed' })))
+    links.add(journal.signals$('auth-resumed').subscribe(() => this.send({ type: 'authResumed' })))
+    let lastState = ''
+    let isBusy = false
+    this.#actor.subscribe((snapshot) => {
+      const { value } = snapshot
+      if (lastState !== JSON.stringify(value)) emit({ type: 'drain-changed', state: value, rest: restOf(value) })
+      lastState = JSON.stringify(value)
+      if (isBusy !== hasWork(snapshot)) setBusy(!isBusy)
+      isBusy = hasWork(snapshot)
+    })
+    for (const signal of [stop, lifetime]) {
+      signal.addEventListener('abort', finish)
+      links.add(() => signal.removeEventListener('abort', finish))
+    }
+
+    await toPromise(this.#actor.start())
+    links.unsubscribe()
+    this.#connectivity.stop()
+    await this.#handover.idle()
+    this.#alarm.stop()
+  }
+
+  /** Any event may make the machine choose its next step, so it first hears of what has changed around it. */
+  send(event: DrainEvent): void {
+    const { status, context } = this.#actor.getSnapshot()
+    if (status !== 'active') return
+    const conditions = this.#conditions()
+    if (!dequal(conditions, context.conditions)) this.#actor.send({ type: 'observed', conditions })
+    if (this.#actor.getSnapshot().status === 'active') this.#actor.send(event)
+  }
+
+  cancel(): void {
+    this.send({ type: 'cancel' })
+    this.#dispatcher.abort('repeatable')
+  }
+
+  #conditions(): DrainConditions {
+    const { gateway, now } = this.#leader
+    const heldUntil = gateway.heldUntil()
+    return {
+      heldForMs: heldUntil && heldUntil - now(),
+      mayBeOffline: !!this.#connectivity.obstacle || !!this.#alarm.seemsOffline?.(),
+      isHandedOver: this.#handover.isActive,
+      hasUnsavedAnswers: this.#dispatcher.hasUnsaved,
+    }
+  }
+
+  async #recover(recall: boolean): Promise<Claim> {
+    await this.#dispatcher.storeUnsaved()
+    if (recall) await this.#handover.recall()
+    return NOTHING
+  }
+
+  async #claim(order: ClaimOrder): Promise<Claim> {
+    const leader = this.#leader
+    if (order.resumeAuth) await resumeWaiting(leader)
+    if (order.wakeUp !== 'none') {
+      const due = order.wakeUp === 'all' ? inState('backing-off') : dueAt(leader.now())
+      await sweep(leader, due, (draft, context) => sendEvent(draft, context, { type: 'due' }))
+    }
+    return leader.write((draft) => claim(draft, leader, order, this.#slowRoutes))
+  }
+
+  async #park(): Promise<Claim> {
+    const error = { category: 'auth', message: 'This account has to sign in again.' } as const
+    await sweep(this.#leader, inState('ready'), (draft, context) =>
+      sendEvent(draft, context, { type: 'unauthorized', error }),
+    )
+    return NOTHING
+  }
+
+  async #report(work: Promise<Claim>): Promise<void> {
+    const { batches, ...report } = await work.catch(() => {
+      this.send({ type: 'storageFailed' })
+      return NOTHING
+    })
+    // The requests queue for their slots before the machine can ask for more.
+    for (const jobs of batches) void this.#dispatcher.dispatch(jobs)
+    this.send({ type: 'claimed', ...report })
+  }
+}
+
+/** Requests may still be under way when the drain comes to rest, as after one of them has found the network gone. */
+function hasWork(snapshot: SnapshotFrom<typeof drainMachine>): boolean {
+  return snapshot.status === 'active' && (!snapshot.hasTag('resting') || snapshot.context.unfinished > 0)
+}
+
+/** Why the drain is not working, if it is not. */
+function restOf(value: SnapshotFrom<typeof drainMachine>['value']): string | undefined {
+  const running = typeof value === 'object' ? value.running : value
+  return typeof running === 'object' && 'resting' in running ? running.resting : undefined
+}

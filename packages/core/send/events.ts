@@ -1,0 +1,42 @@
+import type { OutboxItemEvent } from 'holdfast/machines'
+import { type Failure, isReplayed } from '../http/index.js'
+
+/** What a failed request means to the outbox item machine. */
+export function eventOfFailure({ verdict, error, retryAt, answer, otherBytes }: Failure, now: number): OutboxItemEvent {
+  const setback = { error, now, retryAt, jitter: Math.random() }
+  switch (verdict) {
+    case 'auth':
+      return { type: 'unauthorized', error }
+    case 'retry':
+      return { type: 'deferred', ...setback }
+    case 'unknown':
+      return { type: 'unanswered', ...setback }
+    case 'aborted':
+      return { type: 'abandoned', ...setback }
+    case 'version-conflict':
+    case 'gone':
+      return { type: 'rebuffed', reason: 'stale', replayed: isReplayed(answer), ...setback }
+    case 'business-conflict':
+      return { type: 'rebuffed', reason: 'business', replayed: isReplayed(answer), ...setback }
+    default:
+      return { type: 'rejected', error, otherBytes }
+  }
+}
+
+/** The sender stopped before it heard the answer. */
+export function abandoned(now: number): OutboxItemEvent {
+  return eventOfFailure(
+    { verdict: 'aborted', error: { category: 'network', message: 'The app closed before the answer came.' } },
+    now,
+  )
+}
+
+/** A read changes nothing, so its outcome is never in doubt, and it cannot be in conflict. */
+export function eventOfRead(failure: Failure, now: number): OutboxItemEvent {
+  const { verdict } = failure
+  if (verdict === 'retry' || verdict === 'unknown') return eventOfFailure({ ...failure, verdict: 'retry' }, now)
+  return eventOfFailure(
+    verdict === 'auth' || verdict === 'aborted' ? failure : { ...failure, verdict: 'rejected' },
+    now,
+  )
+}

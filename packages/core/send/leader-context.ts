@@ -1,0 +1,95 @@
+import type { Authenticator, Gateway, RequestLimiter, RowReading } from '../http/index.js'
+import type {
+  Courier,
+  Emit,
+  Handover,
+  HandoverOutbox,
+  Key,
+  Model,
+  Models,
+  Scheduler,
+  ServerId,
+} from '../model/index.js'
+import { findOperation, type OperationContext } from '../replica/index.js'
+import {
+  type Address,
+  type Candidate,
+  type Draft,
+  type DraftChange,
+  type Journal,
+  type ScanOptions,
+  type Sql,
+  type StoredOperation,
+  selectCandidates,
+} from '../storage/index.js'
+
+/** What sending needs from the client. */
+export interface SendContext {
+  account: string
+  models: Models
+  journal: Journal
+  gateway: Gateway
+  limiter: RequestLimiter
+  authenticator: Pick<Authenticator, 'needsIdentity' | 'isOurs'>
+  scheduler: Scheduler
+  concurrency: number
+  /** Aborts when the client closes. */
+  lifetime: AbortSignal
+  now(): number
+  emit: Emit
+  /** Connects the outbox to the scheduler's courier, if it has one. */
+  connectHandover(outbox: HandoverOutbox, courier: Courier | undefined): Handover
+}
+
+/** The context of the one tab that sends. */
+export interface LeaderContext extends SendContext {
+  /** As `journal.write`, but refused once another tab has taken the lead. */
+  write<T>(change: DraftChange<T>, reads?: Address[]): Promise<T>
+}
+
+/** Reads one row, within the drain's limit on requests. */
+export type RowReader = (model: Model, id: ServerId) => Promise<RowReading>
+
+/** An operation as it was claimed. */
+export interface Job {
+  model: Model
+  key: Key
+  operation: StoredOperation
+}
+
+/** Changes a claimed operation, unless it has been settled some other way meanwhile, as by a pull. */
+export function withClaimed<T>(
+  leader: LeaderContext,
+  job: Job,
+  change: (draft: Draft, context: OperationContext) => T | Promise<T>,
+  reads: Address[] = [],
+): Promise<T | undefined> {
+  return leader.write(
+    async (draft) => {
+      const context = await findOperation(draft, leader.models, job.key, job.operation.id)
+      return context?.operation.state === job.operation.state ? change(draft, context) : undefined
+    },
+    [job.key, ...reads],
+  )
+}
+
+export async function peekCandidates(
+  draft: Draft,
+  { models }: Pick<SendContext, 'models'>,
+  where: Sql,
+  limit: number,
+  options?: ScanOptions,
+): Promise<Candidate[]> {
+  const [rows] = await draft.peek(selectCandidates(where, [...models.keys()], limit, options))
+  return JSON.parse(String(rows?.[0]?.candidates))
+}
+
+/** A scan does not see the draft. If the draft has changed the operation, its commit will bring another scan. */
+export async function operationOfCandidate(
+  draft: Draft,
+  { models }: Pick<SendContext, 'models'>,
+  { key, seq, revision }: Candidate,
+): Promise<OperationContext | undefined> {
+  const operation = (await draft.row(key))?.operations.find((other) => other.seq === seq && other.revision === revision)
+  return operation && findOperation(draft, models, key, operation.id)
+}

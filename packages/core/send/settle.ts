@@ -1,0 +1,50 @@
+import type { Failure, Reply } from '../http/index.js'
+import {
+  advance,
+  confirm,
+  isAction,
+  type OperationContext,
+  saveWithReplay,
+  sendEvent,
+  sentBy,
+  storeServerCopy,
+  withOperation,
+  withSent,
+} from '../replica/index.js'
+import { type Draft, THIS_COMMIT } from '../storage/index.js'
+import { acceptAnswer } from './accept.js'
+import { eventOfFailure } from './events.js'
+import { type Job, type LeaderContext, type RowReader, withClaimed } from './leader-context.js'
+
+/** Stores what the server said to a write. */
+export async function storeReply(leader: LeaderContext, job: Job, reply: Reply, read: RowReader): Promise<void> {
+  const failure = reply.verdict === 'confirmed' ? await acceptAnswer(leader, job, reply.answer, read) : reply
+  if (failure) await withClaimed(leader, job, (draft, context) => fail(draft, context, failure, leader.now()))
+}
+
+async function fail(draft: Draft, context: OperationContext, failure: Failure, now: number): Promise<void> {
+  const { model, row, operation } = context
+  if (failure.verdict === 'gone' && operation.kind === 'delete') return confirm(draft, context, {}, now)
+
+  // A row that has no id yet has no copy that could be stale.
+  const verdict = failure.verdict === 'version-conflict' && row.id === undefined ? 'business-conflict' : failure.verdict
+  const event = eventOfFailure({ ...failure, verdict }, now)
+  const next = advance(model, operation, event)
+  const isToBeCompared = event.type === 'rebuffed' && event.reason === 'stale' && !next.progress.request
+  // The network may have delivered the request twice, and the 409 be due to the first delivery. A read will tell.
+  const mayBeOwnDoing =
+    next.state === 'business-conflict' &&
+    row.id !== undefined &&
+    !isAction(operation.kind) &&
+    (operation.kind === 'create' || next.progress.request?.keyKeptForMs !== undefined)
+  if (mayBeOwnDoing) return saveWithReplay(draft, model, { ...withOperation(row, next), stale: true })
+  if (!isToBeCompared) return sendEvent(draft, context, event)
+
+  const version = operation.progress.request?.intent.version ?? row.copy?.version
+  // The version may be stale because an earlier delivery of this very update was applied.
+  const copy = row.copy && operation.kind === 'update' ? withSent(row.copy, sentBy(model, operation)) : row.copy
+  const rebuffed = withOperation({ ...row, copy }, { ...next, change: { ...next.change, rebuffed: { version } } })
+  if (verdict === 'gone') await storeServerCopy(draft, model, rebuffed, 'deleted', operation.stamp ?? 0, now)
+  // The new stamp keeps a read that is already under way from passing for the fresh one.
+  else saveWithReplay(draft, model, { ...rebuffed, stale: true, stamp: THIS_COMMIT })
+}

@@ -1,0 +1,87 @@
+// The database: its tables and formats, and the journal through which every change is committed as one batch.
+
+export { CommitLog } from './commit-log.js'
+export {
+  CLEAR_READ_STATE,
+  type DocumentRef,
+  EPOCH,
+  FENCE,
+  type Fence,
+  HOLD,
+  ownDeletion,
+  parseDocument,
+  selectDocument,
+  selectDocuments,
+  textOf,
+  UNREACHABLE,
+} from './documents.js'
+export { type Address, Draft } from './draft.js'
+export { upgradeFormat } from './format.js'
+export { type DraftChange, Journal } from './journal.js'
+export { CLEAR_MEMBERS, deleteMembers, insertMembers, type ListState, renameMember } from './list-members-table.js'
+export { type Commit, type Hold, holdEnd, touches } from './notice.js'
+export { type OutboxFilter, selectOperations, selectProblems } from './outbox-listing.js'
+export {
+  type Candidate,
+  CLAIMED_OR_ATTENDED,
+  dueAt,
+  FIRST_OF_EACH_ROUTE,
+  FROZEN_CREATES,
+  havingOperation,
+  inState,
+  LEAST_TRIED_FIRST,
+  notBehindDelete,
+  OUTBOX_IS_EMPTY,
+  onRoutes,
+  referringTo,
+  type ScanOptions,
+  SELECT_COUNTS,
+  SELECT_NEXT_RETRY,
+  SELECT_OLDEST_PENDING,
+  SELECT_STATES,
+  selectCandidates,
+  selectFirstDeletes,
+  selectNextAttempt,
+  URGENT,
+} from './outbox-scans.js'
+export { CLEAR_OUTBOX, decodeOperation, type PlacedOperation } from './outbox-table.js'
+export {
+  type Change,
+  type CopyFingerprint,
+  type CopyNotes,
+  type FieldHistory,
+  type FrozenRequest,
+  type LastWrite,
+  needsDecision,
+  type OperationState,
+  type Outcome,
+  type Progress,
+  type ServerCopy,
+  STATUS_OF_STATE,
+  type StoredOperation,
+  type StoredRow,
+  THIS_COMMIT,
+  type WireForm,
+} from './records.js'
+export { removeExpired } from './retention.js'
+export {
+  deleteRecords,
+  fieldOf,
+  inCollection,
+  selectAliases,
+  selectStaleIds,
+  selectUnheardIds,
+  WITHHELD,
+  withIds,
+} from './rows-table.js'
+export { all, join, limitTo, list, present, raw, type Sql, sql } from './sql.js'
+export {
+  type CollectionState,
+  collectionState,
+  type FeedState,
+  feedState,
+  parseScopeName,
+  revivedError,
+  scopeName,
+  storedError,
+} from './sync-state.js'
