@@ -87,7 +87,9 @@ export const ACTS: Acts = {
     world.advance(ms)
   },
 
-  'set clock'(_, device, { ms }) {
+  'set clock'({ api, clock }, device, { ms }) {
+    const lagging = api.writtenAt.filter(({ by, at }) => by === device.user.name && clock.now() - at < api.lagMs)
+    for (const { name } of lagging) device.user.mistimed.add(name)
     device.clock.jump(ms)
     device.wasSetBack ||= ms < 0
     device.wasSetForward ||= ms > 0

@@ -34,6 +34,8 @@ export class Api {
   readonly lagMs: number
   /** The writes that were refused because they would have put a row's start after its end. */
   readonly disordered: { by: string; name: string }[] = []
+  /** When each request's write was applied, by the server's clock. */
+  readonly writtenAt: { by: string; name: string; at: number }[] = []
   #resends = 0
 
   constructor(setting: Setting, clock: VirtualClock) {
@@ -111,6 +113,7 @@ export class Api {
         const origin = kind === 'create' ? originOf(row as ServerItem & Item) : row.origin
         const derived = { rev, origin, title: tokenOf(row.title), note: tokenOf(row.note) }
         this.history.push({ rev, account, by, kind, collection, row: { ...row, ...derived } as ServerItem, before })
+        this.writtenAt.push({ by, name: row.name, at: clock.now() })
         return derived
       },
     })
