@@ -6,9 +6,17 @@ import type { Decision } from './user.js'
 import type { World } from './world.js'
 import { WRITING } from './writing.js'
 
+const TIMEOUT_MS = 30_000
 const KEY_LIFETIME_MS = 24 * 3_600_000
 
 type Acts = { [Type in Act['type']]: (world: World, device: Device, act: Act<Type>) => unknown }
+
+/** The client can no longer know that these writes are recent. A lagging read may take until its timeout to arrive. */
+function forgetRecentWrites({ api, clock }: World, { user }: Device): void {
+  if (api.lagMs === 0) return
+  const recent = api.writtenAt.filter(({ by, at }) => by === user.name && clock.now() - at < api.lagMs + TIMEOUT_MS)
+  for (const { name } of recent) user.unguarded.add(name)
+}
 
 /** What each kind of step does. None waits for the client, which may be waiting for a later step. */
 export const ACTS: Acts = {
@@ -87,9 +95,8 @@ export const ACTS: Acts = {
     world.advance(ms)
   },
 
-  'set clock'({ api, clock }, device, { ms }) {
-    const lagging = api.writtenAt.filter(({ by, at }) => by === device.user.name && clock.now() - at < api.lagMs)
-    for (const { name } of lagging) device.user.mistimed.add(name)
+  'set clock'(world, device, { ms }) {
+    forgetRecentWrites(world, device)
     device.clock.jump(ms)
     device.wasSetBack ||= ms < 0
     device.wasSetForward ||= ms > 0
@@ -104,6 +111,7 @@ export const ACTS: Acts = {
     // The database may be erased, and then nothing is left that could go back.
     user.newest.clear()
     user.forms.length = 0
+    if (unsent === 'discard' || user.outbox.length === 0) forgetRecentWrites(world, device)
     device.isDown = true
     const call = client.logout({ unsent }).finally(() => user.newest.clear())
     world.follow(call, [erasure], () => {

@@ -63,8 +63,8 @@ export class User {
   readonly forms: Form[] = []
   /** For each revision that was shown, the length of the server's history when it first was. */
   readonly shownSince = new Map<number, number>()
-  /** The rows whose latest write the replica still lacked when the device's clock was set. */
-  readonly mistimed = new Set<string>()
+  /** The rows that had just been written when the device's clock was set or its database may have been erased. */
+  readonly unguarded = new Set<string>()
   /** When each token was first written or shown here. */
   readonly seenAt = new Map<string, number>()
   /** The name of the row behind each key. */

@@ -86,7 +86,15 @@ function problemWith(world: World, user: User, row: Row<Item>, operations: Opera
     !isQueued && !api.effectsOn(data.name).some(({ by, rev }) => by === user.name && rev > (data.rev ?? -1))
   if (isUntouched && (data.start !== copy?.start || data.end !== copy?.end)) return 'has the wrong start or end'
 
-  if (new Set(data.tags).size < data.tags.length && new Set(copy?.tags).size === (copy?.tags.length ?? 0))
+  // A user who insists on an action whose outcome is unknown has asked for it a second time.
+  const isRepeated = user
+    .decided('insist')
+    .some(({ name, operation }) => name === data.name && operation?.conflict?.reason === 'outcome-unknown')
+  if (
+    !isRepeated &&
+    new Set(data.tags).size < data.tags.length &&
+    new Set(copy?.tags).size === (copy?.tags.length ?? 0)
+  )
     return 'shows an action twice'
   // An action that may have been applied is not replayed on tags that have changed since, as it may be among them.
   const inDoubt = operations

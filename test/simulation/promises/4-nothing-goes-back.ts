@@ -50,7 +50,7 @@ export function checkVanishedRows(world: World, user: User): void {
   for (const [place, newest] of user.newest) {
     const { kind, row } = world.api.history[newest] as Effect
     const isQueued = user.outbox.some(({ key }) => user.names.get(key) === row.name)
-    if (kind === 'delete' || visible.includes(place) || isQueued || user.mistimed.has(row.name)) continue
+    if (kind === 'delete' || visible.includes(place) || isQueued || user.unguarded.has(row.name)) continue
     const deletion = world.api.deletesOf(row.name).find((effect) => effect.rev > newest && placeOf(effect) === place)
     world.require(deletion, 'Promise 4', () => `${user.name} no longer sees ${row.name}, which nobody has deleted`)
     if (deletion) user.newest.set(place, deletion.rev)

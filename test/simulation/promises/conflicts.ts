@@ -11,7 +11,7 @@ export function mayConflict(world: World, user: User, name: string): boolean {
   // Without versions, a write by key is never compared, and only a 404 can stop it.
   const isCompared = world.setting.versions || writes.some(({ rowSeenAt }) => rowSeenAt !== undefined)
   if (!isCompared && !writes.some(({ move }) => move)) return world.api.deletesOf(name).length > 0
-  const isDisowned = user.decided('drop').some((drop) => drop.name === name) || user.mistimed.has(name)
+  const isDisowned = user.decided('drop').some((drop) => drop.name === name) || user.unguarded.has(name)
   return world.api
     .effectsOn(name)
     .some(

@@ -8,8 +8,8 @@ import type { World } from '../world.js'
 export function isUnrecognisablyOld(world: World, user: User, rev: number | undefined): boolean {
   const old = world.api.history[rev ?? -1]
   if (!old || world.api.lagMs === 0) return false
-  // The client has only the device's clock by which to tell how recent its write is.
-  if (user.mistimed.has(old.row.name)) return true
+  // The client has only its database and the device's clock by which to tell how recent its write is.
+  if (user.unguarded.has(old.row.name)) return true
   const shownSince = user.shownSince.get(old.rev) ?? Number.POSITIVE_INFINITY
   return world.api
     .effectsOn(old.row.name)
