@@ -40,7 +40,9 @@ function mayReplace(world: World, user: User, { kind, row, before }: Effect, tok
   }
   // Without versions, a request that arrives late, or twice, overwrites whatever is there.
   const isLate = !world.checksVersions && (writes.length === 0 || !!own)
-  return hasInsisted || isLate || writes.some((write) => allows(write) || standsBehind(write, own))
+  // An edit of a rejected row is sent in the rejected operation's place, and again after the edits between them.
+  const isSentAgain = !!own?.troubled?.some(({ status }) => status === 'permanent-failure')
+  return hasInsisted || isLate || isSentAgain || writes.some((write) => allows(write) || standsBehind(write, own))
 }
 
 /** `retry` and `resolve` correct one operation, and those that were queued behind it still apply. `settle` does not. */
