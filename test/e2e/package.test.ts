@@ -60,7 +60,8 @@ async function expectMainJob(live: Life): Promise<void> {
   expect(await live({ baseUrl: proxy.url, titles, left: 3 })).toEqual(titles.map((title) => `${title}: pending`))
 
   await proxy.goOnline()
-  proxy.loseResponse(({ method }) => method === 'POST')
+  // After an earlier cut Chromium would resend by itself, and this test is about what holdfast sends.
+  proxy.loseResponse(({ method }) => method === 'POST', { cut: 'mid-answer' })
   expect(await live({ baseUrl: proxy.url, titles: [], left: 0 })).toEqual(titles.map((title) => `${title}: confirmed`))
   const tasks: { title: string }[] = await (await fetch(`${server.url}/tasks?_sort=title`)).json()
   expect(tasks.map(({ title }) => title)).toEqual(titles)
