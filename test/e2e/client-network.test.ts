@@ -151,6 +151,23 @@ describe('with a service worker', () => {
     expect([await server.memos(), statuses()]).toEqual([['Rent'], [201]])
   })
 
+  it('waits after a 403 with Retry-After, and then pays', async () => {
+    const { payThroughWorker } = await openWithWorker(BACKGROUND)
+    server.proxy.answer({ status: 403, headers: { 'Retry-After': '3600' } }, isPayment)
+    await payThroughWorker('Rent')
+    await eventually(server.posts).toHaveLength(1)
+
+    const page = await open(BACKGROUND)
+    await eventually(() => outbox(page)).toMatchObject([{ status: 'pending', error: { httpStatus: 403 } }])
+    await page.evaluate(() => bank.client.sync())
+    expect(server.posts()).toHaveLength(1)
+
+    await page.evaluate(() => bank.skip(3_601_000))
+    await page.evaluate(() => bank.client.sync())
+    await eventually(() => shown(page)).toEqual([['Rent', 'confirmed']])
+    expect(await server.memos()).toEqual(['Rent'])
+  })
+
   it('pays once when a gzipped payment loses its answer, although the worker cannot compress', async () => {
     const { page, payThroughWorker } = await openWithWorker(COMPRESSING)
     const { reached } = server.proxy.holdResponse(isPayment)
