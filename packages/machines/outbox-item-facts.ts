@@ -105,8 +105,8 @@ export type OutboxItemEvent =
   // From the server
   | { type: 'accepted' }
   | { type: 'unauthorized'; error: AttemptError }
-  /** With `otherBytes`, this attempt's body may have differed from earlier ones, for example in its compression. */
-  | { type: 'rejected'; error: AttemptError; otherBytes?: boolean }
+  /** With `keepsDoubt`, the refusal says nothing of earlier attempts, as when only one of them was compressed. */
+  | { type: 'rejected'; error: AttemptError; keepsDoubt?: boolean }
   | ({ type: 'unanswered' | 'deferred' } & Setback)
   /** With `replayed`, the server marked the answer as the stored result of this idempotency key. */
   | ({ type: 'rebuffed'; reason: 'stale' | 'business'; replayed?: boolean } & Setback)

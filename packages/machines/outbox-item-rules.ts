@@ -149,11 +149,11 @@ export const outboxItemRules = setup({
     dispelSuspicion: assign(({ context }) => (context.onlySuspected ? NOT_APPLIED : {})),
     dispelDoubtIfReplayed: assign((args) => (isReplay(args) && isKeyed(args.context) ? NOT_APPLIED : {})),
     // A server also answers 422 when an idempotency key is reused with a different body. That says nothing about the
-    // first attempt, so `maybeApplied` stays if `otherBytes` is set.
+    // first attempt, so `maybeApplied` stays if `keepsDoubt` is set.
     dispelDoubtIfJudged: assign(({ context, event }) => {
       assertEvent(event, 'rejected')
       const isContentRejected = isKeyed(context) && CONTENT_REJECTIONS.includes(event.error.httpStatus ?? 0)
-      return isContentRejected && !event.otherBytes ? NOT_APPLIED : {}
+      return isContentRejected && !event.keepsDoubt ? NOT_APPLIED : {}
     }),
     countRebuff: assign({ rebuffs: ({ context }) => (context.rebuffs ?? 0) + 1 }),
     scheduleRetry: assign((args) => {

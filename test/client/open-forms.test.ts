@@ -97,6 +97,68 @@ describe.each(['etag', false] as const)('a form that was filled from a Row, with
     expect([(await app.only()).status, app.remote.get(1)?.note]).toEqual(['conflict', 'Theirs'])
   })
 
+  it('does not save over a colleague who has put the old value back, but a form opened after that may', async () => {
+    const { app, row, colleague, save } = await openForm()
+    await save({ title: 'Mine' })
+    await colleague({ title: 'Base' })
+    const fresh = structuredClone(await app.tasks.get(row.key))
+    await save({ title: 'Mine', note: 'My note' })
+    expect(app.remote.get(1)).toMatchObject({ title: 'Base', note: 'My note' })
+    await app.tasks.update(fresh, { title: 'Mine' })
+    await app.sync()
+    expect([await app.outbox(), app.remote.get(1)?.title]).toEqual([[], 'Mine'])
+  })
+
+  it("does not undo a colleague's edit that this device has since added to", async () => {
+    const { app, row, colleague, save } = await openForm()
+    await colleague({ note: 'Theirs' })
+    await app.tasks.update(await app.tasks.get(row.key), { note: 'Theirs and mine' })
+    await app.sync()
+    await save({ title: 'Mine' })
+    expect(app.remote.get(1)).toMatchObject({ title: 'Mine', note: 'Theirs and mine' })
+    await save({ note: 'Only mine' })
+    expect(await app.client.outbox.problems()).toMatchObject([{ contested: ['note'] }])
+  })
+
+  it('works if it opened between two edits that were folded into one request', async () => {
+    const { app, row } = await openForm()
+    await app.tasks.update(row.key, { title: 'One' })
+    const between = await app.tasks.get(row.key)
+    await app.tasks.update(row.key, { title: 'Two' })
+    await app.sync()
+    await app.tasks.update(between, { title: 'Three' })
+    await app.sync()
+    expect([await app.outbox(), app.remote.get(1)?.title]).toEqual([[], 'Three'])
+  })
+
+  it.each([
+    ['changed another field', (app: any) => app.remote.update(1, { note: 'Theirs' })],
+    ['deleted the row', (app: any) => app.remote.delete(1)],
+  ])('is asked once under manual about a colleague who has %s', async (_, change) => {
+    const { app, save } = await openForm({ conflict: 'manual' })
+    change(app)
+    await app.tasks.pull()
+    await save({ title: 'One' })
+    await app.client.outbox.settle((await app.client.outbox.problems())[0]!, 'mine')
+    await app.sync()
+    await save({ title: 'Two' })
+    expect([await app.outbox(), app.remote.rows()]).toMatchObject([[], [{ title: 'Two' }]])
+  })
+
+  it('puts back a value in send-only mode, in which its first write is not shown', async () => {
+    const { app, row } = await openForm({ write: 'send-only' })
+    await app.tasks.update(row, { title: 'Mine' })
+    await app.tasks.update(row, { title: 'Base' })
+    await app.sync()
+    expect(app.server.effects.map((effect) => effect.row.title)).toEqual(['Mine', 'Base'])
+  })
+
+  it('is told of a conflict in online-only mode', async () => {
+    const { app, row, colleague } = await openForm({ write: 'online-only' })
+    await colleague({ title: 'Theirs' })
+    await expect(app.tasks.update(row, { title: 'Mine' })).rejects.toThrow(/Someone else has changed this row/)
+  })
+
   it('is not asked again once the user has decided', async () => {
     const { app, colleague, save } = await openForm()
     await colleague({ title: 'Theirs' })

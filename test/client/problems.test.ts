@@ -60,6 +60,56 @@ describe('an edit and then a delete', () => {
   })
 })
 
+describe('an action and then a delete', () => {
+  it.each([403, 502])("is settled by 'mine' without running the action again after a %d", async (status) => {
+    const app = world({ server: { idempotency: false } })
+    const key = await app.existing()
+    await app.tasks.run('like', key)
+    await app.tasks.delete(key)
+    app.server.answer({ status }, { match: 'POST' })
+    await app.sync()
+    const [problem] = await app.client.outbox.problems()
+    await expect(app.client.outbox.settle(problem!, { data: { title: 'Kept' } })).rejects.toMatchObject({
+      code: 'invalid-data',
+    })
+    await app.client.outbox.settle(problem!, 'mine')
+    await app.sync()
+    expect([problem?.kind, await app.outbox(), app.server.effects]).toMatchObject(['delete', [], [{ kind: 'delete' }]])
+  })
+
+  it('asks nothing once a pull shows that a colleague has deleted the row too', async () => {
+    const { app } = await queued(['like', 'delete'])
+    app.remote.delete(1)
+    await app.sync()
+    await app.tasks.pull()
+    await app.sync()
+    expect([await app.outbox(), await app.titles()]).toEqual([[], []])
+  })
+})
+
+it('does not let a correction conflict with the conditional action behind it', async () => {
+  const { app, settle } = await queued([{ title: 'Bad' }, 'like'], {
+    actions: { like: { ...like, conditional: true } },
+  })
+  await app.sync()
+  await settle({ data: { title: 'Good' } })
+  expect(app.remote.get(1)).toMatchObject({ title: 'Good', likes: 1 })
+})
+
+it('holds a child back until its deleted parent has been made again', async () => {
+  const app = world()
+  const { key } = await app.projects.create({ name: 'Home' })
+  await app.sync()
+  app.server.collection('projects').delete(1)
+  await app.projects.update(key, { name: 'House' })
+  await app.sync()
+  await app.tasks.create({ title: 'Milk', projectId: key })
+  await app.sync()
+  await app.client.outbox.settle((await app.client.outbox.problems())[0]!, 'mine')
+  await app.sync()
+  expect(app.remote.rows()).toMatchObject([{ projectId: 2 }])
+})
+
 describe('two renames', () => {
   it.each([
     ['theirs', []],

@@ -149,6 +149,21 @@ describe('the repeat of a keyed create whose answer was lost', () => {
   })
 })
 
+it.each([
+  ["a proxy's web page", false, '<html>Bad request</html>'],
+  ['a refusal of the whole batch', 3, { message: 'Bad envelope' }],
+] as const)('keeps the key of a create in doubt after a 400 that is %s', async (_, batch, body) => {
+  const app = world({ server: { batch } })
+  await app.tasks.create({ title: 'Milk' })
+  app.server.answer({ status: 502 }, { match: 'POST', applied: true })
+  app.server.answer({ status: 400, body }, { match: 'POST' })
+  await app.sync()
+  await app.sync()
+  await app.client.outbox.settle((await app.client.outbox.problems())[0]!, 'mine')
+  await app.sync()
+  expect([await app.outbox(), app.remote.rows().length]).toEqual([[], 1])
+})
+
 it('does not make a row with a client id again once a pull has shown that a colleague deleted it', async () => {
   const app = world({ server: { idempotency: false, ids: 'client', changes: true } })
   const { key } = await app.tasks.create({ title: 'Milk' })

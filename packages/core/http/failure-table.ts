@@ -11,8 +11,8 @@ export type Reply =
       error: AttemptError
       answer?: Answer
       retryAt?: number
-      /** The request's bytes may have differed from those of its earlier attempts. */
-      otherBytes?: boolean
+      /** This refusal says nothing of earlier attempts, as when the bytes differed or a whole batch was refused. */
+      keepsDoubt?: boolean
     }
 
 export type Failure = Exclude<Reply, { verdict: 'confirmed' }>

@@ -13,6 +13,11 @@ export interface Row<T> {
   data: T
   /** The status that most needs attention among this row's operations. */
   sync: { status: SyncStatus; operationId?: string }
+  /**
+   * For holdfast's own use, so keep it in a copy of the Row. It is set once someone has overwritten an edit of this
+   * device. They may have put the old value back, and then `data` alone would not tell this Row from an earlier one.
+   */
+  stamp?: number
 }
 
 /** For each Row's data, the JSON text of the query result that it came from. A form may edit the data in place. */

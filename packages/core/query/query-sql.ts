@@ -6,7 +6,10 @@ const COMPARISONS = { in: 'IS', ne: 'IS NOT', gt: '>', gte: '>=', lt: '<', lte: 
 const INDEX_PREFIX = 'declared '
 
 /** A visible row as one text. While the text is the same, so is the row. */
-export const VISIBLE_ROW = raw('json_array(key, id, status, operation_id, json(data)) AS row')
+export const VISIBLE_ROW = raw(`json_array(key, id, status, operation_id,
+  CASE WHEN instr(copy, '"overwrittenAt"') THEN
+    (SELECT max(value ->> '$[1].overwrittenAt') FROM json_each(copy, '$.notes.history')) END,
+  json(data)) AS row`)
 
 export function visibleIn(collection: string, conditions: Condition[]): Sql {
   return all([inCollection(collection), raw('data IS NOT NULL'), ...conditions.map(conditionSql)])

@@ -39,12 +39,12 @@ export class RowDecoder {
   }
 
   #decode(text: string): Row<unknown> | undefined {
-    const [key, id, status, operationId, json] = JSON.parse(text)
+    const [key, id, status, operationId, stamp, json] = JSON.parse(text)
     const sync: Row<unknown>['sync'] = status === null ? { status: 'confirmed' } : { status, operationId }
     try {
       const data = this.#model.shape.decode(json) as object
       noteSource(data, text)
-      return { key, ...(id !== null && { id }), data, sync }
+      return { key, ...(id !== null && { id }), data, sync, ...(stamp !== null && { stamp }) }
     } catch (error) {
       if (Object(error).code !== 'invalid-data') throw error
       this.#refused.set(key, error)

@@ -9,6 +9,7 @@ import {
   withFieldsFrom,
 } from '../model/index.js'
 import type { Change, Draft, StoredOperation } from '../storage/index.js'
+import { mergeReplaced, withReplaced } from './field-history.js'
 import { refKeys } from './refs.js'
 import { withOperation } from './replay.js'
 
@@ -21,7 +22,7 @@ export function setsFields({ kind, change }: StoredOperation): boolean {
 export function withEdit(
   model: Model,
   operation: StoredOperation,
-  edit: Edit & Pick<Change, 'onRow'>,
+  edit: Edit & Pick<Change, 'onRow' | 'replaced'>,
   shown: JsonObject | undefined,
 ): StoredOperation {
   const { kind, change } = operation
@@ -29,7 +30,9 @@ export function withEdit(
   const base = change.base && shown ? withFieldsFrom(change.base, shown, gained) : change.base
   const joined = kind === 'create' ? { payload: edited(change.payload, edit) } : joinEdits(change, edit)
   const onRow = change.onRow || edit.onRow
-  const next = { ...change, ...joined, base, onRow, rebuffed: undefined }
+  const again = fieldsOf(edit).filter((field) => fieldsOf(change).includes(field))
+  const replaced = withReplaced(mergeReplaced(change.replaced, edit.replaced), change.payload, again)
+  const next = { ...change, ...joined, base, onRow, replaced, rebuffed: undefined }
   return withCurrentRefs(model, { ...operation, revision: operation.revision + 1, change: next })
 }
 

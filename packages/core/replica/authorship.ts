@@ -4,6 +4,7 @@ import {
   isPlainObject,
   isSameValue,
   isStoredAs,
+  type JsonObject,
   type Model,
   pick,
   valuesOf,
@@ -45,7 +46,6 @@ export function withCopy(model: Model, row: StoredRow, copy: ServerCopy, known?:
   let history = afterForeignChange(
     old.notes?.history,
     old.data,
-    copy.data,
     changed.filter((field) => !own.includes(field)),
   )
   history = afterOwnChange(history, old.data, set, 'set')
@@ -81,7 +81,7 @@ export function withGivenUp(model: Model, row: StoredRow, operation: StoredOpera
   const { base } = operation.change
   if (!row.copy || !base || !operation.progress.maybeApplied || operation.kind === 'delete') return row
   const sent = sentBy(model, operation)
-  const next = withHeld(model, row, sent, base, base)
+  const next = withHeld(model, row, operation, base)
   return { ...next, copy: withSent(next.copy as ServerCopy, sent) }
 }
 
@@ -90,7 +90,7 @@ export function withAlreadyApplied(model: Model, row: StoredRow, operation: Stor
   const { base = {} } = operation.change
   const expected = applyToData(model, operation, base) ?? {}
   const shifted = withShiftedBases(model, row, { from: operation.change.base, to: expected })
-  return withHeld(model, shifted, sentBy(model, operation), base, expected)
+  return withHeld(model, shifted, operation, expected)
 }
 
 /** Call it when an operation is discarded. A form that was opened meanwhile shows values that nobody else wrote. */
@@ -100,7 +100,7 @@ export function withDropped(model: Model, row: StoredRow, operation: StoredOpera
   const shown = base && applyToData(model, operation, base)
   if (!copy || !base || !shown) return row
   const untouched = touchedFields(model, operation).filter((field) => isSameValue(base[field], copy.data[field]))
-  const history = afterOwnChange(copy.notes?.history, shown, untouched, 'dropped')
+  const history = afterOwnChange(copy.notes?.history, shown, untouched, 'dropped', operation.change.replaced)
   return { ...row, copy: { ...copy, notes: { ...copy.notes, history } } }
 }
 
@@ -113,17 +113,13 @@ export function isSummaryOf(summary: ServerCopy, whole: ServerCopy): boolean {
 }
 
 /** Takes the sent values that the copy holds as this device's own. The queue's bases move on from `expected`. */
-function withHeld(
-  model: Model,
-  row: StoredRow,
-  { values, by }: Sent,
-  before: Sent['values'],
-  expected: Sent['values'],
-): StoredRow {
+function withHeld(model: Model, row: StoredRow, operation: StoredOperation, expected: JsonObject): StoredRow {
+  const { values, by } = sentBy(model, operation)
+  const { base = {}, replaced } = operation.change
   const { copy } = row
   if (!copy) return row
   const held = Object.keys(values).filter((field) => isStoredAs(values[field], copy.data[field]))
-  const history = afterOwnChange(copy.notes?.history, before, held, by)
+  const history = afterOwnChange(copy.notes?.history, base, held, by, replaced)
   const next = { ...row, copy: { ...copy, notes: { ...copy.notes, history } } }
   return withShiftedBases(model, next, { from: expected, to: withFieldsFrom(expected, copy.data, held) })
 }

@@ -1,43 +1,73 @@
-import { fingerprint, type JsonObject } from '../model/index.js'
-import type { CopyNotes, FieldHistory } from '../storage/index.js'
+import { fingerprint, isSameValue, type JsonObject } from '../model/index.js'
+import type { CopyNotes, FieldHistory, ReplacedValue } from '../storage/index.js'
 
 type History = CopyNotes['history']
 
 /** A form may save without end, and each save replaces a value. */
 const MAX_REPLACED = 16
 
-/** The history once this device has replaced the values that these fields have in `before`. */
+/** Why a field's value is this device's own doing. `unsure` means that it probably is. */
+type Cause = 'set' | 'effect' | 'dropped' | 'unsure'
+
+/**
+ * The history once this device has replaced the values that these fields have in `before`. `alsoReplaced` are further
+ * values that the same write stands in for, as `Change.replaced` has them.
+ */
 export function afterOwnChange(
   history: History,
   before: JsonObject,
   fields: string[],
-  by: 'set' | 'effect' | 'dropped' | 'unsure',
+  cause: Cause,
+  alsoReplaced: ReplacedValue[] = [],
 ): History {
   if (fields.length === 0) return history
   const next = new Map(history)
   for (const field of fields) {
     const old = next.get(field)
-    const run = old?.by === 'other' ? undefined : old
-    const replaced = by === 'unsure' ? [] : [...new Set([...(run?.replaced ?? []), fingerprint(before[field])])]
-    // Once this device has set a value, nothing of anyone else's is left in it, whatever follows from it.
-    const author = run?.by === 'set' && by !== 'unsure' ? 'set' : by === 'unsure' ? 'effect' : by
-    const isUnsure = by === 'unsure' || run?.isUnsure || replaced.length > MAX_REPLACED || undefined
-    next.set(field, { by: author, replaced: replaced.slice(-MAX_REPLACED), isUnsure })
+    if (cause === 'unsure') {
+      next.set(field, { by: 'effect', replaced: [], isUnsure: true, overwrittenAt: old?.overwrittenAt })
+      continue
+    }
+    // A pull may have shown this very write first, and then nobody else has been in between.
+    const isUnbroken = old?.by !== 'other' || isSameValue(old.last, before[field])
+    const earlier = isUnbroken ? old : undefined
+    const added = [
+      ...alsoReplaced.flatMap(([name, value]) => (name === field ? [value] : [])),
+      fingerprint(before[field]),
+    ]
+    const replaced = [...new Set([...(earlier?.replaced ?? []).filter((value) => !added.includes(value)), ...added])]
+    next.set(field, {
+      by: earlier?.by === 'set' ? 'set' : cause,
+      replaced: replaced.slice(-MAX_REPLACED),
+      isUnsure: earlier?.isUnsure || replaced.length > MAX_REPLACED || undefined,
+      overwrittenAt: old?.overwrittenAt,
+    })
   }
   return [...next]
 }
 
-/** The history once someone else has changed these fields. */
-export function afterForeignChange(history: History, before: JsonObject, after: JsonObject, fields: string[]): History {
+/** The history once someone else has changed these fields. It keeps only the fields that this device had set. */
+export function afterForeignChange(history: History, before: JsonObject, fields: string[]): History {
+  const overwrittenAt = 1 + Math.max(0, ...(history ?? []).map(([, each]) => each.overwrittenAt ?? 0))
   return history?.flatMap(([field, old]): [string, FieldHistory][] => {
-    if (!fields.includes(field)) return [[field, old]]
-    if (old.by !== 'set' && old.by !== 'other') return []
-    // A Row that has the new value was most likely read after this change, not before this device's write.
-    const replaced = old.replaced.filter((value) => value !== fingerprint(after[field]))
-    return [[field, { by: 'other', replaced, last: old.by === 'other' ? old.last : before[field] }]]
+    if (!fields.includes(field) || old.by === 'other') return [[field, old]]
+    return old.by === 'set'
+      ? [[field, { by: 'other', replaced: old.replaced, last: before[field], overwrittenAt }]]
+      : []
   })
 }
 
-export function hasReplaced(history: FieldHistory | undefined, value: unknown): boolean {
-  return !!history?.replaced.includes(fingerprint(value))
+/** `Change.replaced` with the values that `data` has for these fields. A form may still show one of them. */
+export function withReplaced(replaced: ReplacedValue[] = [], data: JsonObject, fields: string[]): ReplacedValue[] {
+  const added = fields.map((field): ReplacedValue => [field, fingerprint(data[field])])
+  return mergeReplaced(replaced, added)
+}
+
+/** Each value once, and for each field only the latest. */
+export function mergeReplaced(earlier: ReplacedValue[] = [], later: ReplacedValue[] = []): ReplacedValue[] {
+  const byField = new Map<string, string[]>()
+  for (const [field, value] of [...earlier, ...later]) {
+    byField.set(field, [...(byField.get(field) ?? []).filter((other) => other !== value), value].slice(-MAX_REPLACED))
+  }
+  return [...byField].flatMap(([field, values]) => values.map((value): ReplacedValue => [field, value]))
 }

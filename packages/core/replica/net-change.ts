@@ -37,6 +37,8 @@ export function netChangeOf(model: Model, operations: StoredOperation[], theirs:
 
 /** 'create', 'update', 'delete' or an action's name. `troubled` is the operation that needs the decision. */
 export function netKindOf(operations: StoredOperation[], troubled: StoredOperation): string {
+  // Before a row can be deleted, the user has to say what became of its create.
+  if (troubled.kind === 'create' && troubled.state === 'outcome-unknown') return 'create'
   if (operations.at(-1)?.kind === 'delete') return 'delete'
   if (isAction(troubled.kind)) return troubled.kind
   const kinds = operations.map(({ kind }) => kind)

@@ -106,7 +106,11 @@ function diverge(
   reason: 'version' | 'deleted' | 'business',
   fault?: string,
 ): undefined {
-  const error = fault === undefined ? undefined : ({ category: 'configuration', message: fault } as const)
+  // Nobody is asked about an online-only write, so its caller has to be told why it failed.
+  const message = `Someone else has ${reason === 'deleted' ? 'deleted' : 'changed'} this row. Look at it again, and then repeat the write.`
+  const isTold = operation.change.mode === 'online-only' && reason !== 'business' && !operation.progress.error
+  const conflict = isTold ? ({ category: 'conflict', message } as const) : undefined
+  const error = fault === undefined ? conflict : ({ category: 'configuration', message: fault } as const)
   const diverged = advance(model, operation, { type: 'diverged', reason, error })
   // An attempt whose answer was lost may still arrive.
   const copy = row.copy && operation.progress.maybeApplied ? withSent(row.copy, sentBy(model, operation)) : row.copy

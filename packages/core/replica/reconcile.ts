@@ -10,6 +10,7 @@ import {
 } from '../model/index.js'
 import type { StoredOperation, StoredRow } from '../storage/index.js'
 import { isAction } from './advance.js'
+import { withReplaced } from './field-history.js'
 import { applyToData } from './replay.js'
 import { type Resolution, strategy } from './strategies.js'
 
@@ -96,7 +97,11 @@ export function holds(
 export function restated(model: Model, row: StoredRow, operation: StoredOperation, data?: JsonObject): StoredOperation {
   const theirs = row.copy?.data
   const { mode, sealed, onRow, base } = operation.change
-  const common = { mode, sealed, onRow, base: theirs }
+  // The user's value now stands in for the one in the old base, which a form may still show.
+  const replaced = base
+    ? withReplaced(operation.change.replaced, base, fieldsOf(operation.change))
+    : operation.change.replaced
+  const common = { mode, sealed, onRow, replaced, base: theirs }
   if (!theirs) {
     const payload = data ?? applyToData(model, operation, base)
     return payload ? { ...operation, kind: 'create', change: { ...common, payload } } : operation

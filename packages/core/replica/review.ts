@@ -1,6 +1,6 @@
 import { type Edit, fieldsOf, joinEdits, type Model } from '../model/index.js'
 import { needsDecision, type StoredOperation, type StoredRow } from '../storage/index.js'
-import { advance } from './advance.js'
+import { advance, isAction } from './advance.js'
 import { withAlreadyApplied } from './authorship.js'
 import { isWithin, NOT_FOUND_MS } from './lagging-reads.js'
 import { netChangeOf } from './net-change.js'
@@ -26,16 +26,20 @@ export function mayBeDueToLag({ state, progress: { error, firstAttemptAt } }: St
   return isUnexplained && isWithin(NOT_FOUND_MS, firstAttemptAt, now)
 }
 
-/** The row without its updates, if the server has all their final values or if both sides want the row gone. */
+/** The row without its queued changes, if the server has all their final values or if both sides want the row gone. */
 export function withoutNeedlessOperations(model: Model, row: StoredRow): StoredRow | undefined {
   const { copy, operations } = row
   const last = operations.at(-1) as StoredOperation
   const updates = operations.filter(({ kind, change }) => kind === 'update' && change.mode === 'optimistic')
 
   if (!copy) {
-    if (row.deletedAt === undefined || last.kind !== 'delete' || updates.length !== operations.length - 1)
-      return undefined
-    const dropped = updates.map((update) => advance(model, update, { type: 'discarded' }))
+    const earlier = operations.slice(0, -1)
+    // Whether an action has run may matter although its row is gone, as with a payment.
+    const isMoot = (operation: StoredOperation): boolean =>
+      updates.includes(operation) ||
+      (isAction(operation.kind) && operation.change.mode === 'optimistic' && !operation.progress.maybeApplied)
+    if (row.deletedAt === undefined || last.kind !== 'delete' || !earlier.every(isMoot)) return undefined
+    const dropped = earlier.map((operation) => advance(model, operation, { type: 'discarded' }))
     const remove = last.change.unproved ? reopened(model, last) : advance(model, last, { type: 'accepted' })
     return { ...row, operations: [...dropped, remove] }
   }

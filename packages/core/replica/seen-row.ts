@@ -1,7 +1,14 @@
-import { changedFields, fieldsOf, isSameValue, type JsonObject, type Model, withFieldsFrom } from '../model/index.js'
-import type { StoredRow } from '../storage/index.js'
+import {
+  changedFields,
+  fieldsOf,
+  fingerprint,
+  isSameValue,
+  type JsonObject,
+  type Model,
+  withFieldsFrom,
+} from '../model/index.js'
+import type { FieldHistory, StoredOperation, StoredRow } from '../storage/index.js'
 import { isAction } from './advance.js'
-import { hasReplaced } from './field-history.js'
 
 /** How a row has changed since the user saw it. */
 export interface ChangesSince {
@@ -14,46 +21,80 @@ export interface ChangesSince {
   baseFor(touched: string[]): JsonObject
 }
 
-/** Compares a Row's data with `current`, the row as it is shown now. It goes by values, so a copy of a Row will do. */
-export function changesSince(
-  model: Model,
-  { copy, operations }: StoredRow,
-  seen: JsonObject,
-  current: JsonObject,
-): ChangesSince {
-  const histories = new Map(copy?.notes?.history)
-  const queued = operations.filter(({ change }) => change.mode === 'optimistic')
-  const own: string[] = []
-  const written: string[] = []
-  const unsure: string[] = []
-  const overwritten = new Map<string, JsonObject[string]>()
+/** What the user saw: a Row's data as JSON, and its `stamp`. */
+export interface SeenRow {
+  data: JsonObject
+  stamp: number
+}
 
-  for (const field of changedFields(model, seen, current)) {
-    const history = histories.get(field)
-    const isQueued = queued.some(({ kind, change }) => !isAction(kind) && fieldsOf(change).includes(field))
-    const wasReplaced = hasReplaced(history, seen[field])
-    // Only queued actions stand between such a value and the one that is shown.
-    const isBeforeAction = [
-      copy?.data,
-      ...queued
-        .filter(({ kind }) => isAction(kind))
-        .slice(1)
-        .map(({ change }) => change.base),
-    ].some((data) => data && isSameValue(data[field], seen[field]))
+/**
+ * Who has changed a field since the user saw it.
+ * - `written`: only this device, which set it.
+ * - `followed`: only this device, as an effect of another write.
+ * - `unsure`: probably only this device.
+ * - `overwritten`: this device set it, and then someone else changed it.
+ * - `others`: someone else, or nobody.
+ */
+type Author = 'written' | 'followed' | 'unsure' | 'overwritten' | 'others'
 
-    if (isQueued || history?.by === 'set' || (history?.by === 'dropped' && wasReplaced)) written.push(field)
-    else if (isBeforeAction || (history?.by === 'effect' && wasReplaced)) own.push(field)
-    else if (history?.by === 'other' && wasReplaced) overwritten.set(field, history.last ?? null)
-    else if (history?.isUnsure) unsure.push(field)
-  }
+/** Compares a Row with `current`, the data that is shown now. It goes by values, so a copy of a Row will do. */
+export function changesSince(model: Model, row: StoredRow, seen: SeenRow, current: JsonObject): ChangesSince {
+  const histories = new Map(row.copy?.notes?.history)
+  const changed = changedFields(model, seen.data, current)
+  const authors = [...new Set([...changed, ...histories.keys()])].map((field) => ({
+    field,
+    author: authorOf(row, histories.get(field), field, seen, changed.includes(field)),
+  }))
+  const fieldsBy = (wanted: Author): string[] =>
+    authors.filter(({ author }) => author === wanted).map(({ field }) => field)
+  // A write that is never shown has still been made since.
+  const unshown = row.operations
+    .filter(({ change }) => change.mode !== 'optimistic')
+    .flatMap(({ change }) => fieldsOf(change))
 
   return {
-    written: [...written, ...overwritten.keys()],
+    written: [...fieldsBy('written'), ...fieldsBy('overwritten'), ...unshown],
     baseFor(touched) {
-      const adopted = [...written, ...own, ...unsure.filter((field) => !touched.includes(field))]
-      // This device wrote the field, and then someone else did. Putting the seen value back is a change of its own.
-      const restored = [...overwritten].filter(([field]) => !touched.includes(field))
-      return { ...withFieldsFrom(seen, current, [...adopted, ...model.serverFields]), ...Object.fromEntries(restored) }
+      const unsure = fieldsBy('unsure').filter((field) => !touched.includes(field))
+      const base = withFieldsFrom(seen.data, current, [
+        ...fieldsBy('written'),
+        ...fieldsBy('followed'),
+        ...unsure,
+        ...model.serverFields,
+      ])
+      // The seen value is no base if either side has gone back to it, since that side would then seem unchanged.
+      const wentBack = fieldsBy('overwritten').filter((field) => !touched.includes(field) || !changed.includes(field))
+      return { ...base, ...Object.fromEntries(wentBack.map((field) => [field, histories.get(field)?.last ?? null])) }
     },
   }
+}
+
+function authorOf(
+  { copy, operations }: StoredRow,
+  history: FieldHistory | undefined,
+  field: string,
+  seen: SeenRow,
+  hasChanged: boolean,
+): Author {
+  const value = fingerprint(seen.data[field])
+  const queued = operations.filter(({ change }) => change.mode === 'optimistic')
+  const setters = queued.filter(({ kind, change }) => !isAction(kind) && fieldsOf(change).includes(field))
+  const startsFromSeen = ({ kind, change }: StoredOperation): boolean =>
+    isSameValue(change.base?.[field], seen.data[field]) && kind !== 'create'
+  const hadSeenValue = (operation: StoredOperation): boolean =>
+    startsFromSeen(operation) ||
+    isSameValue(operation.change.payload[field], seen.data[field]) ||
+    !!operation.change.replaced?.some(([name, each]) => name === field && each === value)
+  if (setters.some(hadSeenValue)) return hasChanged ? 'written' : 'others'
+
+  const wasReplaced = !!history?.replaced.includes(value)
+  if (history?.by === 'other' && wasReplaced && (history.overwrittenAt ?? 0) > seen.stamp) return 'overwritten'
+  if (!hasChanged) return 'others'
+  const isOwn = history?.by !== 'other' && (wasReplaced || (history?.by === 'set' && history.isUnsure))
+  if (isOwn) return history?.by === 'effect' && setters.length === 0 ? 'followed' : 'written'
+  // If the user saw the row before a queued action, and nobody else has changed it, the rest is that action's effect.
+  const isUntouched = !copy || isSameValue(queued[0]?.change.base?.[field], copy.data[field])
+  const actions = queued.filter(({ kind }) => isAction(kind))
+  if (actions.some(startsFromSeen) && isUntouched) return setters.length > 0 ? 'written' : 'followed'
+  return history?.isUnsure ? 'unsure' : 'others'
 }

@@ -7,13 +7,15 @@ import {
   type Models,
   partOf,
 } from '../model/index.js'
-import { type Draft, needsDecision, type StoredOperation, type StoredRow } from '../storage/index.js'
+import { type Draft, needsDecision, type ServerCopy, type StoredOperation, type StoredRow } from '../storage/index.js'
 import { advance, isAction, tryAdvance } from './advance.js'
 import { couldDeadlock, sealTargets, setsFields, withCurrentRefs, withEdit } from './amend.js'
 import { withGivenUp } from './authorship.js'
+import { withChangedEffect } from './bases.js'
 import { amend, decided, insist, mineOnTheirs } from './decisions.js'
 import { discard } from './discard.js'
 import { newOperation } from './enqueue.js'
+import { afterOwnChange } from './field-history.js'
 import { netChangeOf } from './net-change.js'
 import { findOperation, type OperationContext } from './operation-context.js'
 import { isEmptyUpdate, restated } from './reconcile.js'
@@ -29,7 +31,7 @@ export function dropAll(draft: Draft, models: Models, { row }: OperationContext)
 }
 
 /**
- * Settles a row in the user's favour. `subject` is the operation that needs the decision. The queue is rewritten to say
+ * Settles a row in the user's favour. `context` has the operation that needs the decision. The queue is rewritten to say
  * what the user wants now, so that no older value is sent and the same question is not asked of a later operation.
  */
 export async function keep(
@@ -43,17 +45,28 @@ export async function keep(
   const fields = typeof choice === 'object' ? choice.data : undefined
   const net = netChangeOf(model, row.operations, row.copy?.data)
   if (choice === 'keep-uncontested') refuseIfNotByField(context, !net.mine)
-  if (!canRewriteQueue(context) || (fields && isAction(troubled.kind))) {
+  const deletes = !net.mine && !fields
+  if (fields && !net.mine && isAction(troubled.kind)) {
+    throw new HoldfastError(
+      'invalid-data',
+      `${model.name}: ${troubled.kind} comes before the delete, so fields cannot settle this. Choose 'mine' or 'theirs'.`,
+    )
+  }
+  // The user wants the row gone, so an action that was refused, or may have run already, is not sent again.
+  const dropsAction = deletes && isAction(troubled.kind) && row.operations[0]?.id === troubled.id
+  if ((!dropsAction && !canRewriteQueue(context)) || (fields && isAction(troubled.kind))) {
     return fields && troubled.state === 'failed' ? amend(draft, context, fields) : insist(draft, context, fields)
   }
 
   const last = row.operations.at(-1)
-  const deletes = !net.mine && !fields
   const isUnmade =
     troubled.kind === 'create' && !row.copy && (!troubled.progress.maybeApplied || !!troubled.progress.onlySuspected)
   if (deletes && isUnmade) return dropAll(draft, models, context)
   const isSuperseded = (operation: StoredOperation): boolean =>
-    deletes ? operation !== last && ['update', 'delete'].includes(operation.kind) : operation.kind === 'delete'
+    deletes
+      ? operation !== last &&
+        (['update', 'delete'].includes(operation.kind) || (dropsAction && operation.id === troubled.id))
+      : operation.kind === 'delete'
   const correction = fields && (await correctionOf(draft, context, fields, now))
   await drop(draft, models, row, row.operations.filter(isSuperseded))
 
@@ -72,8 +85,19 @@ export async function keep(
   await sealTargets(draft, refKeys(model, head.change.payload))
 
   const operations = [head, ...rest.filter((operation) => operation.id !== correction?.id || !isEmptyUpdate(operation))]
-  const next = { ...stored, operations: withoutLeadingEmpty(model, operations) }
+  const copy = hasSeenTheirs ? withAcknowledged(stored.copy, net.changedByThem) : stored.copy
+  const next = { ...stored, copy, operations: withoutLeadingEmpty(model, operations) }
   saveWithReplay(draft, model, head.progress.request ? next : withGivenUp(model, next, troubled))
+}
+
+/** The user has now seen these changes. A form that saves again is asked about one only if it changes that field. */
+function withAcknowledged(copy: ServerCopy | undefined, fields: string[]): ServerCopy | undefined {
+  return (
+    copy && {
+      ...copy,
+      notes: { ...copy.notes, history: afterOwnChange(copy.notes?.history, copy.data, fields, 'unsure') },
+    }
+  )
 }
 
 /** A request that may have been applied must go again as it is, and a write that is not shown is no edit of the row. */
@@ -151,6 +175,8 @@ async function withLatestFirst(
   if (!setsFields(head)) return queue
   const rest: StoredOperation[] = []
   let followsDirectly = true
+  /** The first operation as the ones that keep their place saw it. */
+  let seenByRest = head
   for (const operation of later) {
     const { kind, change, lane } = operation
     const keys = refKeys(model, change.payload)
@@ -159,9 +185,10 @@ async function withLatestFirst(
     followsDirectly &&= mayMove && lane === undefined
     const moved = followsDirectly ? change : partOf(change, mayMove && wasRejected ? fieldsOf(head.change) : [])
     if (fieldsOf(moved).length > 0) head = withEdit(model, head, moved, change.base)
+    if (followsDirectly) seenByRest = head
     rest.push(followsDirectly ? withoutFields(model, operation, fieldsOf(change)) : operation)
   }
-  return [head, ...rest]
+  return withChangedEffect(model, { ...row, operations: [head, ...rest] }, seenByRest, head).operations
 }
 
 /** The queue as if all of it had been made on the server's copy. */

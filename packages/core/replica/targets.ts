@@ -10,10 +10,11 @@ import {
   partOf,
   type Row,
 } from '../model/index.js'
-import { type Draft, ownDeletion, type StoredRow } from '../storage/index.js'
+import { type Change, type Draft, ownDeletion, type StoredRow } from '../storage/index.js'
+import { withReplaced } from './field-history.js'
 import { withOwnKeys } from './refs.js'
 import { applyToData } from './replay.js'
-import { changesSince } from './seen-row.js'
+import { changesSince, type SeenRow } from './seen-row.js'
 
 /** The row to change: as the user saw it, or by its key as it is stored now. */
 export type Target = Key | Row<unknown>
@@ -22,21 +23,21 @@ export type Target = Key | Row<unknown>
 export interface TargetRow {
   row: StoredRow
   current: JsonObject
-  seen?: JsonObject
+  seen?: SeenRow
 }
 
-export function readTarget(model: Model, target: Target): { key: Key; seen?: JsonObject } {
+export function readTarget(model: Model, target: Target): { key: Key; seen?: SeenRow } {
   if (typeof target === 'string') return { key: target }
   if (typeof target?.key === 'string' && typeof target.data === 'object')
-    return { key: target.key, seen: dataAsRead(model, target) }
+    return { key: target.key, seen: { data: dataAsRead(model, target), stamp: target.stamp ?? 0 } }
   throw new HoldfastError('not-found', `${model.name}: a write takes a Row, or a row's key, which is a string.`)
 }
 
-export async function viewOf(draft: Draft, model: Model, key: Key, given: JsonObject | undefined): Promise<TargetRow> {
+export async function viewOf(draft: Draft, model: Model, key: Key, given: SeenRow | undefined): Promise<TargetRow> {
   const row = await draft.row(key)
   if (row?.collection === model.name) {
     // A reference in the Row may have become an alias since.
-    const seen = given && (await withOwnKeys(draft, model, given).catch(() => given))
+    const seen = given && { ...given, data: await withOwnKeys(draft, model, given.data).catch(() => given.data) }
     const current = editable(model, row)
     if (current) return { row, current, seen }
 
@@ -45,7 +46,7 @@ export async function viewOf(draft: Draft, model: Model, key: Key, given: JsonOb
     const isOwnDelete =
       row.operations.length > 0 || (isDeleted && (await draft.document(ownDeletion(row.key)))?.at === row.deletedAt)
     if (seen && !isOwnDelete && (isDeleted || row.id !== undefined)) {
-      return { row: { ...row, stale: row.stale || !isDeleted }, current: seen, seen }
+      return { row: { ...row, stale: row.stale || !isDeleted }, current: seen.data, seen }
     }
   }
   throw new HoldfastError('not-found', `${model.name}: no row has this key.`)
@@ -63,19 +64,23 @@ export async function editByKey(model: Model, base: JsonObject, change: object):
 export async function editOnRow(
   model: Model,
   { row, current }: TargetRow,
-  seen: JsonObject,
+  seen: SeenRow,
   change: object,
-): Promise<Edit & { base: JsonObject }> {
+): Promise<Edit & Pick<Change, 'base' | 'replaced'>> {
   const { written, baseFor } = changesSince(model, row, seen, current)
   // The Row and this device's later changes are valid apart, but need not be together.
-  const start = [baseFor([]), seen].find((data) => model.shape.accepts(data)) ?? current
+  const start = [baseFor([]), seen.data].find((data) => model.shape.accepts(data)) ?? current
   const after = await model.shape.edit(start, change)
   const named = Object.keys(change)
-  const touched = changedFields(model, seen, after).filter((field) => named.includes(field))
+  const touched = changedFields(model, seen.data, after).filter((field) => named.includes(field))
   const derived = changedFields(model, start, after).filter((field) => !named.includes(field))
   const sent = [...touched, ...derived, ...written.filter((field) => named.includes(field))]
   const base = baseFor(touched)
-  return { ...partOf(editBetween(model, { ...current, ...base }, after, sent), sent), base }
+  return {
+    ...partOf(editBetween(model, { ...current, ...base }, after, sent), sent),
+    base,
+    replaced: withReplaced([], seen.data, sent),
+  }
 }
 
 /** A rejected create that was rolled back is out of sight, but can still be corrected or deleted. */

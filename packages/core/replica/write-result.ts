@@ -86,7 +86,10 @@ function expectedCopy(
 
   const { notes = {}, raw } = row.copy ?? {}
   const sent = sentBy(model, operation)
-  const history = before && afterOwnChange(notes.history, before, Object.keys(sent.values), sent.by)
+  const { replaced: earlier } = operation.change
+  // A new row has no earlier values, except those of the edits that were folded into its create.
+  const fields = before ? Object.keys(sent.values) : [...new Set(earlier?.map(([field]) => field))]
+  const history = afterOwnChange(notes.history, before ?? data, fields, sent.by, earlier)
   const lastWrite = { ...lastWriteAfter(model, notes.lastWrite, replaced, now), ...(reusesId && { reusedIdAt: now }) }
   return withSent({ raw, data, notes: { isGuess: true, sent: notes.sent, history, lastWrite } }, sent)
 }

@@ -2,7 +2,7 @@ import type { OutboxItemEvent } from 'holdfast/machines'
 import { type Failure, isReplayed } from '../http/index.js'
 
 /** What a failed request means to the outbox item machine. */
-export function eventOfFailure({ verdict, error, retryAt, answer, otherBytes }: Failure, now: number): OutboxItemEvent {
+export function eventOfFailure({ verdict, error, retryAt, answer, keepsDoubt }: Failure, now: number): OutboxItemEvent {
   const setback = { error, now, retryAt, jitter: Math.random() }
   switch (verdict) {
     case 'auth':
@@ -19,7 +19,8 @@ export function eventOfFailure({ verdict, error, retryAt, answer, otherBytes }: 
     case 'business-conflict':
       return { type: 'rebuffed', reason: 'business', replayed: isReplayed(answer), ...setback }
     default:
-      return { type: 'rejected', error, otherBytes }
+      // A web page comes from a proxy or from the framework, before the idempotency key is looked up.
+      return { type: 'rejected', error, keepsDoubt: keepsDoubt || answer?.isPage }
   }
 }
 

@@ -1,4 +1,4 @@
-import type { Answer, Gateway, Reply } from '../http/index.js'
+import type { Answer, Failure, Gateway, Reply } from '../http/index.js'
 import { checkRequest, messageOf, type Remote, type RemoteRequest, reporting } from '../model/index.js'
 import type { FrozenRequest } from '../storage/index.js'
 import type { Job, LeaderContext } from './leader-context.js'
@@ -33,8 +33,8 @@ export async function exchange(leader: LeaderContext, jobs: Job[], signal: Abort
     : jobs.map(() => reply)
 
   /** A server may refuse a whole batch for one item, which must fail alone. */
-  async function splitOr(refusal: Reply): Promise<Reply[]> {
-    if (jobs.length === 1) return [refusal]
+  async function splitOr(refusal: Failure): Promise<Reply[]> {
+    if (jobs.length === 1) return [{ ...refusal, keepsDoubt: true }]
     const half = jobs.length >> 1
     return [
       ...(await exchange(leader, jobs.slice(0, half), signal)),
@@ -48,7 +48,7 @@ async function sendAlone(leader: LeaderContext, job: Job, signal: AbortSignal): 
   const bytes = frozen.keyKeptForMs === undefined ? undefined : new SameBytes(leader, job, frozen)
   const call = { request: frozen.http, intent: frozen.intent, model: job.model, lastStep: bytes?.lastStep }
   const reply = await leader.gateway.send({ ...call, purpose: 'write' }, signal)
-  return reply.verdict === 'rejected' ? { ...reply, otherBytes: bytes?.mayDiffer } : reply
+  return reply.verdict === 'rejected' ? { ...reply, keepsDoubt: bytes?.mayDiffer } : reply
 }
 
 function unpack(gateway: Gateway, batch: Batch, jobs: Job[], answer: Answer): Reply[] {

@@ -111,7 +111,7 @@ async function findCreated(leader: LeaderContext, job: Job, { signal, note }: Re
     const id = await model.remote.findCreated?.(structuredClone(frozenOf(job).intent.data), get)
     return isServerId(id)
       ? { id, isInconclusive: true }
-      : { ...search, isInconclusive: search.isInconclusive || id != null }
+      : { ...search, isInconclusive: search.isInconclusive || id !== undefined }
   } catch (error) {
     const hasThrown = !(error instanceof HoldfastError)
     if (hasThrown) model.report(error, 'findCreated')

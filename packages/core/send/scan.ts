@@ -5,6 +5,7 @@ import {
   FIRST_OF_EACH_ROUTE,
   inState,
   LEAST_TRIED_FIRST,
+  NEWEST_UNTRIED,
   notBehindDelete,
   onRoutes,
   type Sql,
@@ -38,19 +39,21 @@ export async function scan(draft: Draft, leader: LeaderContext, limit: number, s
   const isStrained = slowRoutes.length > 0
   const healthy = isStrained ? [sql`NOT ${onRoutes(slowRoutes)}`] : []
 
-  const [urgent, freed, ready, firsts = [], slow = []] = await Promise.all([
+  const [urgent, freed, ready, firsts = [], newest = [], slow = []] = await Promise.all([
     peek([URGENT]),
     peek([inState('blocked'), ...healthy]),
     peek([inState('ready'), ...healthy]),
     // Other routes may hang too, so each gets one request before any gets two.
     isStrained ? peek([FIRST_OF_EACH_ROUTE, ...healthy]) : undefined,
+    // Perhaps only some rows hang, and the user is most likely to be waiting for their latest write.
+    isStrained ? peek([NEWEST_UNTRIED, onRoutes(slowRoutes)]) : undefined,
     isStrained
       ? peek([sql`blocked_by IS NULL AND state IN ('ready', 'blocked')`, onRoutes(slowRoutes)], LEAST_TRIED_FIRST)
       : undefined,
   ])
   const inOrder = [...freed, ...ready].sort((one, other) => one.seq - other.seq)
   const listed = new Set<number>()
-  const candidates = [...urgent, ...firsts, ...inOrder, ...slow].filter(
+  const candidates = [...urgent, ...firsts, ...inOrder, ...newest, ...slow].filter(
     ({ seq }) => !listed.has(seq) && listed.add(seq),
   )
 

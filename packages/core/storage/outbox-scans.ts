@@ -4,14 +4,17 @@ import { type OperationState, STATUS_OF_STATE } from './records.js'
 import { limitTo, list, raw, type Sql, sql } from './sql.js'
 
 /**
- * What an operation waits for: the one before it on its row; the create of a row that it refers to; the one before it
- * in its lane; and, if it deletes a row, the earlier ones that refer to that row.
+ * What an operation waits for: the one before it on its row; the create of a row that it refers to; an edit of
+ * such a row that the server has deleted, since that may make it again under a new id; the one before it in its lane;
+ * and, if it deletes a row, the earlier ones that refer to that row.
  */
 export const BLOCKER = raw(`coalesce(
   (SELECT max(seq) FROM outbox AS other WHERE other.key = outbox.key AND other.seq < outbox.seq),
   (SELECT max(other.seq) FROM outbox_refs AS ref JOIN outbox AS other ON other.key = ref.key
     WHERE ref.seq = outbox.seq AND other.kind = 'create' AND other.key != outbox.key
       AND (other.seq < outbox.seq OR other.seq = (SELECT min(seq) FROM outbox AS first WHERE first.key = other.key))),
+  (SELECT max(other.seq) FROM outbox_refs AS ref JOIN outbox AS other ON other.key = ref.key JOIN rows AS target ON target.key = ref.key
+    WHERE ref.seq = outbox.seq AND other.seq < outbox.seq AND other.kind != 'delete' AND target.deleted_at IS NOT NULL),
   (SELECT max(seq) FROM outbox AS other WHERE other.lane = outbox.lane AND other.seq < outbox.seq),
   CASE outbox.kind WHEN 'delete' THEN (SELECT max(seq) FROM outbox_refs AS ref WHERE ref.key = outbox.key AND ref.seq < outbox.seq) END
 )`)
@@ -71,6 +74,7 @@ export const URGENT = sql`seq IN (SELECT seq FROM outbox WHERE ${ONLINE_ONLY})
 export const onRoutes = (routes: string[]): Sql => sql`json_array(collection, kind) IN ${list(routes)}`
 /** The first ready operation of each collection and kind. It reads all that are ready. */
 export const FIRST_OF_EACH_ROUTE = sql`seq IN (SELECT min(seq) FROM outbox WHERE ${inState('ready')} GROUP BY collection, kind)`
+export const NEWEST_UNTRIED = sql`seq = (SELECT max(seq) FROM outbox WHERE ${inState('ready')} AND stamp IS NULL)`
 export const LEAST_TRIED_FIRST = raw(`progress ->> 'attempts', progress ->> 'failures', seq`)
 
 /** A delete that is about to get its answer. One whose last attempt hung is not. */

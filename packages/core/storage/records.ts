@@ -86,7 +86,12 @@ export interface FieldHistory {
   isUnsure?: boolean
   /** For `other`: the value that this device had left. */
   last?: Json
+  /** Counts, for the whole row, the times that someone else has overwritten a value of this device. See `Row.stamp`. */
+  overwrittenAt?: number
 }
+
+/** A field, and the fingerprint of a value that it had. */
+export type ReplacedValue = [field: string, value: string]
 
 /** Stored codes: a release may rename the machine's states, but never these. */
 export const STATUS_OF_STATE = {
@@ -140,6 +145,8 @@ export interface Change {
   base?: JsonObject
   /** It was made on a Row, so its base is compared with the server's copy even if the server has no versions. */
   onRow?: boolean
+  /** Values that this write stands in for, beside those of its base: the Row's, and those of edits folded into it. */
+  replaced?: ReplacedValue[]
   /** For a delete: only a read has said that the row is gone, so it is still to be sent, under this version. */
   unproved?: { version?: string | number }
   /** A later write refers to this row, so nothing may fold into this operation. */
