@@ -1,4 +1,5 @@
 export type { ErrorCategory } from 'holdfast/machines'
+
 export { timerScheduler } from './background/index.js'
 export {
   type AnyClient,
@@ -8,6 +9,7 @@ export {
   type Collection,
   createClient,
   doorbell,
+  type Extension,
   type Metrics,
   type MetricsPlugin,
   metrics,
@@ -17,6 +19,7 @@ export {
   type Write,
   type Writer,
 } from './client/index.js'
+export type { AuthOptions } from './http/index.js'
 export {
   type Action,
   type Alarm,
@@ -25,11 +28,13 @@ export {
   type Connection,
   type Courier,
   collection,
+  type ErrorCode,
   type Fetch,
   HoldfastError,
   type Intent,
   type Json,
   type Key,
+  type Limits,
   type Params,
   type Parcel,
   type Receipt,
@@ -52,5 +57,7 @@ export {
   type WriteMode,
 } from './model/index.js'
 export type { LoadState, Pager, PagerOptions, PagerState } from './paging/index.js'
+export type { PullOptions } from './pull/index.js'
 export type { Query } from './query/index.js'
 export type { Operation, Problem } from './replica/index.js'
+export type { Outcome } from './storage/index.js'

@@ -9,5 +9,7 @@ export {
   type OutboxItem,
   type OutboxItemEvent,
 } from './outbox-item-facts.js'
+export { pullMachine } from './pull.js'
+export type { PullEvent } from './pull-rules.js'
 export { remoteMediatorMachine } from './remote-mediator.js'
 export { type Direction, type LoadState, loadStates } from './remote-mediator-rules.js'

@@ -52,6 +52,15 @@ export interface RestOptions {
   }
   /** Changes the request that would be sent, for an API with other routes. */
   request?(request: RemoteRequest, context: RequestContext): RemoteRequest
+  /** Fields that lists leave out. A list never removes them, and their absence is no conflict. */
+  detailFields?: string[]
+  /**
+   * What it means that a complete listing lacks a stored row. Default 'check': read it, and again only after 24 hours
+   * or in a `full` pull. Listings that can shift (resumed, numbered, by offset) check before they 'remove'.
+   */
+  unlisted?: 'check' | 'remove' | 'keep'
+  /** Another answer for one row that means what a 404 does, such as a 403 or a deleted flag. */
+  isGone?(response: { status: number; headers: Headers; body: unknown }): boolean
   /** Overrides the failure table; undefined keeps its verdict. */
   classify?(response: { status: number; headers: Headers; body: unknown }, context: RequestContext): Verdict | undefined
   /** After a create with an unknown outcome: the id of the row that it made, or undefined to ask the user. */
@@ -65,7 +74,20 @@ export interface RestOptions {
 
 export function checkOptions(
   path: string,
-  { ids, update, idempotency, version, paging, changes, batch, findCreated, resendAfterMs }: RestOptions,
+  {
+    ids,
+    update,
+    idempotency,
+    version,
+    paging,
+    changes,
+    batch,
+    findCreated,
+    resendAfterMs,
+    detailFields = [],
+    unlisted,
+    isGone,
+  }: RestOptions,
 ): void {
   const demand = (isSo: unknown, problem: string): void => {
     if (!isSo) throw new HoldfastError('invalid-config', `rest(${JSON.stringify(path)}): ${problem}.`)
@@ -80,6 +102,12 @@ export function checkOptions(
     resendAfterMs === undefined || (Number.isFinite(resendAfterMs) && resendAfterMs >= 0),
     'resendAfterMs must be a number of milliseconds, 0 or more',
   )
+  demand(
+    Array.isArray(detailFields) && detailFields.every((field) => typeof field === 'string'),
+    'detailFields must be an array of field names',
+  )
+  demand([undefined, 'check', 'remove', 'keep'].includes(unlisted), "unlisted must be 'check', 'remove' or 'keep'")
+  demand(isGone === undefined || typeof isGone === 'function', 'isGone must be a function')
   demand(resendAfterMs === undefined || findCreated, 'resendAfterMs needs findCreated')
   demand(
     typeof idempotency !== 'object' || (idempotency.keptForMs ?? 1) > 0,

@@ -22,10 +22,19 @@ export function rest(path: string, options: RestOptions = {}): Remote {
     hasFeed: !!changes,
     replacesRow: options.update === 'PUT',
     resendAfterMs: options.resendAfterMs,
+    detailFields: options.detailFields,
+    unlisted: options.unlisted,
+    listsCanShift: options.paging?.canShift,
     batch,
     findCreated,
 
     request: (intent) => requestFor(path, options, intent),
+
+    isGone({ status, headers, body }, { kind }) {
+      // A write that succeeded may itself have set the flag, and a dead session says nothing of the row.
+      const isAboutRow = kind === 'get' || ((kind === 'update' || kind === 'delete') && status >= 400)
+      return isAboutRow && status !== 401 && !!options.isGone?.({ status, headers, body })
+    },
 
     classify(response, intent) {
       const { status, headers, body } = response
@@ -55,7 +64,9 @@ export function rest(path: string, options: RestOptions = {}): Remote {
 }
 
 function isPastEnd({ paging }: RestOptions, { status }: RemoteResponse, { kind, cursor }: Intent): boolean {
-  return kind === 'list' && cursor !== undefined && status === paging?.pastEndStatus
+  // 416 is what a server says of a range that starts past the end.
+  const isEndStatus = paging?.pastEndStatus !== undefined && (status === paging.pastEndStatus || status === 416)
+  return kind === 'list' && cursor !== undefined && isEndStatus
 }
 
 function readItems(options: RestOptions, response: RemoteResponse, intent: Intent): RemotePage {

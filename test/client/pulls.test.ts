@@ -198,8 +198,8 @@ describe('what a server really sends', () => {
 
   it.each([
     ['{"id":2,"title":7}', 'title'],
-    ['{"id":9007199254740993,"title":"b"}', '2^53'],
-    ['{"id":2,"title":"b","projectId":9007199254740993}', 'projectId'],
+    ['{"id":1.5,"title":"b"}', 'id'],
+    ['{"id":2,"title":"b","projectId":1.5}', 'projectId'],
     ['null', 'no id'],
   ])('loses only the item %s, and reports it', async (item, reason) => {
     const app = world()

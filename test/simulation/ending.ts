@@ -86,8 +86,14 @@ export async function finish(world: World): Promise<void> {
     await recover(world)
   }
   world.trace.push('every device pulls')
-  for (const { client } of world.devices) for (const name of SHOWN) world.follow(client.collections[name].pull())
-  await recover(world)
+  // The first pull may only finish a listing that was cut off, whose earlier pages are then as old as they were.
+  for (const mayBeResumed of [true, false]) {
+    for (const { client } of world.devices) {
+      for (const name of SHOWN)
+        if (!mayBeResumed || world.setting.pageSize < 100) world.follow(client.collections[name].pull())
+    }
+    await recover(world)
+  }
   world.require(world.openCalls === 0, 'Calls end', () => `${world.openCalls} neither resolved nor rejected`)
   for (const device of world.devices) requireSameAsServer(world, device)
 }

@@ -6,6 +6,7 @@ import type {
   Fetch,
   Key,
   Row,
+  RunningMachine,
   ServerId,
   SyncEvent,
   Untyped,
@@ -51,6 +52,8 @@ export interface Collection<T, Actions = Record<never, never>, Editable = T>
   watchRow(row: Key | { id: ServerId }): Observable<Row<T> | undefined>
   /** Catches up by the change feed, or by listing every page if there is none or `full` is set. Rejects on failure. */
   pull(options?: PullOptions): Promise<void>
+  /** Reads one row from the server, whether or not it is stored. `undefined` if it is gone. Rejects on failure. */
+  pullRow(row: Key | { id: ServerId }): Promise<Row<T> | undefined>
   pager(options?: PagerOptions<T>): Pager<T>
 }
 
@@ -73,6 +76,8 @@ export interface Client<Collections> {
   outbox: Outbox
   status$: Observable<ClientStatus>
   events$: Observable<SyncEvent>
+  /** The pull machine that changed last, and the plugins' machines, for tools to draw. It may change in any release. */
+  unstable_machines$: Observable<RunningMachine[]>
   /** Optional to await: every call waits for the store by itself. */
   ready(): Promise<void>
   /** Several writes, saved all or none and still sent one by one. `build` is synchronous; nothing online-only. */

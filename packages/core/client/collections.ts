@@ -1,8 +1,18 @@
 import { tap } from 'rxjs'
-import { HoldfastError, type Key, type Model, type Models, type Untyped } from '../model/index.js'
+import {
+  HoldfastError,
+  isServerId,
+  type Key,
+  type Model,
+  type Models,
+  NOT_AN_ID,
+  type ServerId,
+  type Untyped,
+} from '../model/index.js'
 import { createPager } from '../paging/index.js'
 import { RowDecoder, readRows, selectionOf, sourceOfQuery, sourceOfRow, watchRow, watchRows } from '../query/index.js'
 import { planAction, planCreate, planDelete, planUpdate, type Target, type WritePlan } from '../replica/index.js'
+import type { Journal } from '../storage/index.js'
 import type { CallGate } from './call-gate.js'
 import type { Collection, Writer } from './client.js'
 import { attend } from './online-only.js'
@@ -49,11 +59,33 @@ export function bindCollection(
       ),
     watchRow: (row) => gate.stream((opened) => watchRow(opened.journal, model, row).pipe(tap(onRead))),
     pull: (options) => gate.call(({ puller }) => puller.pull(model, options)),
+    pullRow: (row) =>
+      gate.call(async ({ journal, puller }) => {
+        const source = sourceOfRow(model, row)
+        const id = await serverIdOf(journal, model, row)
+        if (id !== undefined) await puller.pullRow(model, id)
+        return (await readRows(journal, source, new RowDecoder(journal, model)))[0]
+      }),
     pager(options) {
       const pager = createPager(gate, model, options)
       return { ...pager, state$: pager.state$.pipe(tap(onRead)) }
     },
   }
+}
+
+/** `undefined` for a row whose create the server has not confirmed, since there is nothing to read of it yet. */
+async function serverIdOf(
+  journal: Journal,
+  { name }: Model,
+  row: Key | { id: ServerId },
+): Promise<ServerId | undefined> {
+  if (typeof row !== 'string') {
+    if (isServerId(row.id)) return row.id
+    throw new HoldfastError('invalid-data', `${name}: id ${NOT_AN_ID}`)
+  }
+  const stored = await journal.inspect((draft) => draft.row(row))
+  if (stored?.collection !== name) throw new HoldfastError('not-found', `${name}: no row has this key.`)
+  return !stored.copy && stored.operations[0]?.kind === 'create' ? undefined : stored.id
 }
 
 export async function transaction(

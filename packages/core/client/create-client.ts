@@ -7,6 +7,7 @@ import {
   errorReporter,
   type Fetch,
   modelsOf,
+  type RunningMachine,
   type SyncEvent,
 } from '../model/index.js'
 import { checkOptions } from './check-options.js'
@@ -44,6 +45,9 @@ export function createClient<Collections extends Record<string, AnyCollectionOpt
   feedPlugins(events, plugins, pluginFailed)
   const isBlocked$ = new BehaviorSubject(false)
   const onBlocked = (isBlocked: boolean): void => isBlocked$.next(isBlocked)
+  const machines$ = new BehaviorSubject<RunningMachine[]>([])
+  const showMachine = (running: RunningMachine): void =>
+    machines$.next([...new Map([...machines$.value, running].map((each) => [each.name, each])).values()])
   const startedAt = performance.now()
   let hasRead = false
   const onRead = (): void => {
@@ -52,11 +56,14 @@ export function createClient<Collections extends Record<string, AnyCollectionOpt
   }
 
   const lifecycle = new Lifecycle(
-    { options, models, limits, network, now, emit, onError, onBlocked },
+    { options, models, limits, network, now, emit, onError, onBlocked, showMachine },
     {
-      startPlugins: () => startPlugins(client, plugins, pluginFailed),
+      startPlugins: () => startPlugins(client, plugins, pluginFailed, showMachine),
       onOpened: () => emit({ type: 'opened', sinceStartMs: performance.now() - startedAt }),
-      onEnded: () => events.complete(),
+      onEnded() {
+        events.complete()
+        machines$.complete()
+      },
     },
   )
   const { gate } = lifecycle
@@ -67,6 +74,7 @@ export function createClient<Collections extends Record<string, AnyCollectionOpt
     outbox: bindOutbox(gate),
     status$: withBlocking(gate.stream(watchStatus), isBlocked$, [...models.keys()]),
     events$: events.asObservable(),
+    unstable_machines$: machines$.asObservable(),
     ready: () => gate.call(() => undefined),
     transaction: (build) => transaction(gate, models, build),
     sync: ({ signal } = {}) =>

@@ -5,8 +5,9 @@ import { LOGOUT_LOCK, SignedOut, signOut, type UnsentChoice } from './logout.js'
 import { type Opening, openClient } from './open.js'
 import type { OpenClient } from './open-client.js'
 import type { AnyClientOptions } from './options.js'
+import type { Ending } from './plugin-host.js'
 
-type StopPlugins = (reason: 'close' | 'logout') => Promise<void>
+type StopPlugins = (ending: Ending) => Promise<void>
 
 interface Hooks {
   startPlugins(): StopPlugins
@@ -70,9 +71,9 @@ export class Lifecycle {
   async #leave(isKept: boolean): Promise<void> {
     const { scheduler, account, store } = this.#options
     const haveStopped = this.#life.signal.aborted || !(await this.#running)
-    await this.#end(new SignedOut())
+    await this.#end(new SignedOut(isKept))
     // Plugins that are not running still have the account's data to remove.
-    if (haveStopped) await this.#hooks.startPlugins()('logout')
+    if (haveStopped) await this.#hooks.startPlugins()(endingOf(new SignedOut(isKept)))
     // A service worker must not go on sending for this account. What it has learnt is kept with the database.
     const dismissed = withCourier(scheduler, account, (courier) => (isKept ? courier.recall() : courier.hold([])))
     await Promise.all([dismissed, isKept || store.erase(account)])
@@ -83,11 +84,16 @@ export class Lifecycle {
       await opened?.sender.stopped()
       await opened?.journal.close(reason)
       opened?.outcomes.close()
-      await opened?.stopPlugins(reason instanceof SignedOut ? 'logout' : 'close')
+      await opened?.stopPlugins(endingOf(reason))
       await opened?.connection.close().catch((error) => this.#emit({ type: 'storage-failed', code: error?.code }))
       this.#hooks.onEnded()
     })
     this.#life.abort(reason)
     return this.#ending
   }
+}
+
+function endingOf(reason: HoldfastError): Ending {
+  if (!(reason instanceof SignedOut)) return { reason: 'close', data: 'kept' }
+  return { reason: 'logout', data: reason.isKept ? 'kept' : 'erased' }
 }

@@ -15,8 +15,12 @@ import {
 export const LOGOUT_LOCK = 'logout'
 
 export class SignedOut extends HoldfastError {
-  constructor() {
+  /** The database stays, for the account's next sign-in. */
+  readonly isKept: boolean
+
+  constructor(isKept: boolean) {
     super('closed', 'This account has been signed out.')
+    this.isKept = isKept
   }
 }
 
@@ -36,9 +40,9 @@ export async function signOut(draft: Draft, unsent: UnsentChoice): Promise<{ isK
     )
   }
   if (isEmpty && unsent !== 'discard') draft.guard(OUTBOX_IS_EMPTY)
-  draft.putDocument(FENCE, { ...fence, logouts: (fence?.logouts ?? 0) + 1 })
-
   const isKept = !isEmpty && unsent === 'keep'
+  draft.putDocument(FENCE, { ...fence, logouts: (fence?.logouts ?? 0) + 1, isKept })
+
   // The files are erased next. Should the app die in between, they are already empty.
   if (!isKept) draft.run('settings', CLEAR_OUTBOX, CLEAR_MEMBERS, deleteRecords(raw('TRUE')), ...CLEAR_READ_STATE)
   return { isKept }

@@ -21,7 +21,7 @@ import type { OpenClient } from './open-client.js'
 import type { AnyClientOptions } from './options.js'
 import { refuseNewerData, upgrade } from './upgrade.js'
 
-export interface Opening extends Pick<OpenClient, 'lifetime' | 'now' | 'emit'> {
+export interface Opening extends Pick<OpenClient, 'lifetime' | 'now' | 'emit' | 'showMachine'> {
   options: AnyClientOptions
   models: Models
   limits: Limits
@@ -67,7 +67,7 @@ async function connect({ options: { store, account }, onBlocked }: Opening): Pro
 }
 
 async function assemble(opening: Opening, connection: Connection, baseUrl: URL): Promise<OpenClient> {
-  const { options, models, limits, network, lifetime, now, emit, onError } = opening
+  const { options, models, limits, network, lifetime, now, emit, onError, showMachine } = opening
   const { account, auth = {}, scheduler = timerScheduler() } = options
   const { credentials, timeoutMs = 30_000, concurrency = 6 } = options.http
   const journal = await openJournal(opening, connection)
@@ -94,6 +94,7 @@ async function assemble(opening: Opening, connection: Connection, baseUrl: URL):
     lifetime,
     now,
     emit,
+    showMachine,
   }
   const connectHandover: SendContext['connectHandover'] = (outbox, courier) => new BackgroundSyncBridge(outbox, courier)
   return {
@@ -112,7 +113,7 @@ async function openJournal({ models, emit, onFenced }: Opening, connection: Conn
   const log = new CommitLog(connection, (fence: Fence) => {
     logouts ??= fence.logouts ?? 0
     try {
-      if ((fence.logouts ?? 0) !== logouts) throw new SignedOut()
+      if ((fence.logouts ?? 0) !== logouts) throw new SignedOut(!!fence.isKept)
       refuseNewerData(models, fence)
     } catch (error) {
       onFenced(error as HoldfastError)
@@ -123,7 +124,7 @@ async function openJournal({ models, emit, onFenced }: Opening, connection: Conn
   connection.watch(() => {
     log.catchUp().catch((error) => {
       // The store closes a connection by itself only when the account's files are erased.
-      if (error?.code === 'closed') onFenced(new SignedOut())
+      if (error?.code === 'closed') onFenced(new SignedOut(false))
     })
   })
   return new Journal(connection, log, emit)

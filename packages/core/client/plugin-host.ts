@@ -1,7 +1,7 @@
 import { mergeMap, type Observable } from 'rxjs'
-import type { SyncEvent } from '../model/index.js'
+import type { RunningMachine, SyncEvent } from '../model/index.js'
 import type { AnyClient } from './client.js'
-import type { Plugin, PluginCleanUp } from './plugin-port.js'
+import type { Extension, Plugin } from './plugin-port.js'
 
 /** Reports what a plugin threw. */
 export type PluginFailed = (plugin: Plugin, error: unknown) => void
@@ -15,27 +15,46 @@ export function feedPlugins(events$: Observable<SyncEvent>, plugins: Plugin[], f
   }
 }
 
+/** Why a client has ended, and what becomes of the account's data. */
+export interface Ending {
+  reason: 'close' | 'logout'
+  data: 'kept' | 'erased'
+}
+
 /** Starts the plugins, and returns the function that stops them, last first. */
 export function startPlugins(
   client: AnyClient,
   plugins: Plugin[],
   failed: PluginFailed,
-): (reason: 'close' | 'logout') => Promise<void> {
-  const started: [Plugin, PluginCleanUp][] = []
+  showMachine: (running: RunningMachine) => void,
+): (ending: Ending) => Promise<void> {
+  const cleanUps: [Plugin, (ending: Ending) => unknown][] = []
+  const extensionFor = (plugin: Plugin): Extension => ({
+    showMachine(actor) {
+      const show = (): void =>
+        showMachine({ name: plugin.name, machine: actor.logic, state: actor.getSnapshot().value })
+      const subscription = actor.subscribe({ next: show, error: (error) => failed(plugin, error) })
+      cleanUps.unshift([plugin, () => subscription.unsubscribe()])
+      show()
+    },
+    onEnd: (cleanUp) => void cleanUps.unshift([plugin, ({ data }) => cleanUp(data)]),
+  })
+
   for (const plugin of plugins) {
     try {
+      plugin.extend?.(extensionFor(plugin))
       const result: unknown = plugin.start?.(client)
-      if (typeof result === 'function') started.unshift([plugin, result as PluginCleanUp])
+      if (typeof result === 'function') cleanUps.unshift([plugin, ({ reason }) => result(reason)])
       else if (result instanceof Promise) result.catch((error) => failed(plugin, error))
     } catch (error) {
       failed(plugin, error)
     }
   }
 
-  return async (reason) => {
-    for (const [plugin, cleanUp] of started) {
+  return async (ending) => {
+    for (const [plugin, cleanUp] of cleanUps) {
       try {
-        await cleanUp(reason)
+        await cleanUp(ending)
       } catch (error) {
         failed(plugin, error)
       }

@@ -1,8 +1,17 @@
+import type { AnyActor } from 'xstate'
 import type { Fetch, SyncEvent } from '../model/index.js'
 import type { AnyClient } from './client.js'
 
 /** A plugin's own clean-up. After `logout`, nothing of the account may be left. */
 export type PluginCleanUp = (reason: 'close' | 'logout') => void | Promise<void>
+
+/** What the client offers to a plugin's `extend`. Unstable: it may change in any release. */
+export interface Extension {
+  /** Has the devtools draw this actor's machine, under the plugin's name, for as long as the client is open. */
+  showMachine(actor: AnyActor): void
+  /** Runs `cleanUp` when the client ends. The account's data is `kept` on closing, and at a logout that keeps it. */
+  onEnd(cleanUp: (data: 'kept' | 'erased') => void | Promise<void>): void
+}
 
 /** Adds to a client. One that throws is reported on `events$`, and never changes a write's fate. */
 export interface Plugin {
@@ -14,4 +23,6 @@ export interface Plugin {
   /** Runs once the store is open, and returns its own clean-up. */
   // biome-ignore lint/suspicious/noConfusingVoidType: a function without a return statement must fit.
   start?(client: AnyClient): void | PluginCleanUp
+  /** Runs just before `start`. Unstable: it may change in any release. */
+  extend?(extension: Extension): void
 }

@@ -1,5 +1,6 @@
 import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
+import { stringifyExactly } from '../model/big-integers.js'
 import { HoldfastError } from '../model/errors.js'
 import { DEFAULT_LIMITS, type Limits } from '../model/limits.js'
 import { type Body, readBody } from './body.js'
@@ -34,13 +35,14 @@ describe('reading a body', () => {
     const limit = fc.integer({ min: 1, max: 100 })
     const limits = fc.record({ responseBytes: limit, responseItems: limit, depth: limit }, { requiredKeys: [] })
     const property = fc.asyncProperty(anyBytes, chunkSize, limits, fc.string(), async (bytes, size, limits, type) => {
-      const { body, fault } = await read(chunksOf(bytes, size), limits, type)
+      const { body, fault, isText, bigIntegers } = await read(chunksOf(bytes, size), limits, type)
       if (fault) {
         expect(fault).toBeInstanceOf(HoldfastError)
         expect(['invalid-response', 'limit-exceeded']).toContain(fault.code)
       } else {
         const text = new TextDecoder('utf-8', { fatal: true }).decode(bytes)
-        expect(body).toEqual(text.trim() === '' ? undefined : JSON.parse(text))
+        const value = isText ? text : text.trim() === '' ? undefined : JSON.parse(text)
+        expect(bigIntegers ? JSON.parse(stringifyExactly(body, bigIntegers)) : body).toEqual(value)
       }
     })
     await fc.assert(property, SEED)
@@ -48,7 +50,8 @@ describe('reading a body', () => {
 
   it('gives back any JSON, even when a chunk ends inside a character', async () => {
     const property = fc.asyncProperty(json, chunkSize, async (text, size) => {
-      expect(await read(chunksOf(encode(text), size))).toEqual({ body: JSON.parse(text) })
+      const { body, bigIntegers, ...rest } = await read(chunksOf(encode(text), size))
+      expect([stringifyExactly(body, bigIntegers), rest]).toEqual([JSON.stringify(JSON.parse(text)), {}])
     })
     await fc.assert(property, SEED)
   })

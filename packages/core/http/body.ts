@@ -1,14 +1,24 @@
-import { HoldfastError, type Limits } from '../model/index.js'
+import { type BigInteger, HoldfastError, type Limits, parseExactly } from '../model/index.js'
 import { jsonGauge } from './json-gauge.js'
 
 export interface Body {
   /** The parsed JSON, or else the text. Absent if the body is empty. */
   body: unknown
-  /** Why the body is of no use as JSON. */
+  /** Why the body is of no use. */
   fault?: HoldfastError
   /** A web page, as from a login form or a captive portal. */
   isPage?: boolean
+  /** Text in another format, such as XML or CSV, which only the app's own functions can read. */
+  isText?: boolean
+  /** The strings in `body` that were integers beyond 2^53. */
+  bigIntegers?: BigInteger[]
 }
+
+/** One line of CSV or NDJSON may happen to be valid JSON, so a body with such a type is never parsed. */
+const TEXT_FORMAT = /^[^;]*(nd-?json|json-?l|json-seq|csv|tab-separated|[/+]xml)/i
+
+/** NDJSON under a plain label: a line that is one object, and then another object. */
+const JSON_LINES = /^\s*\{.*\}\r?\n\{/
 
 /** Reads a body under the limits. It rejects only if the connection fails or the signal aborts. */
 export async function readBody(response: Response, url: string, limits: Limits, signal: AbortSignal): Promise<Body> {
@@ -18,17 +28,23 @@ export async function readBody(response: Response, url: string, limits: Limits, 
   const failure = (code: 'limit-exceeded' | 'invalid-response', problem: string): HoldfastError =>
     new HoldfastError(code, `${source} ${problem}.`, { httpStatus: response.status })
 
-  const decoder = new TextDecoder('utf-8', { fatal: true })
-  const gauge = jsonGauge(limits)
+  const isTextFormat = TEXT_FORMAT.test(type ?? '')
+  // JSON is always UTF-8, whatever its label says.
+  const charset = (isTextFormat && /charset="?([\w-]+)/i.exec(type ?? '')?.[1]) || 'UTF-8'
+  const gauge = jsonGauge(
+    isTextFormat ? { ...limits, depth: Number.POSITIVE_INFINITY, responseItems: Number.POSITIVE_INFINITY } : limits,
+  )
+  let decoder: TextDecoder | undefined
   let text = ''
   let fault: HoldfastError | undefined
   const decode = (chunk?: Uint8Array): void => {
     const passed = chunk && gauge(chunk)
     if (passed) fault = failure('limit-exceeded', `is over limits.${passed} (${limits[passed]})`)
     try {
+      decoder ??= new TextDecoder(charset, { fatal: true })
       text += decoder.decode(chunk, { stream: !!chunk })
     } catch {
-      fault ??= failure('invalid-response', 'is not UTF-8')
+      fault ??= failure('invalid-response', `is not ${charset}`)
     }
   }
 
@@ -47,9 +63,13 @@ export async function readBody(response: Response, url: string, limits: Limits, 
   const isPage = /^text\/html/i.test(type ?? '') ? !/^\s*[[{]/.test(text) : /^\s*<(!doctype\s+)?html/i.test(text)
   if (fault) return { body: undefined, fault, isPage }
   if (text.trim() === '') return { body: undefined }
+  if (isTextFormat) return { body: text, isText: true, isPage }
   try {
-    return { body: JSON.parse(text) }
+    const { value, bigIntegers } = parseExactly(text)
+    return bigIntegers ? { body: value, bigIntegers } : { body: value }
   } catch {
+    const isMeantAsJson = /json/i.test(type ?? '') || (/^\s*[[{]/.test(text) && !JSON_LINES.test(text))
+    if (!isMeantAsJson && !isPage) return { body: text, isText: true }
     return { body: text, fault: failure('invalid-response', 'is not valid JSON'), isPage }
   }
 }

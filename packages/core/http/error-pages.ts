@@ -7,7 +7,7 @@ type Read = (intent: Intent) => Promise<Reply>
 
 /** Flask and Django answer 404 with a web page. So may a captive portal, whose answer says nothing of the API. */
 export function isNotFoundPage({ answer }: Reply): boolean {
-  return !!answer?.isPage && (answer.status === 404 || answer.status === 410)
+  return !!answer?.isPage && (!!answer.meansGone || answer.status === 404 || answer.status === 410)
 }
 
 /**

@@ -53,7 +53,8 @@ export function replyTo(answer: Answer, kind: Intent['kind'], override?: Verdict
   return verdict === 'confirmed' ? { verdict, answer } : { verdict, answer, error: errorOf(answer, verdict) }
 }
 
-function verdictOf({ status, headers }: Answer, kind: Intent['kind']): Verdict | 'gone' {
+function verdictOf({ status, headers, meansGone }: Answer, kind: Intent['kind']): Verdict | 'gone' {
+  if (meansGone) return 'gone'
   if (status >= 200 && status < 300) return 'confirmed'
   if (status === 401) return 'auth'
   if (status === 409) return 'business-conflict'

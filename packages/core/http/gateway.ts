@@ -1,6 +1,7 @@
 import { MAX_BACKOFF_MS } from 'holdfast/machines'
 import {
   abortable,
+  type BigInteger,
   type Emit,
   encodeRequest,
   type HttpRequest,
@@ -10,7 +11,7 @@ import {
   type RemoteRequest,
   threwMessage,
 } from '../model/index.js'
-import { HOLD, type Hold, holdEnd, type Journal } from '../storage/index.js'
+import { type FrozenRequest, HOLD, type Hold, holdEnd, type Journal } from '../storage/index.js'
 import type { Authenticator } from './authenticator.js'
 import { isNotFoundPage, verifyNotFoundPage } from './error-pages.js'
 import { isReplayed, type Reply, replyTo, replyToSilence } from './failure-table.js'
@@ -26,6 +27,8 @@ export interface Call {
   /** Absent if the answer is not about the rows of one collection, so that no `classify` applies. */
   model?: Model
   lastStep?: LastStep
+  /** The integers to send as their own digits. */
+  bigIntegers?: BigInteger[]
 }
 
 interface GatewayOptions {
@@ -46,6 +49,15 @@ export const ASKED_TO_WAIT = { category: 'rate-limited', message: 'The server ha
 function noCredentials(source: string): Reply {
   const message = `The credentials could not be got or refreshed: ${source} threw or did not finish in time.`
   return { verdict: 'retry', error: { category: 'auth', message } }
+}
+
+function meansGone({ remote, report }: Model, answer: Answer, intent: Intent): boolean {
+  try {
+    return !!remote.isGone?.(answer, intent)
+  } catch (thrown) {
+    report(thrown, 'isGone')
+    return false
+  }
 }
 
 /** When a stored answer was given, by its Date header. Without one, its Retry-After counts from now. */
@@ -81,7 +93,7 @@ export class Gateway {
 
   async #sendSigned(call: Call, signal: AbortSignal): Promise<Reply> {
     const { baseUrl, authenticator } = this.#options
-    const request = encodeRequest(baseUrl, call.request)
+    const request = encodeRequest(baseUrl, call.request, call.bigIntegers)
     if (new URL(request.url).origin !== baseUrl.origin) return this.#attempt(request, call, false, signal)
 
     for (let isLastTry = call.purpose === 'probe'; ; isLastTry = true) {
@@ -104,8 +116,11 @@ export class Gateway {
   }
 
   /** The request as someone else is to send it. */
-  encode(request: RemoteRequest): HttpRequest & { credentials?: RequestCredentials } {
-    return { ...encodeRequest(this.#options.baseUrl, request), credentials: this.#options.transport.credentials }
+  encode({ http, bigIntegers }: FrozenRequest): HttpRequest & { credentials?: RequestCredentials } {
+    return {
+      ...encodeRequest(this.#options.baseUrl, http, bigIntegers),
+      credentials: this.#options.transport.credentials,
+    }
   }
 
   /** Judges an answer that someone else has received. */
@@ -120,6 +135,7 @@ export class Gateway {
 
   judge(answer: Answer, { model, intent }: Pick<Call, 'model' | 'intent'>): Reply {
     if (!model) return replyTo(answer, intent.kind)
+    if (meansGone(model, answer, intent)) return replyTo({ ...answer, meansGone: true }, intent.kind)
     try {
       const override = model.remote.classify(answer, intent)
       const redirectedTo = override ? undefined : seeOtherId(answer, model.remote, intent, this.#options.baseUrl)

@@ -47,7 +47,7 @@ export async function readRow(
     reading.reply = reply
     if (reply.verdict !== 'confirmed') return { ...reading, found: reply.verdict === 'gone' ? 'gone' : undefined }
     const [raw] = pageOf(model, reply.answer, intent).items
-    const item = itemOf(model, raw, reply.answer, id)
+    const item = itemOf(model, raw, { response: reply.answer, knownId: id, bigIntegers: reply.answer.bigIntegers })
     // The server may spell the id differently, but this is the row that we know by ours.
     return { ...reading, found: { ...item, id }, givenId: item.id }
   } catch (cause) {

@@ -14,6 +14,8 @@ import { causesOf, type LastStep, type Network, TRACE, type Trace } from './netw
 export interface Answer extends RemoteResponse, Body {
   /** The row that a 303 points to. */
   redirectedTo?: ServerId
+  /** The remote's `isGone` takes this answer to mean what a 404 does. */
+  meansGone?: boolean
 }
 
 export interface Silence {

@@ -1,5 +1,5 @@
 import type { ErrorCategory } from 'holdfast/machines'
-import type { StateValue } from 'xstate'
+import type { AnyStateMachine, StateValue } from 'xstate'
 import type { ErrorCode } from './errors.js'
 import type { Key } from './identity.js'
 import type { Intent } from './remote-port.js'
@@ -45,3 +45,13 @@ export type Happening =
 export type SyncEvent = Happening & { at: number }
 
 export type Emit = (happening: Happening) => void
+
+/** A machine that a tool can draw. Unstable: it may change in any release. */
+export interface RunningMachine {
+  /** 'pull', or the name of a plugin. */
+  name: string
+  /** What the machine is working on, such as a collection. */
+  subject?: string
+  machine: AnyStateMachine
+  state: StateValue
+}

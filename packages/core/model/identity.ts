@@ -25,4 +25,4 @@ export function isSameId(one: ServerId | undefined, other: ServerId | undefined)
 }
 
 /** The end of an error message about an id that `isServerId` refuses. */
-export const NOT_AN_ID = 'is not a usable id. It must be a string of whole characters, or an integer below 2^53.'
+export const NOT_AN_ID = 'is not a usable id. It must be an integer, or a string of whole characters.'

@@ -2,6 +2,7 @@
 
 export { abortable, sleep, withinMs } from './abortable.js'
 export { errorReporter, type OnError, reporting, threwMessage } from './app-errors.js'
+export { type BigInteger, bigIntegersIn, parseExactly } from './big-integers.js'
 export {
   type Action,
   type AnyCollectionOptions,
@@ -12,7 +13,7 @@ export {
   type WriteMode,
 } from './definition.js'
 export { closedError, type ErrorCode, HoldfastError, invalidResponse, messageOf } from './errors.js'
-export type { Emit, SyncEvent } from './events.js'
+export type { Emit, RunningMachine, SyncEvent } from './events.js'
 export {
   changedFields,
   type Edit,
@@ -31,7 +32,7 @@ export {
 export { fingerprint } from './fingerprint.js'
 export type { Handover, HandoverOutbox } from './handover-port.js'
 export { isSameId, isServerId, type Key, NOT_AN_ID, newId, type ServerId } from './identity.js'
-export { type Item, itemOf } from './item.js'
+export { fieldsOfItem, type Item, itemOf } from './item.js'
 export { isPlainObject, type Json, type JsonObject } from './json.js'
 export { DEFAULT_LIMITS, type Limits } from './limits.js'
 export { type Model, type Models, modelNamed, modelOrStandIn, modelsOf } from './model.js'

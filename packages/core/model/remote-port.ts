@@ -85,7 +85,16 @@ export interface Remote {
   /** If `findCreated` finds nothing this long after a create's attempt, that attempt was not applied. */
   readonly resendAfterMs?: number
 
+  /** Fields that lists and the feed leave out. Their items never remove these from a stored row. */
+  readonly detailFields?: readonly string[]
+  /** What to do with a stored row that a complete listing lacks. Default 'check': read it, at most once a day. */
+  readonly unlisted?: 'check' | 'remove' | 'keep'
+  /** Rows can be skipped when others are added or deleted between two pages, so a listing's silence proves nothing. */
+  readonly listsCanShift?: boolean
+
   request(intent: Intent): RemoteRequest
+  /** Whether this answer about one row means what a 404 does. It is asked before `classify`. */
+  isGone?(response: RemoteResponse, intent: Intent): boolean
   /** `undefined` leaves the verdict to the client's failure table. */
   classify(response: RemoteResponse, intent: Intent): Verdict | undefined
   read(response: RemoteResponse, intent: Intent): RemotePage

@@ -1,3 +1,4 @@
+import { type BigInteger, stringifyExactly } from './big-integers.js'
 import { HoldfastError } from './errors.js'
 import { plainJson } from './json.js'
 import type { Params, RemoteRequest } from './remote-port.js'
@@ -16,6 +17,7 @@ const UNLIMITED = { depth: Number.POSITIVE_INFINITY, writeBytes: Number.POSITIVE
 export function encodeRequest(
   baseUrl: URL,
   { method, path, url: link, query, headers: own, body }: RemoteRequest,
+  bigIntegers?: BigInteger[],
 ): HttpRequest {
   const url = link === undefined ? below(baseUrl, path) : new URL(link, baseUrl)
   for (const [name, value] of queryEntries(query)) url.searchParams.append(name, value)
@@ -23,7 +25,7 @@ export function encodeRequest(
   const headers = new Headers(own)
   if (!headers.has('accept')) headers.set('accept', 'application/json')
   // Text under a media type of the app's choosing is already encoded.
-  const text = typeof body === 'string' && headers.has('content-type') ? body : JSON.stringify(body)
+  const text = typeof body === 'string' && headers.has('content-type') ? body : stringifyExactly(body, bigIntegers)
   if (text !== undefined && !headers.has('content-type')) headers.set('content-type', 'application/json')
   return { url: url.href, method: method.toUpperCase(), headers: Object.fromEntries(headers), body: text }
 }

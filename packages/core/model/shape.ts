@@ -1,4 +1,6 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec'
+import { dequal } from 'dequal/lite'
+import { type BigInteger, withRounded } from './big-integers.js'
 import type { RowSchema } from './definition.js'
 import { HoldfastError, messageOf } from './errors.js'
 import { isPlainObject, type Json, type JsonObject, plainJson } from './json.js'
@@ -28,7 +30,7 @@ export class Shape {
     const result = await this.#validate(json)
     // A field that was removed is sent as null, and a server may hand that back where the schema wants nothing.
     const nulls =
-      result.issues && isPlainObject(json) ? result.issues.map(fieldOf).filter((field) => json[field] === null) : []
+      result.issues && isPlainObject(json) ? result.issues.map(fieldPathOf).filter((field) => json[field] === null) : []
     const lenient =
       nulls.length > 0
         ? await this.#validate(
@@ -36,6 +38,15 @@ export class Shape {
           )
         : result
     return this.encode(this.#valueOf(lenient.issues ? result : lenient), limits)
+  }
+
+  /** As `fromJson`. A big integer stays a string of its digits if the schema takes that, and is rounded otherwise. */
+  async fromServer(json: unknown, bigIntegers: BigInteger[] | undefined): Promise<JsonObject> {
+    if (!bigIntegers) return this.fromJson(json)
+    // Some schemas report one issue at a time.
+    const { issues = [] } = await this.#validate(json)
+    const rounded = withRounded(json, bigIntegers, issues.map(fieldPathOf))
+    return dequal(rounded, json) ? this.fromJson(json) : this.fromServer(rounded, bigIntegers)
   }
 
   /** Checks a stored row with some fields replaced by the app. */
@@ -116,10 +127,10 @@ export class Shape {
   }
 }
 
-function fieldOf({ path = [] }: StandardSchemaV1.Issue): string {
+function fieldPathOf({ path = [] }: StandardSchemaV1.Issue): string {
   return Array.from(path, (step) => String(typeof step === 'object' ? step.key : step)).join('.')
 }
 
 function describe(issue: StandardSchemaV1.Issue): string {
-  return fieldOf(issue) ? `${fieldOf(issue)}: ${issue.message}` : issue.message
+  return fieldPathOf(issue) ? `${fieldPathOf(issue)}: ${issue.message}` : issue.message
 }

@@ -1,5 +1,7 @@
-import { orderSql, visibleIn } from '../query/index.js'
+import type { Direction } from 'holdfast/machines'
+import { orderSql, type Selection, visibleIn } from '../query/index.js'
 import { all, fieldOf, inCollection, type ListState, limitTo, raw, type Sql, sql } from '../storage/index.js'
+import type { List } from './lists.js'
 import type { WindowQuery } from './window.js'
 
 /** A condition on rows: those that the window shows although the server has not listed them there. */
@@ -25,11 +27,26 @@ export function joining(query: WindowQuery): Sql {
   ])
 }
 
-export function notListed({ list }: WindowQuery, where: Sql = raw('TRUE')): Sql {
+/** The confirmed rows that have joined an ordered list beyond its first or last member, nearest first. */
+export function selectJoinedAt(list: List, state: ListState, end: Direction): Sql {
+  const { order, conditions } = list.selection
+  const outwards = order.map(([field, way]): Selection['order'][number] => [
+    field,
+    (way === 'asc') === (end === 'append') ? 'asc' : 'desc',
+  ])
+  const [field, way] = outwards[0] as Selection['order'][number]
+  const edge = rankAtEdge({ list, window: { first: state.low, last: state.high } }, end === 'append' ? 'DESC' : 'ASC')
+  return sql`SELECT key, ${fieldOf(field)} AS rank FROM rows
+    WHERE ${visibleIn(list.model.name, conditions)} AND copy IS NOT NULL AND stamp > ${state.stamp} AND ${notListed({ list })}
+      AND ${fieldOf(field)} ${raw(way === 'asc' ? '>=' : '<=')} ${edge}
+    ORDER BY ${orderSql(outwards)}`
+}
+
+export function notListed({ list }: Pick<WindowQuery, 'list'>, where: Sql = raw('TRUE')): Sql {
   return sql`NOT EXISTS (SELECT 1 FROM list_members WHERE member = key AND list = ${list.document.name} AND (${where}))`
 }
 
-export function inWindow({ window }: WindowQuery): Sql {
+export function inWindow({ window }: Pick<WindowQuery, 'window'>): Sql {
   return sql`position BETWEEN ${window.first} AND ${window.last}`
 }
 
@@ -45,7 +62,7 @@ function isNewerThan({ stamp }: ListState): Sql {
   return sql`stamp > ${stamp} OR status IS NOT NULL`
 }
 
-function rankAtEdge(query: WindowQuery, edge: 'ASC' | 'DESC'): Sql {
+function rankAtEdge(query: Pick<WindowQuery, 'list' | 'window'>, edge: 'ASC' | 'DESC'): Sql {
   return sql`(SELECT rank FROM list_members WHERE list = ${query.list.document.name} AND ${inWindow(query)} AND rank IS NOT NULL
     ORDER BY position ${raw(edge)} LIMIT 1)`
 }

@@ -2,14 +2,16 @@ import type { Direction } from 'holdfast/machines'
 import type { Intent } from '../model/index.js'
 import { CursorLoopDetector, type Page, type PullContext, Reader, skippedError } from '../pull/index.js'
 import { collectionState, type Draft, type ListState, storedError } from '../storage/index.js'
-import { extendList, type List, restartList } from './lists.js'
+import type { List } from './lists.js'
+import { extendList, refreshList } from './stored-pages.js'
 
 /** Fetches a list's pages. Each page and its cursors are one commit. */
 export class Loader {
   readonly #services: PullContext
   readonly #list: List
   readonly #pageSize: number
-  #loops = { generation: 0, append: new CursorLoopDetector(), prepend: new CursorLoopDetector() }
+  /** For each direction, the pages that have been loaded since the refresh of that generation. */
+  readonly #loops: Partial<Record<Direction, { generation: number; detector: CursorLoopDetector }>> = {}
 
   constructor(services: PullContext, list: List, pageSize: number) {
     this.#services = services
@@ -24,7 +26,7 @@ export class Loader {
       await this.#store(reader, page, async (draft) => {
         // Of two refreshes that began between the same two commits, nobody knows which is newer.
         isTied = (await draft.document(this.#list.document))?.stamp === page.stamp
-        if (!isTied) await restartList(draft, this.#list, page, this.#services.now())
+        if (!isTied) await refreshList(draft, this.#list, page, this.#services.now())
       })
     }
     await this.#noteResult(reader, true)
@@ -35,14 +37,17 @@ export class Loader {
     const { generation, cursors } = state
     const cursor = cursors[direction]
     if (cursor === undefined) return 0
-    if (this.#loops.generation !== generation)
-      this.#loops = { generation, append: new CursorLoopDetector(), prepend: new CursorLoopDetector() }
-    const loops = this.#loops[direction]
+    const known = this.#loops[direction]
+    const loops =
+      known?.generation === generation
+        ? known.detector
+        : new CursorLoopDetector(this.#list.model.name, this.#services.emit)
+    this.#loops[direction] = { generation, detector: loops }
 
     const backwards = direction === 'prepend'
     const reader = new Reader(this.#services, this.#list.model, signal)
     const page = await reader.fetch({ ...this.#intent(), cursor, backwards })
-    if (loops.isStuck(cursor, page, backwards ? page.previous : page.next)) throw reader.stuck()
+    loops.check(cursor, page, backwards ? page.previous : page.next)
     await this.#store(reader, page, (draft) => extendList(draft, this.#list, state, direction, page))
     loops.add(cursor, page)
     await this.#noteResult(reader, false)
@@ -53,9 +58,17 @@ export class Loader {
     return { kind: 'list', params: this.#list.params, pageSize: this.#pageSize }
   }
 
-  #store(reader: Reader, page: Page, place: (draft: Draft) => Promise<void>): Promise<void> {
+  /** `place` reads the stored members, so it waits for the next commit if this one already changes the list. */
+  async #store(reader: Reader, page: Page, place: (draft: Draft) => Promise<void>): Promise<void> {
+    const { model, document } = this.#list
     const ids = page.items.map(({ id }) => id)
-    return reader.store(page, (draft) => draft.loadIds(this.#list.model.name, ids).then(() => place(draft)))
+    let isPlaced = false
+    const tryToPlace = async (draft: Draft): Promise<void> => {
+      isPlaced = !draft.hasChanged(document)
+      if (isPlaced) await draft.loadIds(model.name, ids).then(() => place(draft))
+    }
+    await reader.store(page, tryToPlace)
+    while (!isPlaced) await reader.store({ items: [], deleted: [], stamp: page.stamp }, tryToPlace)
   }
 
   /** The collection's status shows skipped items; and the time of this refresh, unless it has pulls to go by. */
@@ -64,7 +77,7 @@ export class Loader {
     const { journal, now } = this.#services
     // The page is stored. A row that cannot be read again now stays marked for the next time.
     await reader.rereadStale().catch(() => {})
-    const skipped = skippedError(this.#services, model, reader.skipped)
+    const skipped = skippedError(this.#services.emit, model, reader.skipped)
     if (!skipped && !isRefresh) return
     const document = collectionState(model.name)
     await journal.write(async (draft) => {

@@ -6,6 +6,7 @@ import { invalidResponse } from '../model/index.js'
 import { CursorExpired, type PullContext } from '../pull/index.js'
 import { live } from '../query/index.js'
 import { touches } from '../storage/index.js'
+import { DIRECTIONS, hasKeptPages, reachesEnd } from './layout.js'
 import { type List, noteOpened } from './lists.js'
 import { Loader } from './loader.js'
 import type { LoadState, PagerOptions, PagerState } from './pager-types.js'
@@ -14,6 +15,9 @@ import { ListView } from './view.js'
 type MediatorOptions = Required<Pick<PagerOptions<unknown>, 'pendingAt' | 'pageSize' | 'maxSize' | 'staleAfterMs'>> & {
   isOpen: boolean
 }
+
+/** The most pages that one load checks when the reader is not waiting for a page. */
+const MAX_CHECKED_PAGES = 10
 
 /** An open pager: it runs the remote mediator machine, and joins its load states to the rows from the database. */
 export class Mediator {
@@ -26,7 +30,14 @@ export class Mediator {
   readonly #states = new ReplaySubject<PagerState<unknown>>(1)
   readonly #links = new Subscription()
   readonly #extending: Partial<Record<Direction, Promise<void>>> = {}
+  /**
+   * For each side on which the machine is to load, the direction in which the reader waits for one more page. Without
+   * an entry, a load only checks the kept pages that are on screen. The two differ when the reader is behind a gap.
+   */
+  readonly #awaited: Partial<Record<Direction, Direction>> = {}
+  #isOwnRefresh = false
   #running = new AbortController()
+  #generation: number | undefined
   #shown: PagerState<unknown> | undefined
 
   constructor(services: PullContext, list: List, options: MediatorOptions) {
@@ -59,6 +70,7 @@ export class Mediator {
 
   async ask(type: 'refresh' | 'retry'): Promise<void> {
     await firstValueFrom(this.#states)
+    if (type === 'refresh') this.#view.startsOver = this.#isOwnRefresh = true
     if (!this.#links.closed) this.#actor.send({ type })
     await this.#until(() =>
       type === 'refresh' ? !this.#isLoading('refresh') : this.#actor.getSnapshot().matches('idle'),
@@ -66,17 +78,12 @@ export class Mediator {
   }
 
   /** Shows one more page: from the database if it has one, and else from the server. */
-  extend(direction: Direction): Promise<void> {
-    const extend = async (): Promise<void> => {
-      await firstValueFrom(this.#states)
-      if (this.#view.hasMore(direction)) return this.#view.update(direction).then(() => this.#viewed())
-      if (!this.#links.closed) this.#actor.send({ type: direction })
-      const wasRefreshing = this.#isLoading('refresh')
-      // An expired cursor turns the load into a refresh.
-      await this.#until(() => !this.#isLoading(direction) && (wasRefreshing || !this.#isLoading('refresh')))
-    }
-    this.#extending[direction] ??= extend().finally(() => delete this.#extending[direction])
-    return this.#extending[direction]
+  async extend(direction: Direction): Promise<void> {
+    this.#extending[direction] ??= this.#showNextPage(direction).finally(() => delete this.#extending[direction])
+    await this.#extending[direction]
+    // The page is on screen before it is checked, so a slow network does not hold up the next one.
+    const sides = this.#checkKeptPages()
+    await this.#until(() => !sides.some((side) => this.#isLoading(side)))
   }
 
   async access(index: number): Promise<void> {
@@ -93,16 +100,41 @@ export class Mediator {
     else this.#states.complete()
   }
 
+  async #showNextPage(direction: Direction): Promise<void> {
+    await firstValueFrom(this.#states)
+    const view = this.#view
+    if (view.hasMore(direction)) {
+      // The reader has moved on, so the refresh on opening must not take them back.
+      view.startsOver = this.#isOwnRefresh
+      return view.update(direction).then(() => this.#viewed())
+    }
+    if (view.state && hasKeptPages(view.state, direction) && this.#isAtEnd(direction)) return
+    // A gap is closed from the checked pages outwards, on whichever side of it the reader is.
+    const side = (view.hasStored(direction) && DIRECTIONS.find((each) => view.showsUnchecked(each))) || direction
+    this.#awaited[side] = direction
+    if (!this.#links.closed) this.#actor.send({ type: side })
+    const wasRefreshing = this.#isLoading('refresh')
+    // An expired cursor turns the load into a refresh.
+    await this.#until(() => !this.#isLoading(side) && (wasRefreshing || !this.#isLoading('refresh')))
+  }
+
+  /** Asks the machine to load on each side where the window shows kept pages, and returns those sides. */
+  #checkKeptPages(): Direction[] {
+    const sides = this.#links.closed ? [] : DIRECTIONS.filter((side) => this.#view.showsUnchecked(side))
+    for (const side of sides) this.#actor.send({ type: side })
+    return sides
+  }
+
   async #load(load: Direction | 'refresh'): Promise<void> {
     this.#running = new AbortController()
     const { signal } = this.#running
     try {
-      await (load === 'refresh'
-        ? this.#loader.refresh(signal).then(() => this.#view.update())
-        : this.#grow(load, signal))
+      await (load === 'refresh' ? this.#refresh(signal) : this.#loadSide(load, signal))
       if (!signal.aborted) this.#viewed()
       if (!signal.aborted) this.#actor.send({ type: 'loaded' })
     } catch (error) {
+      // After any other failure, the reader is still waiting when `retry` loads this side again.
+      if (load !== 'refresh' && (signal.aborted || error instanceof CursorExpired)) delete this.#awaited[load]
       if (signal.aborted) return
       this.#actor.send(
         error instanceof CursorExpired
@@ -112,11 +144,38 @@ export class Mediator {
     }
   }
 
-  async #grow(direction: Direction, signal: AbortSignal): Promise<void> {
-    const { state } = this.#view
+  async #refresh(signal: AbortSignal): Promise<void> {
+    try {
+      await this.#loader.refresh(signal)
+      await this.#view.update()
+    } finally {
+      this.#view.startsOver = this.#isOwnRefresh = false
+    }
+  }
+
+  async #loadSide(side: Direction, signal: AbortSignal): Promise<void> {
+    const view = this.#view
+    try {
+      for (
+        let pages = 0;
+        view.state && view.showsUnchecked(side) && (this.#awaited[side] || pages < MAX_CHECKED_PAGES);
+        pages++
+      ) {
+        await this.#loader.extend(view.state, side, signal)
+        await view.update()
+      }
+    } catch (error) {
+      // Kept pages are there to be read offline, so it is no error if they cannot be checked.
+      if (this.#awaited[side]) throw error
+    }
+
+    const direction = this.#awaited[side]
+    if (!direction) return
     // Another pager of this list may have fetched the page meanwhile.
-    const added = state && !this.#view.hasMore(direction) ? await this.#loader.extend(state, direction, signal) : 0
-    await this.#view.update(direction, added || this.#options.pageSize)
+    const added =
+      view.state && direction === side && !view.hasMore(side) ? await this.#loader.extend(view.state, side, signal) : 0
+    await view.update(direction, added || this.#options.pageSize)
+    delete this.#awaited[side]
   }
 
   /** Tells the machine what the view has found. */
@@ -132,13 +191,18 @@ export class Mediator {
     // The list has been collected under us, as after a jump of the clock.
     else if (!state && this.#shown.lastSyncedAt !== undefined) this.#actor.send({ type: 'refresh' })
     this.#show()
+    const wasRefreshed = this.#generation !== undefined && this.#generation !== state?.generation
+    this.#generation = state?.generation
+    if (wasRefreshed) this.#checkKeptPages()
   }
 
   #open(): void {
     const { state } = this.#view
     const now = this.#services.now()
     const age = now - (state?.lastSyncedAt ?? Number.NEGATIVE_INFINITY)
-    this.#actor.send({ type: 'opened', fresh: age >= 0 && age < this.#options.staleAfterMs })
+    const fresh = age >= 0 && age < this.#options.staleAfterMs
+    if (fresh) this.#view.startsOver = false
+    this.#actor.send({ type: 'opened', fresh })
     // If this is not stored, the list is only collected sooner.
     if (state) this.#services.journal.write((draft) => noteOpened(draft, this.#list, now)).catch(() => {})
   }
@@ -159,8 +223,13 @@ export class Mediator {
 
   #loadState(load: Direction | 'refresh'): LoadState {
     const state = loadStates(this.#actor.getSnapshot())[load] as LoadState
-    const hasMore = load !== 'refresh' && this.#view.hasMore(load)
-    return state.status === 'not-loading' && hasMore ? { ...state, endReached: false } : state
+    if (load === 'refresh' || state.status !== 'not-loading' || !this.#view.state) return state
+    return { ...state, endReached: this.#isAtEnd(load) }
+  }
+
+  #isAtEnd(direction: Direction): boolean {
+    const { state } = this.#view
+    return !!state && !this.#view.hasStored(direction) && reachesEnd(state, direction)
   }
 
   #isLoading(load: Direction | 'refresh'): boolean {

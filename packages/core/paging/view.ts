@@ -2,7 +2,15 @@ import { dequal } from 'dequal/lite'
 import type { Direction } from 'holdfast/machines'
 import type { Row } from '../model/index.js'
 import { RowDecoder, textsOf, withoutAliases } from '../query/index.js'
-import { type Journal, type ListState, parseDocument, selectDocument, textOf } from '../storage/index.js'
+import {
+  type Journal,
+  type ListState,
+  parseDocument,
+  selectDocument,
+  selectPositions,
+  textOf,
+} from '../storage/index.js'
+import { checkedRange, DIRECTIONS, edgeOf, isBeyond, reachesEnd, segmentAround, stepOf } from './layout.js'
 import type { List } from './lists.js'
 import type { ListWindow, WindowQuery } from './window.js'
 import { selectWindow } from './window-sql.js'
@@ -13,11 +21,15 @@ type ViewOptions = Pick<WindowQuery, 'isOpen' | 'pendingAt' | 'pageSize'> & { ma
 export class ListView {
   rows: Row<unknown>[] = []
   state: ListState | undefined
+  /** While this is set, a refresh takes the window back to the first page. Otherwise the rows in it stay. */
+  startsOver = true
   readonly #journal: Journal
   readonly #list: List
   readonly #options: ViewOptions & { openedStamp: number }
   readonly #decoder: RowDecoder
   #window: ListWindow = { first: 0, last: -1 }
+  /** The ends of the list that the window showed, and shows again once no gap is in the way. */
+  #followedEnds: Direction[] = []
   #queue: Promise<unknown> = Promise.resolve()
 
   constructor(journal: Journal, list: List, options: ViewOptions) {
@@ -27,10 +39,19 @@ export class ListView {
     this.#decoder = new RowDecoder(journal, list.model)
   }
 
-  /** Whether the database has rows beyond this end of the window. */
+  /** Whether the database has rows beyond this end of the window, even if a gap comes first. */
+  hasStored(direction: Direction): boolean {
+    return !!this.state && isBeyond(edgeOf(this.state, direction), this.#edge(direction), direction)
+  }
+
+  /** Whether the window can grow this way without the server. */
   hasMore(direction: Direction): boolean {
-    if (!this.state) return false
-    return direction === 'append' ? this.#window.last < this.state.high : this.#window.first > this.state.low
+    return this.hasStored(direction) && !this.state?.gaps?.includes(this.#edge(direction) + stepOf(direction))
+  }
+
+  /** Whether the window reaches into pages on this side that the server has not listed since the last refresh. */
+  showsUnchecked(side: Direction): boolean {
+    return !!this.state && isBeyond(this.#edge(side), edgeOf(checkedRange(this.state), side), side)
   }
 
   /** Reads the window again. With a direction, it first grows that way, and drops far rows past `maxSize`. */
@@ -45,8 +66,10 @@ export class ListView {
     const conditions = await withoutAliases(this.#journal, list.model, list.selection.conditions)
     // The statements are built from the list's state, so they count only if it is still the same when they run.
     for (let { state } = this; ; ) {
-      const window =
-        state?.generation === this.state?.generation ? this.#grown(state, direction, by) : this.#firstWindow(state)
+      const isRefreshed = state?.generation !== this.state?.generation
+      const hasMoved = isRefreshed || state?.moves !== this.state?.moves
+      const kept = !hasMoved ? this.#window : isRefreshed && this.startsOver ? undefined : await this.#keptWindow(state)
+      const window = kept ? this.#grown(state, kept, direction, by) : this.#firstWindow(state)
       const statements = selectWindow({ ...this.#options, list, state, window, conditions })
       const [document, ...parts] = await this.#journal.read(selectDocument(list.document), ...statements)
       const current = parseDocument(list.document, textOf(document))
@@ -54,6 +77,7 @@ export class ListView {
         this.rows = this.#decoder.decodeAll(parts.flatMap(textsOf))
         this.state = state
         this.#window = window
+        this.#noteFollowedEnds(!!kept && !direction)
         // Its commit, if it makes one, brings the next read.
         await this.#decoder.repair()
         return
@@ -62,21 +86,57 @@ export class ListView {
     }
   }
 
-  #firstWindow(state: ListState | undefined): ListWindow {
-    return { first: 0, last: Math.min(state?.firstPageLength ?? 0, this.#options.maxSize) - 1 }
+  #edge(direction: Direction): number {
+    return direction === 'append' ? this.#window.last : this.#window.first
   }
 
-  #grown(state: ListState | undefined, direction: Direction | undefined, by: number): ListWindow {
-    const { first, last } = this.#window
+  /** With `mayBeCutOff`, an end that the window has lost only to a gap is still followed. */
+  #noteFollowedEnds(mayBeCutOff: boolean): void {
+    const { state } = this
+    const isAtEnd = (end: Direction): boolean => !!state && !this.hasStored(end) && reachesEnd(state, end)
+    const isCutOff = (end: Direction): boolean =>
+      mayBeCutOff && this.#followedEnds.includes(end) && this.hasStored(end) && !this.hasMore(end)
+    this.#followedEnds = DIRECTIONS.filter((end) => isAtEnd(end) || isCutOff(end))
+  }
+
+  #firstWindow(state: ListState | undefined): ListWindow {
+    const first = state?.firstPageStart ?? 0
+    return { first, last: first + Math.min(state?.firstPageLength ?? 0, this.#options.maxSize) - 1 }
+  }
+
+  /** The window that holds the rows on screen, at the positions that they have now. `undefined` if none is left. */
+  async #keptWindow(state: ListState | undefined): Promise<ListWindow | undefined> {
+    if (!state || !this.state) return undefined
+    const keys = this.rows.map(({ key }) => key)
+    const [rows = []] = await this.#journal.read(selectPositions(this.#list.document.name, keys))
+    const positions = rows.map(({ position }) => Number(position)).sort((one, other) => one - other)
+    // A few rows may have moved far away, so the window goes where most of them are.
+    const middle = positions[positions.length >> 1]
+    if (middle === undefined) return undefined
     const { maxSize } = this.#options
+    const { low, high } = segmentAround(state, middle)
+    const near = positions.filter(
+      (position) => position >= low && position <= high && Math.abs(position - middle) < maxSize,
+    )
+    let [first, last] = [near[0] as number, near.at(-1) as number]
+    // A reader who had the newest rows in view also gets those that have come since.
+    if (this.#followedEnds.includes('prepend')) first = Math.min(first, Math.max(low, last - maxSize + 1))
+    if (this.#followedEnds.includes('append')) last = Math.max(last, Math.min(high, first + maxSize - 1))
+    return { first, last }
+  }
+
+  #grown(state: ListState | undefined, window: ListWindow, direction: Direction | undefined, by: number): ListWindow {
+    if (!state || !direction) return window
+    const { first, last } = window
+    const { maxSize } = this.#options
+    const { low, high } = segmentAround(state, first)
     // At least half of the window stays, so that the row on screen is not dropped.
     const step = Math.min(by, Math.floor(maxSize / 2))
-    if (!state || !direction) return this.#window
     if (direction === 'append') {
-      const end = Math.min(last + step, state.high)
+      const end = Math.min(last + step, high)
       return { first: Math.max(first, end - maxSize + 1), last: end }
     }
-    const start = Math.max(first - step, state.low)
+    const start = Math.max(first - step, low)
     return { first: start, last: Math.min(last, start + maxSize - 1) }
   }
 }

@@ -20,8 +20,10 @@ export function selectWindow(query: WindowQuery): Sql[] {
   const ties = raw(atStart ? 'position NULLS FIRST, seq DESC' : 'position NULLS LAST, seq')
   const placed = sql`SELECT ${VISIBLE_ROW} FROM (${isOpen ? sql`${members} UNION ALL ${joiners}` : members}) ORDER BY ${orderSql(order, ties)}`
   // They stand at an end of the first page or beyond, so they are dropped from memory with it.
+  const start = state?.firstPageStart ?? 0
   const isEndDropped =
-    !!state && (atStart ? window.first > 0 : window.first < 0 && window.last < state.firstPageLength - 1)
+    !!state &&
+    (atStart ? window.first > start : window.first < start && window.last < start + state.firstPageLength - 1)
   if (!isOpen || isEndDropped) return [placed]
 
   const unplaced = sql`SELECT ${VISIBLE_ROW}

@@ -1,20 +1,51 @@
+import { type Emit, HoldfastError } from '../model/index.js'
 import type { Page } from './reader.js'
 
-/** The pages that one listing has passed, by which it can tell that it is going round in a circle. */
+/** A list may have some empty pages, as when a filter runs after the paging. But it must not go on for ever. */
+const MAX_EMPTY_PAGES = 100
+
+/** Follows the pages of one listing or feed, and throws if they will never end. */
 export class CursorLoopDetector {
+  readonly #collection: string
+  readonly #emit: Emit
   readonly #cursors = new Set<string | undefined>()
   #lastIds = ''
+  #emptyPages = 0
 
-  /** A server that ignores its paging parameter sends one page for ever, while a counted cursor still advances. */
-  isStuck(cursor: string | undefined, page: Page, onward: string | undefined): boolean {
-    if (onward === undefined) return false
-    return onward === cursor || this.#cursors.has(onward) || (page.items.length > 0 && idsOf(page) === this.#lastIds)
+  constructor(collection: string, emit: Emit) {
+    this.#collection = collection
+    this.#emit = emit
   }
 
+  /** Call it before going from the page at `cursor` on to `onward`. `undefined` as `onward` is the end of the list. */
+  check(cursor: string | undefined, page: Page, onward: string | undefined): void {
+    if (onward === undefined) return
+    // A server that ignores its paging parameter sends one page for ever, while a counted cursor still advances.
+    const isSamePage = page.items.length > 0 && !page.more && idsOf(page) === this.#lastIds
+    if (onward === cursor || this.#cursors.has(onward) || isSamePage) throw this.stuck()
+    if (!isEmpty(page) || this.#emptyPages + 1 < MAX_EMPTY_PAGES) return
+    const message = `${this.#collection}: the server has sent ${MAX_EMPTY_PAGES} empty pages in a row. Check the paging options.`
+    throw new HoldfastError('limit-exceeded', message)
+  }
+
+  /** Call it once the page is stored. */
   add(cursor: string | undefined, page: Page): void {
     this.#cursors.add(cursor)
     this.#lastIds = idsOf(page)
+    this.#emptyPages = isEmpty(page) ? this.#emptyPages + 1 : 0
   }
+
+  stuck(): HoldfastError {
+    this.#emit({ type: 'cursor-fault', collection: this.#collection, fault: 'stuck' })
+    return new HoldfastError(
+      'invalid-response',
+      `${this.#collection}: the server's cursor does not advance. Check the paging options.`,
+    )
+  }
+}
+
+function isEmpty({ items, deleted, unusable }: Page): boolean {
+  return items.length + deleted.length + unusable.length === 0
 }
 
 function idsOf({ items }: Page): string {

@@ -1,47 +1,60 @@
 import { type Draft, type FeedState, feedState } from '../storage/index.js'
-import { listAll } from './listing.js'
+import { CursorLoopDetector } from './cursor-loop-detector.js'
+import type { PullRun } from './pull-run.js'
 import { CursorExpired } from './reader.js'
-import type { PullTools } from './tools.js'
 
-/** Follows the change feed to its end. If its cursor has expired, lists everything and starts the feed again. */
-export async function followFeed(tools: PullTools): Promise<void> {
-  const { journal, model, params } = tools
+/** Follows the change feed to its end. Returns false if its cursor has expired, so that everything must be listed. */
+export async function followFeed(run: PullRun): Promise<boolean> {
+  const { journal } = run.services
+  const { model, params } = run.scope
+  if ((await stateOf(run)).mustRelist) return false
   try {
-    if (!(await stateOf(tools)).mustRelist) return await followToEnd(tools)
+    await followToEnd(run)
+    return true
   } catch (error) {
-    if (!(error instanceof CursorExpired)) throw error
-    await journal.write((draft) => draft.putDocument(feedState(model.name, params), { mustRelist: true }))
+    // A feed that expires again as soon as it is restarted would keep this pull listing for ever.
+    if (!(error instanceof CursorExpired) || run.hasRelisted) throw error
+    const feed = feedState(model.name, params)
+    await journal.write(async (draft) =>
+      draft.putDocument(feed, { askedAt: (await draft.document(feed))?.askedAt, mustRelist: true }),
+    )
+    return false
   }
-  await listAll(tools, 'expired')
-  await journal.write((draft) => moveCursor(draft, tools, undefined, undefined))
-  await followToEnd(tools)
 }
 
-async function followToEnd(tools: PullTools): Promise<void> {
-  const { params, reader, store } = tools
-  const seen = new Set<string | undefined>()
+/** Call it once the listing has made up for an expired cursor. The feed then starts from its beginning. */
+export async function restartFeed(run: PullRun): Promise<void> {
+  run.hasRelisted = true
+  await run.services.journal.write((draft) => moveCursor(draft, run, undefined, undefined))
+}
+
+async function followToEnd(run: PullRun): Promise<void> {
+  const { model, params } = run.scope
+  const loops = new CursorLoopDetector(model.name, run.services.emit)
   for (let more = true; more; ) {
-    const { cursor } = await stateOf(tools)
-    if (seen.has(cursor)) throw reader.stuck()
-    seen.add(cursor)
-    const page = await reader.fetch({ kind: 'changes', params, cursor })
+    const { cursor } = await stateOf(run)
+    const page = await run.reader.fetch({ kind: 'changes', params, cursor })
     const { next } = page
-    await store(page, next === undefined ? undefined : (draft) => moveCursor(draft, tools, cursor, next))
+    await run.store(page, next === undefined ? undefined : (draft) => moveCursor(draft, run, cursor, next))
     more = !!page.more
+    if (more && next === undefined) throw loops.stuck()
+    if (more) loops.check(cursor, page, next)
+    loops.add(cursor, page)
   }
 }
 
-async function stateOf({ journal, model, params }: PullTools): Promise<FeedState> {
-  return (await journal.inspect((draft) => draft.document(feedState(model.name, params)))) ?? {}
+async function stateOf({ services, scope }: PullRun): Promise<FeedState> {
+  return (await services.journal.inspect((draft) => draft.document(feedState(scope.model.name, scope.params)))) ?? {}
 }
 
-/** Another tab may be following the same feed, and then the cursor is the one that it has stored. */
+/** Another tab may be following the same feed. If it has moved the cursor meanwhile, its cursor stands. */
 async function moveCursor(
   draft: Draft,
-  { model, params }: PullTools,
+  { scope }: PullRun,
   from: string | undefined,
   cursor: string | undefined,
 ): Promise<void> {
-  const feed = feedState(model.name, params)
-  if ((await draft.document(feed))?.cursor === from) draft.putDocument(feed, { cursor })
+  const feed = feedState(scope.model.name, scope.params)
+  const stored = await draft.document(feed)
+  if (stored?.cursor === from) draft.putDocument(feed, { askedAt: stored?.askedAt, cursor })
 }

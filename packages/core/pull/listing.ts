@@ -1,44 +1,72 @@
-import type { ServerId } from '../model/index.js'
-import { havingParams } from '../query/index.js'
-import { selectUnheardIds } from '../storage/index.js'
+import { HoldfastError } from '../model/index.js'
+import { isWithin } from '../replica/index.js'
+import { type ListingProgress, listingProgress } from '../storage/index.js'
 import { CursorLoopDetector } from './cursor-loop-detector.js'
-import { CursorExpired, type Page } from './reader.js'
-import type { PullTools } from './tools.js'
+import type { Listing, PullRun } from './pull-run.js'
+import { CursorExpired } from './reader.js'
 
 const PAGE_SIZE = 100
+/** A listing that stopped longer ago than this starts again, since its pages are too old to build on. */
+const RESUME_WITHIN_MS = 60 * 60 * 1000
 
-/** Stores every page of the list, and then asks about each row that it did not mention. */
-export async function listAll(tools: PullTools, reason: 'asked' | 'expired'): Promise<void> {
-  const { journal, model, params, reader } = tools
-  const startStamp = journal.clock
-  const first = await listFrom(tools, undefined, false).catch((error) => {
-    if (error instanceof CursorExpired) return listFrom(tools, undefined, false)
+/** Stores every page of the list. If an earlier listing was cut off, this goes on from where that one stopped. */
+export async function listAll(run: PullRun, isRelisting: boolean): Promise<Listing> {
+  const { journal, now } = run.services
+  const { model, params } = run.scope
+  const stored = await journal.inspect((draft) => draft.document(listingProgress(model.name, params)))
+  const resumed = isWithin(RESUME_WITHIN_MS, stored?.at, now()) ? stored : undefined
+  try {
+    return await listFrom(run, resumed, !!stored, isRelisting)
+  } catch (error) {
+    // Not every server says 410 when a cursor has become too old.
+    const isRefused = error instanceof HoldfastError && error.code === 'request-failed' && !run.isTransient(error)
+    if (error instanceof CursorExpired || (resumed && isRefused)) return listFrom(run, undefined, true, isRelisting)
     throw error
-  })
-  if (first.previous !== undefined) await listFrom(tools, first.previous, true)
-
-  // A listing says something only about the rows that it should have had; and even then it may hide some.
-  const expected = havingParams(params, reason === 'expired')
-  const [unheard = []] = await journal.read(selectUnheardIds(model.name, startStamp, expected))
-  await reader.reread(unheard.map(({ id }) => id as ServerId))
+  }
 }
 
-/** Stores every page in one direction, and returns the first. */
+/** The pages after the first come first, and then those before it. */
 async function listFrom(
-  { params, reader, store }: PullTools,
-  start: string | undefined,
-  backwards: boolean,
-): Promise<Page> {
-  const loops = new CursorLoopDetector()
-  let first: Page | undefined
-  for (let cursor = start; ; ) {
-    const page = await reader.fetch({ kind: 'list', params, cursor, backwards, pageSize: PAGE_SIZE })
+  run: PullRun,
+  resumed: ListingProgress | undefined,
+  wasStored: boolean,
+  isRelisting: boolean,
+): Promise<Listing> {
+  const { journal, emit, now } = run.services
+  const { model, params } = run.scope
+  const loops = new CursorLoopDetector(model.name, emit)
+  let progress = resumed ?? { startedAt: now(), at: now(), startStamp: journal.clock }
+  let isStored = wasStored
+  let hasSkipped = false
+  run.resumedFrom = resumed?.startedAt
+
+  for (let isFirst = !resumed; isFirst || (progress.next ?? progress.previous) !== undefined; isFirst = false) {
+    const backwards = !isFirst && progress.next === undefined
+    const cursor = backwards ? progress.previous : progress.next
+    const page = await run.reader.fetch({ kind: 'list', params, cursor, backwards, pageSize: PAGE_SIZE })
     const onward = backwards ? page.previous : page.next
-    first ??= page
-    await store(page)
-    if (onward === undefined) return first
-    if (loops.isStuck(cursor, page, onward)) throw reader.stuck()
+    const next = {
+      ...progress,
+      at: now(),
+      next: backwards ? undefined : page.next,
+      previous: backwards || isFirst ? page.previous : progress.previous,
+    }
+    // A list of one page is as quickly fetched again.
+    isStored ||= (next.next ?? next.previous) !== undefined
+    const skipped = await run.store(
+      page,
+      isStored ? (draft) => draft.putDocument(listingProgress(model.name, params), next) : undefined,
+    )
+    // The row of an item that was skipped looks as if it had not been listed.
+    hasSkipped ||= skipped > 0
+    loops.check(cursor, page, onward)
     loops.add(cursor, page)
-    cursor = onward
+    progress = next
+  }
+  return {
+    ...progress,
+    isStored,
+    isRelisting,
+    isUnsure: !!resumed || !!model.remote.listsCanShift || isRelisting || hasSkipped,
   }
 }

@@ -1,5 +1,5 @@
 import type { Authenticator, Gateway, RequestLimiter } from '../http/index.js'
-import type { Emit, Models, Scheduler } from '../model/index.js'
+import type { Emit, Model, Models, Params, RunningMachine, Scheduler } from '../model/index.js'
 import type { Journal } from '../storage/index.js'
 
 /** What pulls and pagers need from the client. */
@@ -16,4 +16,14 @@ export interface PullContext {
   lifetime: AbortSignal
   now(): number
   emit: Emit
+  /** Shows a running machine's state in the devtools. */
+  showMachine(running: RunningMachine): void
+}
+
+/** What one pull catches up on. */
+export interface PullScope {
+  model: Model
+  params: Params
+  /** List every page although there is a feed, and read each absent row however recently it was read. */
+  full: boolean
 }

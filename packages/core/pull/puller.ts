@@ -1,65 +1,57 @@
-import { MAX_BACKOFF_MS } from 'holdfast/machines'
+import pLimit, { type LimitFunction } from 'p-limit'
 import { Subject } from 'rxjs'
-import { type Alarm, abortable, HoldfastError, type Model, type Params, type WakeReason } from '../model/index.js'
-import { collectionState, parseScopeName, scopeName, selectDocuments } from '../storage/index.js'
-import { runPull, type Scope } from './pull.js'
-import type { PullContext } from './pull-context.js'
+import { abortable, invalidResponse, type Model, type Params, type ServerId } from '../model/index.js'
+import { type FeedState, parseScopeName, scopeName, selectDocuments } from '../storage/index.js'
+import { Agenda } from './agenda.js'
+import type { PullContext, PullScope } from './pull-context.js'
+import { PullRunner } from './pull-runner.js'
 import { Reader } from './reader.js'
+import { retryKept } from './skipped.js'
 
 /** How one call of `pull` behaves. */
 export interface PullOptions {
   params?: Params
-  /** List every page, although there is a change feed. */
+  /** List every page although there is a change feed, and read each row that the list lacks. */
   full?: boolean
   /** Do not join a pull that is under way, which may have missed something, but follow it with one more. */
   fresh?: boolean
   signal?: AbortSignal
 }
 
-/** Every search is a scope of its own, and not all of them can be repeated on each return to the foreground. */
-const MAX_WANTED = 20
+/** Each search is a pull of its own, so the client repeats only this many of the app's latest pulls by itself. */
+const MAX_REMEMBERED = 20
 /** A row is stale after a read that lagged or failed. It is read again this much later, to let the server catch up. */
 const REREAD_MS = 10_000
 
-interface Flight {
-  collection: string
-  done: Promise<void>
-  controller: AbortController
-  passengers: number
-}
-
-/** Runs each pull once for all who want it, and pulls by itself on starting, on reconnecting and after a failure. */
+/** Keeps one pull machine for each collection and set of parameters, and starts the pulls that nobody has to ask for. */
 export class Puller {
-  /** A pull has started or ended. */
+  /** Emits when a pull has started or ended. */
   readonly activity$ = new Subject<void>()
   readonly #services: PullContext
-  readonly #alarm: Alarm
-  readonly #flights = new Map<string, Flight>()
-  /** What the app has pulled most recently, and so wants to keep fresh. */
-  readonly #wanted = new Map<string, Scope>()
-  readonly #failed = new Map<string, Scope>()
-  /** What the alarm is for, beside the pulls that failed. */
-  #owed: 'feeds' | 'everything' | undefined = 'feeds'
-  #isAlarmSet = true
-  #hasStaleRows = true
+  readonly #agenda: Agenda
+  readonly #slots: LimitFunction
+  readonly #runners = new Map<string, PullRunner>()
+  /** The app's latest pulls, oldest first. They are kept fresh, and tried again after a failure. */
+  readonly #remembered = new Map<string, PullScope>()
+  /** The names of the feeds that the client last chose to follow by itself. */
+  #followed = new Set<string>()
+  /** The schema cannot change while the app runs, so a collection's kept items are tried again only once. */
+  readonly #keptRetries = new Map<Model, Promise<void>>()
 
   constructor(services: PullContext) {
-    const { scheduler, account, journal, lifetime } = services
+    const { journal, lifetime, concurrency } = services
     this.#services = services
-    this.#alarm = scheduler.start((reason) => void this.#wake(reason).catch(() => {}), { account, job: 'pull' })
-    this.#alarm.set(0)
-    journal.signals$('auth-resumed').subscribe(() => {
-      this.#owed = 'everything'
-      this.#setAlarm(0)
-    })
+    this.#slots = pLimit(concurrency)
+    const agenda = new Agenda(services, () => void this.#refreshAll().catch(() => {}))
+    this.#agenda = agenda
+    agenda.set('start', 0, () => this.#pullAll([], {}))
+    journal.signals$('auth-resumed').subscribe(() => agenda.set('sign-in', 0, () => this.#refreshAll()))
     journal.commits$.subscribe(({ leftStale }) => {
-      if (!leftStale) return
-      this.#hasStaleRows = true
-      if (!this.#isAlarmSet) this.#setAlarm(REREAD_MS)
+      if (leftStale && !agenda.has('stale rows')) agenda.set('stale rows', REREAD_MS, () => this.#rereadStale([]))
     })
     const stop = (): void => {
-      this.#alarm.stop()
-      for (const { controller } of this.#flights.values()) controller.abort(lifetime.reason)
+      agenda.stop()
+      for (const runner of this.#runners.values()) runner.cancel(lifetime.reason)
     }
     if (lifetime.aborted) stop()
     else lifetime.addEventListener('abort', stop)
@@ -67,117 +59,125 @@ export class Puller {
 
   /** The collections that are being pulled. */
   get active(): string[] {
-    return [...this.#flights.values()].map(({ collection }) => collection)
+    return [...this.#runners.values()].filter(({ isActive }) => isActive).map(({ scope }) => scope.model.name)
   }
 
-  async pull(model: Model, { params = {}, full = false, fresh, signal }: PullOptions = {}): Promise<void> {
-    signal?.throwIfAborted()
-    const scope = { model, params: model.shape.json(params) as Params, full: full && model.remote.hasFeed }
-    const name = nameOf(scope)
-    if (!scope.full) this.#want(name, scope)
-    const earlier = this.#flights.get(name)
-    if (earlier && (fresh || earlier.controller.signal.aborted))
-      await abortable(
-        earlier.done.catch(() => {}),
-        signal,
-      )
-    this.#services.lifetime.throwIfAborted()
-
-    const flight = this.#flights.get(name) ?? this.#takeOff(name, scope)
-    flight.passengers++
-    try {
-      await abortable(flight.done, signal)
-    } finally {
-      if (--flight.passengers === 0) flight.controller.abort()
-    }
+  async pull(model: Model, { params = {}, full = false, ...options }: PullOptions = {}): Promise<void> {
+    options.signal?.throwIfAborted()
+    const scope = { model, params: model.shape.json(params) as Params, full }
+    this.#remember(scope)
+    await this.#runnerOf(scope).pull(options, true)
   }
 
-  /** Follows every change feed, and reads the rows that are known to be stale. A failure shows in the status. */
-  async catchUp(signal?: AbortSignal): Promise<void> {
-    await abortable(this.#pullAll(await this.#feeds(), { signal, fresh: true }, true), signal)
+  /** Reads one row, and stores what the server says of it. */
+  async pullRow(model: Model, id: ServerId): Promise<void> {
+    const reader = new Reader(this.#services, model, this.#services.lifetime)
+    const failure = await reader.readOne(id)
+    if (failure || reader.skipped.reason) throw failure ?? invalidResponse(model, reader.skipped.reason)
   }
 
-  #setAlarm(delayMs: number): void {
-    this.#isAlarmSet = true
-    this.#alarm.set(delayMs)
+  /** Follows the change feeds, and reads the rows that are known to be stale. A failure shows in the status. */
+  catchUp(signal?: AbortSignal): Promise<void> {
+    return abortable(this.#pullAll([], { signal, fresh: true }), signal)
   }
 
-  #takeOff(name: string, scope: Scope): Flight {
-    const controller = new AbortController()
-    this.#failed.delete(name)
-    const done = runPull(this.#services, scope, controller.signal)
-      .catch((error) => {
-        if (isTransient(error) || (!controller.signal.aborted && this.#services.gateway.heldUntil()))
-          void this.#retryLater(name, scope).catch(() => {})
-        throw error
-      })
-      .finally(() => {
-        this.#flights.delete(name)
-        this.activity$.next()
-      })
-    const flight = { collection: scope.model.name, done, controller, passengers: 0 }
-    this.#flights.set(name, flight)
-    this.activity$.next()
-    return flight
+  /** After a reconnection, a return to the foreground or a sign-in. A `full` pull stays full only if it had failed. */
+  #refreshAll(): Promise<void> {
+    const wanted = [...this.#remembered.values()]
+    return this.#pullAll(
+      wanted.map((scope) => ({ ...scope, full: scope.full && this.#agenda.has(nameOf(scope)) })),
+      { fresh: true },
+    )
   }
 
-  async #retryLater(name: string, scope: Scope): Promise<void> {
-    const { journal, now } = this.#services
-    this.#failed.set(name, scope)
-    const state = await journal.inspect((draft) => draft.document(collectionState(scope.model.name)))
-    const waitMs = (state?.nextAttemptAt ?? 0) - now()
-    // A time that has passed means that the failure could not be stored, as on a full disk.
-    this.#setAlarm(waitMs > 0 ? waitMs : MAX_BACKOFF_MS)
+  /** Pulls these scopes and the feeds. A pull ends by reading its collection's stale rows, and the others are read too. */
+  async #pullAll(wanted: PullScope[], options: Pick<PullOptions, 'fresh' | 'signal'>): Promise<void> {
+    const feeds = await this.#feeds()
+    this.#followed = new Set(feeds.map(nameOf))
+    const scopes = [...new Map([...wanted, ...feeds].map((scope) => [nameOf(scope), scope])).values()]
+    const pulls = scopes.map(async (scope) => this.#runnerOf(scope).pull(options, false))
+    await Promise.allSettled([this.#rereadStale(scopes.map(({ model }) => model)), ...pulls])
   }
 
-  async #wake(reason: WakeReason): Promise<void> {
-    const owed = reason === 'hint' ? 'everything' : this.#owed
-    const rereads = this.#hasStaleRows || reason === 'hint'
-    this.#owed = undefined
-    this.#hasStaleRows = false
-    if (reason === 'due') this.#isAlarmSet = false
-    const wanted = owed === 'everything' ? [...this.#wanted.values()] : []
-    const scopes = [...this.#failed.values(), ...wanted, ...(owed ? await this.#feeds() : [])]
-    await this.#pullAll(scopes, { fresh: owed === 'everything' }, rereads)
-  }
-
-  #want(name: string, scope: Scope): void {
-    this.#wanted.delete(name)
-    this.#wanted.set(name, scope)
-    const [oldest = name] = this.#wanted.keys()
-    if (this.#wanted.size > MAX_WANTED) this.#wanted.delete(oldest)
-  }
-
-  /** A pull ends by reading its collection's stale rows. With `rereads`, those of the other collections are read too. */
-  async #pullAll(scopes: Scope[], options: PullOptions, rereads: boolean): Promise<void> {
+  async #rereadStale(except: Model[]): Promise<void> {
     const { models, lifetime } = this.#services
-    const distinct = new Map(scopes.map((scope) => [nameOf(scope), scope]))
-    const others = rereads ? [...models.values()].filter((model) => !scopes.some((scope) => scope.model === model)) : []
-    await Promise.allSettled([
-      ...others.map((model) => new Reader(this.#services, model, lifetime).rereadStale()),
-      ...[...distinct.values()].map(({ model, ...scope }) => this.pull(model, { ...scope, ...options })),
-    ])
+    const others = [...models.values()].filter((model) => !except.includes(model))
+    await Promise.allSettled(others.map((model) => new Reader(this.#services, model, lifetime).rereadStale()))
   }
 
-  /** Each feed, with the parameters that it has been followed with, or else with none. */
-  async #feeds(): Promise<Scope[]> {
+  /** The feeds with parameters that the app asked for last, and each collection's plain feed unless it has only those. */
+  async #feeds(): Promise<PullScope[]> {
     const models = [...this.#services.models.values()].filter(({ remote }) => remote.hasFeed)
     if (models.length === 0) return []
     const [documents = []] = await this.#services.journal.read(selectDocuments('sync_state'))
-    const stored = documents.map(({ name }) => parseScopeName(String(name)))
-    return models.flatMap((model) => {
-      const known = stored.flatMap(([collection, params]) => (collection === model.name && params ? [params] : []))
-      return (known.length > 0 ? known : [{}]).map((params) => ({ model, params, full: false }))
+    const stored = documents.flatMap(({ name, value }) => {
+      const [collection, params] = parseScopeName(String(name))
+      const model = models.find((each) => each.name === collection)
+      const { askedAt = 0 }: FeedState = JSON.parse(String(value))
+      return model && params ? [{ model, params, full: false, askedAt, isPlain: Object.keys(params).length === 0 }] : []
     })
+    const latest = stored
+      .filter(({ isPlain }) => !isPlain)
+      .sort((one, other) => other.askedAt - one.askedAt)
+      .slice(0, MAX_REMEMBERED)
+    const plain = models.filter((model) => {
+      const own = stored.filter((feed) => feed.model === model)
+      return own.length === 0 || own.some(({ isPlain }) => isPlain)
+    })
+    return [...plain.map((model) => ({ model, params: {}, full: false })), ...latest]
+  }
+
+  #remember(scope: PullScope): void {
+    this.#remembered.delete(nameOf(scope))
+    this.#remembered.set(nameOf(scope), scope)
+    const [oldest = ''] = this.#remembered.keys()
+    if (this.#remembered.size <= MAX_REMEMBERED) return
+    this.#remembered.delete(oldest)
+    this.#dropIfUnwanted(oldest)
+  }
+
+  #runnerOf(scope: PullScope): PullRunner {
+    this.#services.lifetime.throwIfAborted()
+    const name = nameOf(scope)
+    const runner: PullRunner =
+      this.#runners.get(name) ??
+      new PullRunner({
+        services: this.#services,
+        scope,
+        slots: this.#slots,
+        prepare: () => this.#retryKept(scope.model),
+        schedule: (delayMs) => this.#agenda.set(name, delayMs, async () => this.#runnerOf(scope).pull({}, false)),
+        onChange: () => {
+          this.#dropIfUnwanted(name)
+          this.activity$.next()
+        },
+      })
+    this.#runners.set(name, runner)
+    return runner
+  }
+
+  /** A machine is kept only while it runs, or while the client still means to try it again. */
+  #dropIfUnwanted(name: string): void {
+    const runner = this.#runners.get(name)
+    if (!runner || runner.isActive || (!runner.isIdle && (this.#remembered.has(name) || this.#followed.has(name))))
+      return
+    this.#runners.delete(name)
+    if (!runner.isIdle) runner.cancel()
+  }
+
+  #retryKept(model: Model): Promise<void> {
+    const forget = (error: unknown): never => {
+      this.#keptRetries.delete(model)
+      throw error
+    }
+    const retry =
+      this.#keptRetries.get(model) ??
+      (model.remote.hasFeed ? retryKept(this.#services, model).catch(forget) : Promise.resolve())
+    this.#keptRetries.set(model, retry)
+    return retry
   }
 }
 
-function nameOf({ model, params, full }: Scope): string {
+function nameOf({ model, params, full }: PullScope): string {
   return `${scopeName(model.name, params)}${full}`
-}
-
-function isTransient(error: unknown): boolean {
-  if (!(error instanceof HoldfastError) || error.code !== 'request-failed') return false
-  const { httpStatus = 0 } = error
-  return httpStatus < 400 || httpStatus >= 500 || [408, 425, 429].includes(httpStatus)
 }

@@ -1,6 +1,7 @@
-import { failureOf, pageOf, readRow, requestFailed, requestFor } from '../http/index.js'
+import { type Answer, failureOf, pageOf, readRow, requestFailed, requestFor } from '../http/index.js'
 import {
   abortable,
+  bigIntegersIn,
   HoldfastError,
   type Intent,
   type Item,
@@ -13,22 +14,27 @@ import {
   type RemotePage,
   type ServerId,
 } from '../model/index.js'
-import { type Delivery, NotOnServer, receive, withServerIds } from '../replica/index.js'
+import { type Delivery, NotOnServer, receive, reviewEchoes, type SkippedItem, withServerIds } from '../replica/index.js'
 import { type Draft, selectStaleIds } from '../storage/index.js'
 import type { PullContext } from './pull-context.js'
+import { keepSkipped, type Skipped } from './skipped.js'
 
 /** A commit of this many rows keeps the main thread's tasks short, and lets the user's writes in between. */
 const ROWS_PER_COMMIT = 1_000
 
-export type Page = Delivery & Omit<RemotePage, 'items' | 'deleted'>
+/** One response to a list or a feed. `unusable` are the items that had no usable id, or that the remote refused. */
+export type Page = Delivery & Omit<RemotePage, 'items' | 'deleted'> & { unusable: SkippedItem[] }
 
 /** The server no longer knows a cursor. */
 export class CursorExpired extends HoldfastError {}
 
+/** Runs in the commit that stores the last rows of a response, so that a cursor never runs ahead of its data. */
+type Finish = (draft: Draft) => unknown
+
 /** The requests and commits of one pull, or of one load of a pager. */
 export class Reader {
-  /** Why items were skipped. */
-  readonly skipped: HoldfastError[] = []
+  /** How many items were skipped, and the first reason. */
+  readonly skipped: Skipped = { count: 0 }
   readonly #services: PullContext
   readonly #model: Model
   readonly #signal: AbortSignal
@@ -40,20 +46,18 @@ export class Reader {
     this.#signal = signal
   }
 
-  /** A list whose parameter names a row that the server does not have yet is empty. */
+  /** Fetches one page. A list whose parameter names a row that the server does not have yet is empty. */
   async fetch(asked: Intent): Promise<Page> {
     const { gateway, journal, emit } = this.#services
     const model = this.#model
     const params = await this.#serverParams(asked.params)
-    if (!params) return { items: [], deleted: [], stamp: journal.clock }
-    await this.#identify()
+    if (!params) return { items: [], deleted: [], unusable: [], stamp: journal.clock }
 
-    const [intent, stamp] = [{ ...asked, params }, journal.clock]
-    const reply = await gateway.send(
-      { request: requestFor(model, intent), intent, purpose: 'read', model },
-      this.#signal,
+    const intent = { ...asked, params }
+    const call = { request: requestFor(model, intent), intent, purpose: 'read', model } as const
+    const [stamp, reply] = await this.#inSlot(
+      async () => [journal.clock, await gateway.send(call, this.#signal)] as const,
     )
-    this.#signal.throwIfAborted()
     if (reply.verdict === 'cursor-expired' && intent.cursor !== undefined) {
       emit({ type: 'cursor-fault', collection: model.name, fault: 'expired' })
       throw new CursorExpired('request-failed', `${model.name}: the cursor has expired.`, {
@@ -61,73 +65,109 @@ export class Reader {
       })
     }
     if (reply.verdict !== 'confirmed') throw requestFailed(model.name, reply.error)
-
-    const { items, deleted = [], ...cursors } = pageOf(model, reply.answer, intent)
-    const sound = items.flatMap((raw) => this.#orSkip(() => itemOf(model, raw)))
-    // An item that comes twice stands in its first place, with its last content.
-    const distinct = new Map<string, Item>(sound.map((item) => [String(item.id), item]))
-    return {
-      ...cursors,
-      stamp,
-      items: [...distinct.values()],
-      deleted: deleted.flatMap((id) => this.#orSkip(() => deletedId(id))),
-    }
+    return this.#parse(reply.answer, intent, stamp)
   }
 
-  /** Stores a page in bounded commits. `finish` joins the last one, so that a cursor never runs ahead of its data. */
-  async store({ items, deleted, missing, stamp }: Delivery, finish?: (draft: Draft) => Promise<void>): Promise<void> {
-    const size = Math.max(items.length, deleted.length, 1)
+  /**
+   * Stores a page, in several commits if it is large, and returns how many items it had to skip. With `keepsSkipped`
+   * those are kept in the database, and otherwise they are counted in `skipped`.
+   */
+  async store(
+    { items, deleted, missing = [], stamp, unusable = [] }: Delivery & Partial<Page>,
+    finish?: Finish,
+    keepsSkipped = false,
+  ): Promise<number> {
+    const { journal, models, now } = this.#services
+    const size = Math.max(items.length, deleted.length, missing.length, 1)
+    let count = 0
     for (let start = 0; start < size; start += ROWS_PER_COMMIT) {
       const end = start + ROWS_PER_COMMIT
-      const part = { items: items.slice(start, end), deleted: deleted.slice(start, end), missing, stamp }
-      const skipped = await this.#services.journal.write(async (draft) => {
+      const part = {
+        items: items.slice(start, end),
+        deleted: deleted.slice(start, end),
+        missing: missing.slice(start, end),
+        stamp,
+      }
+      const skipped = await journal.write(async (draft) => {
         this.#signal.throwIfAborted()
-        const skipped = await receive(draft, this.#model, part, this.#services.now())
+        const skipped = [...(start === 0 ? unusable : []), ...(await receive(draft, this.#model, part, now()))]
+        if (part.items.some(({ id }) => draft.withId(this.#model.name, id)?.withheld)) reviewEchoes(draft, models)
+        if (keepsSkipped) keepSkipped(draft, this.#model, skipped, stamp)
         if (end >= size) await finish?.(draft)
         return skipped
       })
-      this.skipped.push(...skipped)
+      if (!keepsSkipped) for (const { error } of skipped) this.#skip(error)
+      count += skipped.length
     }
+    return count
   }
 
-  /** Reads these rows one by one. A row that the server refuses to show stays as it is. */
-  async reread(ids: ServerId[]): Promise<void> {
-    const one = async (id: ServerId): Promise<void> => {
-      await this.#identify()
-      const reading = await readRow(this.#services, this.#model, id, this.#signal)
-      const { found, stamp, fault, reply } = reading
-      this.#signal.throwIfAborted()
-      if (found)
-        return this.store(
-          found === 'gone' ? { items: [], deleted: [], missing: [id], stamp } : { items: [found], deleted: [], stamp },
-        )
-      const failure = failureOf(this.#model, reading) as HoldfastError
-      if (!fault && reply?.verdict !== 'rejected') throw failure
-      this.skipped.push(failure)
-    }
-    // A loop that throws closes its generator, which ends the other loops too.
+  /** Reads one row and stores what it shows. Returns the reason if the server refuses to show it, or it is invalid. */
+  async readOne(id: ServerId, finish?: Finish): Promise<HoldfastError | undefined> {
+    const reading = await this.#inSlot(() => readRow(this.#services, this.#model, id, this.#signal))
+    const { found, stamp, fault, reply } = reading
+    const failure = found ? undefined : (failureOf(this.#model, reading) as HoldfastError)
+    if (failure && !fault && reply?.verdict !== 'rejected') throw failure
+    const items = typeof found === 'object' ? [found] : []
+    await this.store({ items, deleted: [], missing: found === 'gone' ? [id] : [], stamp }, finish)
+    return failure
+  }
+
+  /** Reads these rows, a few at a time. A row that the server refuses to show stays as it is, and counts as skipped. */
+  async readEach(ids: ServerId[], finish?: (draft: Draft, id: ServerId) => unknown): Promise<void> {
+    // The loops share one generator. A loop that throws closes it, which ends the other loops too.
     const unread = (function* () {
       yield* ids
     })()
     const readOn = async (): Promise<void> => {
-      for (const id of unread) await one(id)
+      for (const id of unread) {
+        const failure = await this.readOne(id, finish && ((draft) => finish(draft, id)))
+        if (failure) this.#skip(failure)
+      }
     }
-    await Promise.all(Array.from({ length: Math.min(this.#services.concurrency, ids.length) }, readOn))
+    // An answer that is on its way when another request fails is still stored, so that it need not be asked for again.
+    const loops = await Promise.allSettled(
+      Array.from({ length: Math.min(this.#services.concurrency, ids.length) }, readOn),
+    )
+    for (const loop of loops) if (loop.status === 'rejected') throw loop.reason
   }
 
-  /** Reads the rows whose answers crossed with other news. */
+  /** Reads the rows whose copies may be out of date, as when an answer lagged or crossed with another. */
   async rereadStale(): Promise<void> {
     const [rows = []] = await this.#services.journal.read(selectStaleIds(this.#model.name))
-    await this.reread(rows.map(({ id }) => id as ServerId))
+    await this.readEach(rows.map(({ id }) => id as ServerId))
   }
 
-  stuck(): HoldfastError {
-    const { name } = this.#model
-    this.#services.emit({ type: 'cursor-fault', collection: name, fault: 'stuck' })
-    return new HoldfastError(
-      'invalid-response',
-      `${name}: the server's cursor does not advance. Check the paging options.`,
-    )
+  #parse(answer: Answer, intent: Intent, stamp: number): Page {
+    const model = this.#model
+    const { bigIntegers } = answer
+    const { items: raws, deleted = [], ...cursors } = pageOf(model, answer, intent)
+    // An item that comes twice stands in its first place, with its last content.
+    const items = new Map<string, Item>()
+    const unusable: SkippedItem[] = []
+    for (const raw of raws) {
+      try {
+        const item = itemOf(model, raw, { bigIntegers })
+        items.set(String(item.id), item)
+      } catch (error) {
+        unusable.push({ raw, bigIntegers: bigIntegersIn(raw, bigIntegers), error: error as HoldfastError })
+      }
+    }
+    for (const _ of deleted.filter((id) => !isServerId(id)))
+      this.#skip(invalidResponse(model, `a deleted item's id ${NOT_AN_ID}`))
+    return { ...cursors, stamp, items: [...items.values()], deleted: deleted.filter(isServerId), unusable }
+  }
+
+  async #inSlot<T>(request: () => Promise<T>): Promise<T> {
+    await this.#identify()
+    const result = await this.#services.limiter.run('read', request, this.#signal)
+    this.#signal.throwIfAborted()
+    return result
+  }
+
+  #skip(error: HoldfastError): void {
+    this.skipped.count++
+    this.skipped.reason ??= error.message
   }
 
   async #serverParams(params: Params = {}): Promise<Params | undefined> {
@@ -148,18 +188,4 @@ export class Reader {
     )
     return this.#identified
   }
-
-  #orSkip<T>(read: () => T): T[] {
-    try {
-      return [read()]
-    } catch (error) {
-      this.skipped.push(invalidResponse(this.#model, error))
-      return []
-    }
-  }
-}
-
-function deletedId(id: unknown): ServerId {
-  if (isServerId(id)) return id
-  throw new Error(`a deleted item's id ${NOT_AN_ID}`)
 }

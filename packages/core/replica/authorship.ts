@@ -139,6 +139,13 @@ function authorshipOf(model: Model, old: ServerCopy, copy: ServerCopy, changed: 
   // A read of the row alone adds the fields that its list left out. Nobody has changed those.
   const addsDetails = !isWhole && !isGuess && !!copy.notes?.isWhole && isSummaryOf(old, copy)
   if (addsDetails && isSameVersion) return { effect: changed }
+  const added = (model.remote.detailFields ?? []).filter((field) => !isWhole && !(field in Object(old.raw)))
+  const details = changed.filter(
+    (field) => added.includes(field) && (field in Object(copy.raw) || old.data[field] === undefined),
+  )
+  if (details.length > 0) return { set: brought('set'), effect: [...brought('effect'), ...details] }
+  // `fromServer` may give a detail field another name.
+  if (addsDetails && added.some((field) => field in Object(copy.raw))) return { unsure: changed }
   const mayBeDetails =
     addsDetails && model.remote.replacesRow && (old.version === undefined || copy.version === undefined)
   return mayBeDetails ? { unsure: changed } : { set: brought('set'), effect: brought('effect') }

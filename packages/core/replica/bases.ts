@@ -29,7 +29,7 @@ export function withShiftedBases(
     was = applyToData(model, operation, was)
     is = applyToData(model, operation, is)
     if (!base || !old || !fresh) return operation
-    const contested = unsure.length > 0 ? touchedFields(model, operation).filter((field) => unsure.includes(field)) : []
+    const contested = unsure.filter((field) => replaces(model, operation, field))
     const fields = changedFields(model, old, fresh).filter(
       (field) => isSameValue(base[field], old[field]) && !contested.includes(field),
     )
@@ -61,4 +61,11 @@ export function withoutEffects(model: Model, shown: JsonObject, operations: Stor
     (data, operation) => withFieldsFrom(data, operation.change.base ?? {}, touchedFields(model, operation)),
     shown,
   )
+}
+
+/** A delete replaces every field. That is held against it only where the server has versions to make it certain. */
+function replaces(model: Model, operation: StoredOperation, field: string): boolean {
+  return operation.kind === 'delete'
+    ? model.remote.versions === 'checked'
+    : touchedFields(model, operation).includes(field)
 }

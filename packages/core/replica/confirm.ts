@@ -1,12 +1,12 @@
 import { dequal } from 'dequal/lite'
-import { changedFields, isSameId, type ServerId } from '../model/index.js'
-import { type Draft, ownDeletion, THIS_COMMIT } from '../storage/index.js'
-import { advance } from './advance.js'
+import { changedFields, isSameId, type Model, type ServerId } from '../model/index.js'
+import { type Draft, ownDeletion, type StoredOperation, type StoredRow, THIS_COMMIT } from '../storage/index.js'
+import { advance, isAction } from './advance.js'
 import type { SeenCopy } from './copy-of-item.js'
 import { takeId } from './identities.js'
 import { lastWriteAfter } from './lagging-reads.js'
 import type { OperationContext } from './operation-context.js'
-import { saveWithReplay, withOperation } from './replay.js'
+import { saveWithReplay, touchedFields, withOperation } from './replay.js'
 import { type WriteResult, withWriteResult } from './write-result.js'
 
 /** What is known of a row whose operation the server has applied. */
@@ -52,10 +52,16 @@ export async function confirm(draft: Draft, context: OperationContext, evidence:
   const reusesId = hasNewId && id !== undefined && draft.withId(model.name, id)?.deletedAt !== undefined
   const row = withOperation(hasNewId ? await takeId(draft, context, evidence, now) : stored, ended)
   // A pull that crossed the write may have brought its effect, and then the stored copy is not from before it.
-  const isOldCopy =
-    !!stored.copy && (!hasCrossed || changedFields(model, operation.change.base ?? {}, stored.copy.data).length === 0)
+  const isOldCopy = !hasCrossed || lacksEffect(model, stored, operation)
   // A server that cannot yet read back what it has just written has not deleted it.
   const result = { ...evidence, reusesId, latest: seen === 'gone' ? undefined : seen }
   const next = withWriteResult({ model, row, operation }, result, isOldCopy ? stored.copy : undefined, now)
   saveWithReplay(draft, model, { ...next, ...heard, deletedAt: next.copy ? undefined : row.deletedAt })
+}
+
+/** Whether the stored copy is surely from before the write, although it came while the write was under way. */
+function lacksEffect(model: Model, { copy }: StoredRow, operation: StoredOperation): boolean {
+  const news = changedFields(model, operation.change.base ?? {}, copy?.data ?? {})
+  const touched = isAction(operation.kind) ? touchedFields(model, operation) : []
+  return news.length === 0 || (touched.length > 0 && !touched.some((field) => news.includes(field)))
 }

@@ -1,14 +1,55 @@
-import { type Item, invalidResponse, type Model } from '../model/index.js'
+import {
+  bigIntegersIn,
+  fieldsOfItem,
+  type Item,
+  invalidResponse,
+  isPlainObject,
+  type JsonObject,
+  type Model,
+  pick,
+} from '../model/index.js'
 import type { Draft, ServerCopy } from '../storage/index.js'
 import { loadRefTargets, withLocalKeys } from './refs.js'
 
-/** Call `loadRefTargets` first. */
-export async function copyOf(draft: Draft, model: Model, { raw, version, fields, isWhole }: Item): Promise<ServerCopy> {
+/** Checks an item against the schema. Call `loadRefTargets` first, and for an item of a list `loadIds` too. */
+export async function copyOf(draft: Draft, model: Model, item: Item): Promise<ServerCopy> {
   try {
-    const data = await model.shape.fromJson(withLocalKeys(draft, model, fields))
-    return isWhole ? { raw, version, data, notes: { isWhole } } : { raw, version, data }
+    const { version, isWhole } = item
+    const stored = isWhole || !model.remote.detailFields ? undefined : draft.withId(model.name, item.id)?.copy
+    const { raw, fields, bigIntegers, details } = withStoredDetails(model, item, stored)
+    const mapped = withLocalKeys(draft, model, fields)
+    const data = await model.shape.fromServer(details ? { ...(mapped as object), ...details } : mapped, bigIntegers)
+    if (!isWhole && !bigIntegers && !details) return { raw, version, data }
+    return { raw, version, data, notes: { isWhole: isWhole || undefined, hasOldDetails: details && true, bigIntegers } }
   } catch (cause) {
     throw invalidResponse(model, cause)
+  }
+}
+
+/**
+ * Adds the `detailFields` that a list has left out, as the stored copy has them. They may be named as the server or as
+ * the schema names them. Those of the second kind are in `details`, which is absent if nothing was added.
+ */
+function withStoredDetails(model: Model, item: Item, stored: ServerCopy | undefined): Item & { details?: JsonObject } {
+  const listed = item.raw
+  if (!stored || !isPlainObject(listed)) return item
+  const storedRaw = (isPlainObject(stored.raw) ? stored.raw : {}) as JsonObject
+  const leftOut = (model.remote.detailFields ?? []).filter((field) => !Object.hasOwn(listed, field))
+  const inRaw = pick(storedRaw, leftOut)
+  const raw = { ...listed, ...inRaw }
+  const fields = fieldsOfItem(model, raw)
+  const details = pick(
+    stored.data,
+    leftOut.filter((field) => Object(fields)[field] === undefined),
+  )
+  if (Object.keys({ ...inRaw, ...details }).length === 0) return item
+  const kept = bigIntegersIn(inRaw, stored.notes?.bigIntegers)
+  return {
+    ...item,
+    raw,
+    fields,
+    details,
+    bigIntegers: kept ? [...(item.bigIntegers ?? []), ...kept] : item.bigIntegers,
   }
 }
 

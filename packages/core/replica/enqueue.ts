@@ -25,7 +25,8 @@ export async function enqueue(draft: Draft, model: Model, row: StoredRow, entry:
   const awaitsCreate = keys.length > 0 && (await sealTargets(draft, keys))
   // A row may refer to itself, and then it has just been sealed.
   const sealed = (keys.includes(row.key) && (await draft.row(row.key))) || row
-  const current = entry.kind === 'delete' || entry.kind === 'create' ? sealed : withoutWaitingDelete(model, sealed)
+  const isEdit = entry.change.mode === 'optimistic' && entry.kind !== 'delete' && entry.kind !== 'create'
+  const current = isEdit ? withoutWaitingDelete(model, sealed) : sealed
   const context = { model, row: current, operation: newOperation(draft, model, entry, keys) }
 
   if (entry.change.mode === 'optimistic' && entry.kind === 'update') return addUpdate(draft, context, awaitsCreate)

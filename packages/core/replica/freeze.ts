@@ -42,7 +42,7 @@ export async function freeze(
   const sources = { action, raw: row.copy?.raw, before: data && withObjectsOf(change.base, data) }
   const http = reporting(model.report, 'remote.request', () => model.remote.request({ ...intent, ...sources }))
   const wire = keyKeptForMs === undefined ? undefined : 'as-frozen'
-  return { intent, keyKeptForMs, wire, http: checkRequest(http, model.name) }
+  return { intent, keyKeptForMs, wire, bigIntegers: row.copy?.notes?.bigIntegers, http: checkRequest(http, model.name) }
 }
 
 /** The fields of an update, with each object as it was in the base. `undefined` if it sets no object. */

@@ -12,7 +12,7 @@ import {
   sql,
   THIS_COMMIT,
 } from '../storage/index.js'
-import { resembles } from './echoes.js'
+import { matchesExactly } from './echoes.js'
 import { lastWriteAfter } from './lagging-reads.js'
 import type { OperationContext } from './operation-context.js'
 import { saveWithReplay } from './replay.js'
@@ -41,7 +41,7 @@ export async function takeId(
   if (!holder || holder.key === row.key) return { ...row, ...placed }
 
   const isOlder =
-    holder.stamp <= (operation.stamp ?? 0) && !!holder.copy && !resembles(model, operation, holder.copy.data, 'closely')
+    holder.stamp <= (operation.stamp ?? 0) && !!holder.copy && !matchesExactly(model, operation, holder.copy.data)
   if (holder.deletedAt !== undefined || (isOlder && !adopted)) {
     evict(draft, model, holder, now)
     return { ...row, ...placed }

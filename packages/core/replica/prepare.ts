@@ -36,6 +36,8 @@ export function needsCopy(model: Model, row: StoredRow, operation: StoredOperati
 export function canUseCopy(model: Model, { version, notes = {} }: ServerCopy, { kind }: StoredOperation): boolean {
   if (notes.lastWrite?.isUnmade) return false
   if (kind === 'update' && model.remote.replacesRow && !notes.isWhole) return false
+  // The list's version would vouch for details that it has not shown, and that a colleague may have changed.
+  if (notes.hasOldDetails && isConditional(model, kind)) return false
   return version !== undefined || model.remote.versions !== 'checked' || !isConditional(model, kind)
 }
 
@@ -88,7 +90,9 @@ async function send(
     if (error instanceof HoldfastError && error.code.startsWith('storage-')) throw error
     return refuse(draft, context, messageOf(error))
   }
-  const stamp = kept ? operation.stamp : THIS_COMMIT
+  // Under a key the answer may be a replay of the first attempt's, and a create's row may be from the first attempt.
+  const isAsOldAsFirst = kept && (kept.keyKeptForMs !== undefined || operation.kind === 'create')
+  const stamp = isAsOldAsFirst ? operation.stamp : THIS_COMMIT
   const sending = { ...advance(model, operation, { type: 'frozen', now, request }), stamp }
   savePrepared(draft, model, operation.kind === 'create' && !kept ? withoutOldId(draft, model, row) : row, sending)
   return sending

@@ -1,8 +1,8 @@
-import { HoldfastError, type Item, type Model, newId, type ServerId } from '../model/index.js'
+import { type BigInteger, HoldfastError, type Item, type Model, newId, type ServerId } from '../model/index.js'
 import type { Draft, StoredRow } from '../storage/index.js'
 import { confirm } from './confirm.js'
 import { copyOf } from './copy-of-item.js'
-import { mayBeEcho, openCreates } from './echoes.js'
+import { mayBeEchoOf, openCreates } from './echoes.js'
 import { loadRefTargets } from './refs.js'
 import { storeServerCopy } from './server-copy.js'
 
@@ -16,13 +16,21 @@ export interface Delivery {
   stamp: number
 }
 
-/** Stores rows and deletions from the server. Returns the reasons for the items that it skipped. */
+/** An item that could not be stored, because the schema or the remote refused it. */
+export interface SkippedItem {
+  raw: unknown
+  id?: ServerId
+  bigIntegers?: BigInteger[]
+  error: HoldfastError
+}
+
+/** Stores rows and deletions from the server. Call `reviewEchoes` in the same draft. */
 export async function receive(
   draft: Draft,
   model: Model,
   { items, deleted, missing = [], stamp }: Delivery,
   now: number,
-): Promise<HoldfastError[]> {
+): Promise<SkippedItem[]> {
   const { name } = model
   const ids = items.map(({ id }) => id)
   const [creates] = await Promise.all([
@@ -37,11 +45,11 @@ export async function receive(
   const rowOf = (id: ServerId): StoredRow =>
     draft.withId(name, id) ?? { key: newId(), collection: name, id, stamp: 0, operations: [] }
 
-  const skipped: HoldfastError[] = []
+  const skipped: SkippedItem[] = []
   for (const item of items) {
     const copy = await copyOf(draft, model, item).catch((error: HoldfastError) => error)
     if (copy instanceof HoldfastError) {
-      skipped.push(copy)
+      skipped.push({ raw: item.raw, id: item.id, bigIntegers: item.bigIntegers, error: copy })
       continue
     }
     const own = creates.findIndex(
@@ -65,7 +73,9 @@ export async function receive(
     await storeServerCopy(
       draft,
       model,
-      isNew ? { ...row, withheld: !item.idempotencyKey && mayBeEcho(model, creates, copy.data) } : row,
+      isNew
+        ? { ...row, withheld: !item.idempotencyKey && creates.some((create) => mayBeEchoOf(model, create, copy.data)) }
+        : row,
       copy,
       stamp,
       now,

@@ -46,6 +46,8 @@ function withNews(model: Model, row: StoredRow, news: ServerState, stamp: number
   // The copy may or may not hold an action that is under way, and replaying it could show it twice.
   const [first] = row.operations
   const isMurky = !isSame && !!copy && !!first && isAction(first.kind) && isInDoubt(first)
+  // A guess holds the details that the write has sent, and a list cannot show whether those have arrived.
+  if (copy?.notes?.hasOldDetails && row.copy?.notes?.isGuess) return { ...row, stale: true, stamp: THIS_COMMIT }
   if (isMurky) return { ...row, stale: true, stamp: THIS_COMMIT }
   // A stale row's data may be a guess, which its raw copy does not show.
   if (row.stamp > stamp && (!isSame || row.stale)) return { ...row, stale: true }
@@ -75,7 +77,11 @@ function withNews(model: Model, row: StoredRow, news: ServerState, stamp: number
 /** A list may leave out a row's version and some of its fields. If it shows the stored copy, those still hold. */
 function withKnownParts(old: ServerCopy | undefined, copy: ServerCopy): ServerCopy {
   if (!old || old.notes?.isGuess) return copy
-  const notes = old.notes?.isWhole ? { isWhole: true } : copy.notes
+  const { isWhole, hasOldDetails, bigIntegers } = (copy.notes?.isWhole ? copy.notes : old.notes) ?? {}
+  const notes =
+    old.notes || copy.notes
+      ? { isWhole, hasOldDetails, bigIntegers: bigIntegers ?? copy.notes?.bigIntegers }
+      : undefined
   if (dequal(old.raw, copy.raw)) return { ...copy, version: copy.version ?? old.version, notes }
   const isSameVersion = old.version !== undefined && old.version === copy.version
   return isSameVersion && !copy.notes?.isWhole && isSummaryOf(copy, old) ? { ...old, notes } : copy

@@ -45,7 +45,8 @@ export async function viewOf(draft: Draft, model: Model, key: Key, given: SeenRo
     const isDeleted = row.deletedAt !== undefined
     const isOwnDelete =
       row.operations.length > 0 || (isDeleted && (await draft.document(ownDeletion(row.key)))?.at === row.deletedAt)
-    if (seen && !isOwnDelete && (isDeleted || row.id !== undefined)) {
+    // Without a stamp the server has never had the row, as when its create was discarded.
+    if (seen && !isOwnDelete && (isDeleted || (row.id !== undefined && row.stamp > 0))) {
       return { row: { ...row, stale: row.stale || !isDeleted }, current: seen.data, seen }
     }
   }

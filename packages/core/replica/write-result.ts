@@ -7,7 +7,7 @@ import { afterOwnChange } from './field-history.js'
 import { isWithin, lagsBehind, lastWriteAfter, leftTrace, OLD_COPY_MS } from './lagging-reads.js'
 import type { OperationContext } from './operation-context.js'
 import { isConditional } from './reconcile.js'
-import { applyToData, mayHoldAction } from './replay.js'
+import { applyToData, mayHoldAction, touchedFields } from './replay.js'
 
 /** What the server has shown of a row since it confirmed a write. */
 export interface WriteResult {
@@ -106,8 +106,12 @@ function authorshipOfResult(
   const set = changed.filter((field) => fieldsOf(operation.change).includes(field))
   const others = changed.filter((field) => !set.includes(field))
   if (isExact && isGuarded(model, operation)) return { set, effect: others }
+  // An action that was sent again may have run twice.
+  const repeated = isAction(operation.kind) && operation.progress.maybeApplied ? touchedFields(model, operation) : []
   // The others may be derived from the write, or a colleague's. A server with versions lets us be strict about that.
-  return !model.remote.versions || isGuarded(model, operation) ? { set, unsure: others } : { set }
+  return !model.remote.versions || isGuarded(model, operation)
+    ? { set, unsure: others }
+    : { set, unsure: others.filter((field) => repeated.includes(field)) }
 }
 
 /** Until the row can be read, the best knowledge is what the write must have made of it. `known` has its notes. */

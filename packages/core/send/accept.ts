@@ -37,7 +37,8 @@ export async function acceptAnswer(
   for (let reads = 0; reads < MAX_READS; reads++) {
     const reading = await read(model, id)
     // Something that garbles its answers, or redirects to a page, and cannot show the row may not be the API at all.
-    if (!reading.found && answer.fault) return untrusted(answer, answer.fault.message)
+    const isGarbled = !!answer.fault || (answer.isText && !item)
+    if (!reading.found && isGarbled) return untrusted(answer, `${model.name}: the answer is not the row.`)
     const isPage = !!reading.reply?.answer && isUnreachable(reading.reply)
     if (isPage && answer.redirectedTo !== undefined)
       return untrusted(answer, 'The answer was a redirect to a web page.')

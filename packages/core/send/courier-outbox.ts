@@ -94,10 +94,11 @@ export class CourierOutbox implements HandoverOutbox {
   }
 
   #parcelOf({ id, kind, progress }: StoredOperation): Parcel {
-    const { http, keyKeptForMs = 0 } = progress.request as FrozenRequest
+    const request = progress.request as FrozenRequest
+    const { keyKeptForMs = 0 } = request
     const isHarmless = kind === 'update' || kind === 'delete'
     return {
-      ...this.#leader.gateway.encode(http),
+      ...this.#leader.gateway.encode(request),
       operationId: id,
       maybeApplied: !!progress.maybeApplied,
       repeatableUntil: isHarmless ? Number.POSITIVE_INFINITY : (progress.firstAttemptAt ?? 0) + keyKeptForMs,

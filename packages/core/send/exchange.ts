@@ -26,7 +26,8 @@ export async function exchange(leader: LeaderContext, jobs: Job[], signal: Abort
     return splitOr({ verdict: 'rejected', error: { category: 'configuration', message: messageOf(error) } })
   }
   // As an action, a 404 means that the bulk route is missing, not that a row is gone.
-  const reply = await gateway.send({ request, intent: { kind: 'action' }, purpose: 'write' }, signal)
+  const bigIntegers = jobs.flatMap((job) => frozenOf(job).bigIntegers ?? [])
+  const reply = await gateway.send({ request, intent: { kind: 'action' }, purpose: 'write', bigIntegers }, signal)
   if (reply.verdict === 'confirmed') return unpack(gateway, batch, jobs, reply.answer)
   return ['rejected', 'business-conflict', 'version-conflict'].includes(reply.verdict)
     ? splitOr(reply)
@@ -46,7 +47,13 @@ export async function exchange(leader: LeaderContext, jobs: Job[], signal: Abort
 async function sendAlone(leader: LeaderContext, job: Job, signal: AbortSignal): Promise<Reply> {
   const frozen = frozenOf(job)
   const bytes = frozen.keyKeptForMs === undefined ? undefined : new SameBytes(leader, job, frozen)
-  const call = { request: frozen.http, intent: frozen.intent, model: job.model, lastStep: bytes?.lastStep }
+  const call = {
+    request: frozen.http,
+    intent: frozen.intent,
+    model: job.model,
+    lastStep: bytes?.lastStep,
+    bigIntegers: frozen.bigIntegers,
+  }
   const reply = await leader.gateway.send({ ...call, purpose: 'write' }, signal)
   return reply.verdict === 'rejected' ? { ...reply, keepsDoubt: bytes?.mayDiffer } : reply
 }
@@ -59,7 +66,7 @@ function unpack(gateway: Gateway, batch: Batch, jobs: Job[], answer: Answer): Re
     return results.map(({ status, headers, body }, index) => {
       if (!Number.isInteger(status)) throw new Error('A result of the batch has no status.')
       const job = jobs[index] as Job
-      const own = { status, headers: new Headers(headers), body, url: answer.url }
+      const own = { status, headers: new Headers(headers), body, url: answer.url, bigIntegers: answer.bigIntegers }
       return gateway.heed(gateway.judge(own, { model: job.model, intent: frozenOf(job).intent }))
     })
   } catch (error) {

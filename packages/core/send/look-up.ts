@@ -4,9 +4,9 @@ import { HoldfastError, isServerId, type Model, type Params, type ServerId, thre
 import {
   confirm,
   isWithin,
+  matchesExactly,
   NOT_FOUND_MS,
   type OperationContext,
-  resembles,
   seenIn,
   sendEvent,
 } from '../replica/index.js'
@@ -71,7 +71,7 @@ export async function adoptIfMadeByIt(
   const { model, operation } = context
   const copy = (await seenIn(draft, model, reading))?.copy
   if (typeof reading.found !== 'object' || typeof copy !== 'object') return false
-  return resembles(model, operation, copy.data, 'closely') && adoptIfNew(draft, context, reading.found.id, reading, now)
+  return matchesExactly(model, operation, copy.data) && adoptIfNew(draft, context, reading.found.id, reading, now)
 }
 
 async function adoptIfNew(

@@ -21,11 +21,11 @@ export class SameBytes {
   #form: WireForm | undefined
   #isPinned: boolean
 
-  constructor(leader: LeaderContext, job: Job, { http, wire }: FrozenRequest) {
+  constructor(leader: LeaderContext, job: Job, request: FrozenRequest) {
     this.#leader = leader
     this.#job = job
-    this.#text = leader.gateway.encode(http).body
-    this.#form = wire
+    this.#text = leader.gateway.encode(request).body
+    this.#form = request.wire
     this.#isPinned = !!job.operation.progress.maybeApplied
   }
 

@@ -31,7 +31,11 @@ export function contentOf(model: Model, answer: Answer, { intent, http }: Frozen
   if (answer.status === 202) return { id: intent.id ?? given }
 
   const itemAs = (id: unknown): Item | undefined =>
-    raw === undefined ? undefined : orNothing(() => itemOf(model, raw, answer, id as ServerId))
+    raw === undefined
+      ? undefined
+      : orNothing(() =>
+          itemOf(model, raw, { response: answer, knownId: id as ServerId, bigIntegers: answer.bigIntegers }),
+        )
   if (intent.kind === 'create')
     return { id: given ?? intent.id, item: itemAs(given ?? intent.id), version: named?.version }
 

@@ -15,6 +15,8 @@ export interface DocumentRef<T> {
 /** Every commit is guarded by this, so that old code and signed-out tabs cannot write. */
 export interface Fence {
   logouts?: number
+  /** The last logout has kept the database. */
+  isKept?: boolean
   /** The data version of each collection. One that is not named is at 0. */
   versions?: Record<string, number>
 }
@@ -61,4 +63,8 @@ export function writeDocument({ table, name }: DocumentRef<unknown>, value: unkn
     : sql`INSERT OR REPLACE INTO ${raw(table)} VALUES (${name}, ${JSON.stringify(value)})`
 }
 
-export const CLEAR_READ_STATE = [raw('DELETE FROM sync_state'), raw('DELETE FROM lists')]
+export const CLEAR_READ_STATE = [
+  raw('DELETE FROM sync_state'),
+  raw('DELETE FROM lists'),
+  raw(`DELETE FROM settings WHERE name GLOB '*:*'`),
+]

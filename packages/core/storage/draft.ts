@@ -120,6 +120,10 @@ export class Draft {
     this.#set(this.documents, documentName(document), { document, value })
   }
 
+  hasChanged(document: DocumentRef<unknown>): boolean {
+    return this.documents.has(documentName(document))
+  }
+
   nextSeq(): number {
     return this.#seq++
   }

@@ -18,7 +18,18 @@ export {
 export { type Address, Draft } from './draft.js'
 export { upgradeFormat } from './format.js'
 export { type DraftChange, Journal } from './journal.js'
-export { CLEAR_MEMBERS, deleteMembers, insertMembers, type ListState, renameMember } from './list-members-table.js'
+export {
+  CLEAR_MEMBERS,
+  deleteMembers,
+  deleteMembersAmong,
+  deleteMembersAt,
+  insertMembers,
+  type ListState,
+  type Member,
+  moveMembers,
+  renameMember,
+  selectPositions,
+} from './list-members-table.js'
 export { type Commit, type Hold, holdEnd, touches } from './notice.js'
 export { type OutboxFilter, selectOperations, selectProblems } from './outbox-listing.js'
 export {
@@ -70,18 +81,29 @@ export {
   deleteRecords,
   fieldOf,
   inCollection,
+  notCheckedBetween,
   selectAliases,
   selectStaleIds,
-  selectUnheardIds,
+  selectUnheard,
   WITHHELD,
   withIds,
 } from './rows-table.js'
+export {
+  forgetKeptItemsBefore,
+  forgetSupersededItems,
+  type KeptItem,
+  keptItem,
+  selectKeptItems,
+  selectKeptSummary,
+} from './skipped-items.js'
 export { all, join, limitTo, list, present, raw, type Sql, sql } from './sql.js'
 export {
   type CollectionState,
   collectionState,
   type FeedState,
   feedState,
+  type ListingProgress,
+  listingProgress,
   parseScopeName,
   revivedError,
   scopeName,

@@ -1,5 +1,5 @@
 import type { OutboxItem } from 'holdfast/machines'
-import type { Intent, Json, JsonObject, Key, RemoteRequest, ServerId, WriteMode } from '../model/index.js'
+import type { BigInteger, Intent, Json, JsonObject, Key, RemoteRequest, ServerId, WriteMode } from '../model/index.js'
 
 /**
  * A stamp is a commit's number. This one stands for the commit that is being built, and is later than all others
@@ -43,6 +43,11 @@ export interface ServerCopy {
 export interface CopyNotes {
   /** It came in an answer about this row alone. A list may leave fields out. */
   isWhole?: boolean
+  /** A list has brought newer fields, and the `detailFields` are still from an earlier read. */
+  hasOldDetails?: boolean
+  /** When the row was last read because a complete listing lacked it. */
+  checkedAt?: number
+  bigIntegers?: BigInteger[]
   /** Its data is what a confirmed write should have made of the row. `raw` is still from before that write. */
   isGuess?: boolean
   /** Values that this device has sent, and has not yet seen in a copy. */
@@ -167,6 +172,8 @@ export interface FrozenRequest {
   http: RemoteRequest
   intent: Intent
   keyKeptForMs?: number
+  /** The strings in the body that are sent as numbers, because the server's copy had them so. */
+  bigIntegers?: BigInteger[]
   /** For a request with a key: what the plugins made of its body on the attempt that may have been applied. */
   wire?: WireForm
 }

@@ -3,7 +3,7 @@ import { type DocumentRef, forgetOwnDeletions, selectDocuments } from './documen
 import type { Draft } from './draft.js'
 import { deleteMembers, type ListState, onlyIn } from './list-members-table.js'
 import { deletedBefore, forgetRecords } from './rows-table.js'
-import { parseScopeName } from './sync-state.js'
+import { forgetListings, parseScopeName } from './sync-state.js'
 
 /** How long a tombstone is kept, and a list that nobody opens. */
 const RETENTION_MS = 30 * 24 * 60 * 60 * 1000
@@ -12,7 +12,12 @@ const RETENTION_MS = 30 * 24 * 60 * 60 * 1000
 export async function removeExpired(draft: Draft, models: Models, now: number): Promise<void> {
   const before = now - RETENTION_MS
   const referable = [...models.values()].filter(({ referrers }) => referrers.length > 0).map(({ name }) => name)
-  draft.run('settings', ...forgetRecords(deletedBefore(before), referable), forgetOwnDeletions(before))
+  draft.run(
+    'settings',
+    ...forgetRecords(deletedBefore(before), referable),
+    forgetOwnDeletions(before),
+    forgetListings(before),
+  )
   await collectLists(draft, before, referable)
 }
 

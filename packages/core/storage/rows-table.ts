@@ -100,9 +100,15 @@ export function selectStaleIds(collection: string): Sql {
   return sql`SELECT id FROM rows WHERE ${inCollection(collection)} AND stale = 1 AND id IS NOT NULL`
 }
 
-/** The ids of rows that the server has not mentioned since the stamp. */
-export function selectUnheardIds(collection: string, stamp: number, where: Sql): Sql {
-  return sql`SELECT id FROM rows WHERE ${inCollection(collection)} AND copy IS NOT NULL AND stamp <= ${stamp} AND ${where}`
+/** The rows that the server has not mentioned since the stamp, and whether each has queued operations. */
+export function selectUnheard(collection: string, stamp: number, where: Sql): Sql {
+  return sql`SELECT id, status IS NOT NULL AS isQueued FROM rows
+    WHERE ${inCollection(collection)} AND copy IS NOT NULL AND stamp <= ${stamp} AND ${where}`
+}
+
+/** Leaves out the rows that were read between these times because a listing lacked them. */
+export function notCheckedBetween(from: number, to: number): Sql {
+  return sql`NOT ifnull(copy ->> '$.notes.checkedAt' > ${from} AND copy ->> '$.notes.checkedAt' <= ${to}, FALSE)`
 }
 
 export function selectAliases(keys: Key[]): Sql {

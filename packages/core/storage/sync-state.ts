@@ -1,6 +1,7 @@
 import stringify from 'fast-json-stable-stringify'
 import { type ErrorCode, HoldfastError, type Params } from '../model/index.js'
 import type { DocumentRef } from './documents.js'
+import { type Sql, sql } from './sql.js'
 
 /** How a collection's pulls have gone. */
 export interface CollectionState {
@@ -8,8 +9,6 @@ export interface CollectionState {
   isPulled?: boolean
   lastSyncedAt?: number
   error?: StoredError
-  failures?: number
-  nextAttemptAt?: number
 }
 
 export interface StoredError {
@@ -23,6 +22,28 @@ export interface FeedState {
   cursor?: string
   /** The cursor expired, and the listing that makes up for it has not finished. */
   mustRelist?: boolean
+  /** The number of a commit made when the app last asked for this feed. Only the latest are followed unasked. */
+  askedAt?: number
+}
+
+/** How far an unfinished listing has come. It is stored in the same commit as its last page. */
+export interface ListingProgress {
+  /** When its first and its latest page were stored. */
+  startedAt: number
+  at: number
+  /** The commit number from before its first request. A row with no later stamp has not been listed. */
+  startStamp: number
+  /** Where to go on, in each direction. With neither, only the check of absent rows is left. */
+  next?: string
+  previous?: string
+}
+
+export function listingProgress(collection: string, params: Params): DocumentRef<ListingProgress> {
+  return { table: 'settings', name: `listing:${scopeName(collection, params)}` }
+}
+
+export function forgetListings(before: number): Sql {
+  return sql`DELETE FROM settings WHERE name GLOB 'listing:*' AND value ->> 'at' < ${before}`
 }
 
 export function collectionState(collection: string): DocumentRef<CollectionState> {

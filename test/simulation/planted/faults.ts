@@ -32,8 +32,8 @@ export const PLANTED: PlantedFault[] = [
   ]),
   fault('a cursor is committed before its page', [
     'core/pull/feed.ts',
-    'await store(page,',
-    'await tools.journal.write((draft) => moveCursor(draft, tools, cursor, next)); await store(page,',
+    'await run.store(page,',
+    'await run.services.journal.write((draft) => moveCursor(draft, run, cursor, next)); await run.store(page,',
   ]),
   fault('a 401 drops the write', [MACHINE, "target: '#waitingAuth'", "target: '#discarded'"]),
   fault('a create without a key is sent again after a lost answer', [

@@ -11,7 +11,7 @@ export function checkBlockers(world: World, user: User): void {
   }
 }
 
-function dependsOn({ setting, users }: World, user: User, operation: Operation, blocker: Operation): boolean {
+function dependsOn({ api, setting, users }: World, user: User, operation: Operation, blocker: Operation): boolean {
   const isEarlier = user.outbox.indexOf(blocker) < user.outbox.indexOf(operation)
   const sharesLane = setting.inOrder && operation.collection === 'tasks' && blocker.collection === 'tasks'
   const refersTo = (from: Operation, to: Operation): boolean =>
@@ -23,6 +23,8 @@ function dependsOn({ setting, users }: World, user: User, operation: Operation, 
   return (
     (isEarlier && (blocker.key === operation.key || sharesLane)) ||
     (blocker.kind === 'create' && refersTo(operation, blocker)) ||
+    // An edit of a deleted row may make it again, under a new id.
+    (isEarlier && refersTo(operation, blocker) && api.deletesOf(user.names.get(blocker.key) ?? '').length > 0) ||
     (isEarlier && operation.kind === 'delete' && refersTo(blocker, operation))
   )
 }

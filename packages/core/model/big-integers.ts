@@ -1,0 +1,83 @@
+import { newId } from './identity.js'
+import { isPlainObject } from './json.js'
+
+/**
+ * An integer beyond 2^53 in a server's JSON: the name of the nearest field, and its digits. A JavaScript number would
+ * round it, so it is held as a string. This says which strings stand for such integers, so they can go back as numbers.
+ */
+export type BigInteger = [field: string, digits: string]
+
+/** A string, which is skipped, or a number. */
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g
+const MAY_HOLD_BIG_INTEGER = /(?:^|[:,[\s])-?\d{16}/
+
+/** `JSON.parse`, but an integer beyond 2^53 becomes a string of its digits. */
+export function parseExactly(text: string): { value: unknown; bigIntegers?: BigInteger[] } {
+  const value: unknown = JSON.parse(text)
+  if (!MAY_HOLD_BIG_INTEGER.test(text)) return { value }
+  const mark = newId()
+  const isBig = (token: string): boolean => /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token))
+  const marked = text.replace(STRING_OR_NUMBER, (token) => (isBig(token) ? `"${mark}${token}"` : token))
+  if (marked === text) return { value }
+
+  const bigIntegers: BigInteger[] = []
+  const exact = mapLeaves(JSON.parse(marked), (leaf, field) => {
+    if (typeof leaf !== 'string' || !leaf.startsWith(mark)) return leaf
+    bigIntegers.push([field, leaf.slice(mark.length)])
+    return leaf.slice(mark.length)
+  })
+  return { value: exact, bigIntegers }
+}
+
+/** `JSON.stringify`, but these integers are written as their digits, whether they are held as strings or rounded. */
+export function stringifyExactly(value: unknown, bigIntegers: BigInteger[] = []): string {
+  if (bigIntegers.length === 0 || value === undefined) return JSON.stringify(value)
+  const mark = newId()
+  const digitsOf = new Map(
+    bigIntegers.flatMap(([field, digits]) => [
+      [nameOf(field, digits), digits],
+      [nameOf(field, Number(digits)), digits],
+    ]),
+  )
+  const marked = mapLeaves(value, (leaf, field) =>
+    digitsOf.has(nameOf(field, leaf)) ? `${mark}${digitsOf.get(nameOf(field, leaf))}` : leaf,
+  )
+  return JSON.stringify(marked).replace(new RegExp(`"${mark}(-?\\d+)"`, 'g'), '$1')
+}
+
+const lookups = new WeakMap<BigInteger[], Set<string>>()
+
+/** Those of a response's big integers that are in one of its items. */
+export function bigIntegersIn(item: unknown, ofResponse: BigInteger[] | undefined): BigInteger[] | undefined {
+  if (!ofResponse) return undefined
+  const known = lookups.get(ofResponse) ?? new Set(ofResponse.map(([field, digits]) => nameOf(field, digits)))
+  lookups.set(ofResponse, known)
+  const found: BigInteger[] = []
+  mapLeaves(item, (leaf, field) => known.has(nameOf(field, leaf)) && found.push([field, leaf as string]))
+  return found.length > 0 ? found : undefined
+}
+
+/** A copy of `value` in which those of its big integers at these paths, or below them, are rounded to numbers. */
+export function withRounded(value: unknown, bigIntegers: BigInteger[], paths: string[]): unknown {
+  const digits = new Set<unknown>(bigIntegers.map(([, each]) => each))
+  const isConcerned = (path: string): boolean => paths.some((each) => each === '' || `${path}.`.startsWith(`${each}.`))
+  return mapLeaves(value, (leaf, _, path) => (digits.has(leaf) && isConcerned(path) ? Number(leaf) : leaf))
+}
+
+function nameOf(field: string, value: unknown): string {
+  return JSON.stringify([field, value])
+}
+
+function mapLeaves(
+  value: unknown,
+  map: (leaf: unknown, field: string, path: string) => unknown,
+  field = '',
+  path = '',
+): unknown {
+  const below = (step: string | number): string => (path === '' ? `${step}` : `${path}.${step}`)
+  if (Array.isArray(value)) return value.map((item, index) => mapLeaves(item, map, field, below(index)))
+  if (!isPlainObject(value)) return map(value, field, path)
+  return Object.fromEntries(
+    Object.entries(value).map(([name, inner]) => [name, mapLeaves(inner, map, name, below(name))]),
+  )
+}

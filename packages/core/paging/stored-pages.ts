@@ -1,0 +1,224 @@
+import type { Direction } from 'holdfast/machines'
+import type { Key } from '../model/index.js'
+import type { Page } from '../pull/index.js'
+import {
+  type Draft,
+  deleteMembers,
+  deleteMembersAmong,
+  deleteMembersAt,
+  insertMembers,
+  type ListState,
+  type Member,
+  moveMembers,
+  selectPositions,
+} from '../storage/index.js'
+import { selectJoinedAt } from './joining.js'
+import { checkedRange, DIRECTIONS, edgeOf, hasKeptPages, isBeyond, reachesEnd, stepOf, withEdge } from './layout.js'
+import type { List } from './lists.js'
+
+/** Each gap keeps one more stretch of old pages, so this bounds what a list can leave on disk. */
+const MAX_GAPS = 8
+/** A row that was stored up to this many pages from where a page now ends is taken to mark that end. */
+const NEAR_PAGES = 2
+
+/**
+ * Makes this page the list's first. The pages that were stored beside it are kept, so that they still page offline. If
+ * it does not overlap them, a gap stands between the two until the pages in between have been loaded.
+ */
+export async function refreshList(draft: Draft, list: List, page: Page, now: number): Promise<void> {
+  const stored = await draft.document(list.document)
+  // Another pager's refresh, which started later, has been quicker.
+  if (stored && stored.stamp > page.stamp) return
+  const { name } = list.document
+  const { length } = page.items
+  const members = membersOf(draft, list, page)
+  const keys = members.map(({ key }) => key)
+  const mayKeep = stored && length > 0 && stored.low <= stored.high && (page.next ?? page.previous) !== undefined
+  const old = mayKeep ? await withJoinedRows(draft, list, stored, keys) : undefined
+  const kept = old && keptParts(old.state, old.positions, page)
+  const { start = 0, before, after } = kept ?? {}
+  const checked = { low: start, high: start + length - 1 }
+
+  let { low, high } = checked
+  let gaps: number[] = []
+  if (!old || (before === undefined && after === undefined)) draft.run('lists', deleteMembers(name))
+  else {
+    const { state } = old
+    draft.run(
+      'lists',
+      deleteMembersAmong(name, keys, state.low, state.high),
+      deleteMembersAt(name, before ?? state.low, after ?? state.high),
+    )
+    // Only a list that is kept on both sides of the page has to move, to make the right amount of room.
+    const distance = before !== undefined && after !== undefined ? checked.high - after : 0
+    if (distance !== 0) draft.run('lists', ...moveMembers(name, (after as number) + 1, state.high, distance))
+    if (before !== undefined) low = state.low
+    if (after !== undefined) high = state.high + distance
+    const oldGaps = (state.gaps ?? []).flatMap((gap) =>
+      before !== undefined && gap < before ? [gap] : after !== undefined && gap > after ? [gap + distance] : [],
+    )
+    gaps = kept?.gap === undefined ? oldGaps : [...oldGaps, kept.gap]
+  }
+
+  draft.run(
+    'lists',
+    insertMembers(
+      name,
+      members.map((member) => ({ ...member, position: start + member.position })),
+    ),
+  )
+  draft.putDocument(list.document, {
+    ...{ collection: list.model.name, generation: (stored?.generation ?? 0) + 1, stamp: page.stamp },
+    ...{ firstPageStart: start, firstPageLength: length, low, high, checked, gaps },
+    keptEnds: stored && { append: reachesEnd(stored, 'append'), prepend: reachesEnd(stored, 'prepend') },
+    ...{ cursors: { append: page.next, prepend: page.previous }, lastSyncedAt: now, openedAt: now },
+  })
+}
+
+/** Where a new first page starts. The old members below `before` and above `after` stay, where those are set. */
+interface KeptParts {
+  start: number
+  before?: number
+  after?: number
+  gap?: number
+}
+
+/** `positions` are the old positions of the page's rows, in the page's order. */
+function keptParts(old: ListState, positions: number[], { items: { length }, next, previous }: Page): KeptParts {
+  const oldStart = old.firstPageStart ?? 0
+  const oldPage = { low: oldStart, high: oldStart + old.firstPageLength - 1 }
+  const [first, last] = DIRECTIONS.map((direction) =>
+    overlapEnd(positions, edgeOf(oldPage, direction), length, direction),
+  )
+  const before = previous !== undefined && first !== undefined && first > old.low ? first : undefined
+  const after = next !== undefined && last !== undefined && last < old.high ? Math.max(last, before ?? last) : undefined
+  const overlaps = next !== undefined ? last !== undefined : first !== undefined
+  if (overlaps) return { start: before ?? (after === undefined ? 0 : after - length + 1), before, after }
+
+  if ((old.gaps?.length ?? 0) >= MAX_GAPS) return { start: 0 }
+  if (next !== undefined) return { start: old.low - 1 - length, after: old.low - 1, gap: old.low - 1 }
+  return { start: old.high + 2, before: old.high + 1, gap: old.high + 1 }
+}
+
+/**
+ * The old position at which a page ends in this direction, if the page overlaps the old members. One row from far
+ * away does not show that, since it may have moved to the front, as in an inbox. Two rows that were neighbours do.
+ */
+function overlapEnd(
+  positions: number[],
+  expected: number,
+  pageLength: number,
+  direction: Direction,
+): number | undefined {
+  const outwards = direction === 'append' ? positions : positions.toReversed()
+  return outwards.findLast((position, index) => {
+    const distance = (position - (outwards[index - 1] ?? position)) * stepOf(direction)
+    return distance === 1 || !isBeyond(position, expected + NEAR_PAGES * pageLength * stepOf(direction), direction)
+  })
+}
+
+/**
+ * Adds a page at one end of the checked members, unless the list has moved on since `from`. If kept pages lie beyond,
+ * it replaces as much of them as it covers.
+ */
+export async function extendList(
+  draft: Draft,
+  list: List,
+  from: ListState,
+  direction: Direction,
+  page: Page,
+): Promise<void> {
+  const state = await draft.document(list.document)
+  if (state?.generation !== from.generation || state.cursors[direction] !== from.cursors[direction]) return
+  const { name } = list.document
+  const { length } = page.items
+  const step = stepOf(direction)
+  const onward = direction === 'append' ? page.next : page.previous
+  const members = membersOf(draft, list, page)
+  const [edge, farEnd] = [edgeOf(checkedRange(state), direction), edgeOf(state, direction)]
+  const newEdge = edge + step * length
+  let next = withEdge(state, direction, newEdge)
+
+  if (hasKeptPages(state, direction)) {
+    const keys = members.map(({ key }) => key)
+    const overlap = (await positionsOf(draft, list, keys)).filter((position) => isBeyond(position, edge, direction))
+    const covered = onward === undefined ? farEnd : (overlapEnd(overlap, newEdge, length, direction) ?? edge)
+    const distance = newEdge - covered
+    const beyond = (start: number, end: number): [number, number] => (step > 0 ? [start + 1, end] : [end, start - 1])
+    draft.run(
+      'lists',
+      deleteMembersAmong(name, keys, ...beyond(edge, farEnd)),
+      deleteMembersAt(name, ...beyond(edge, covered)),
+    )
+    if (distance !== 0) draft.run('lists', ...moveMembers(name, ...beyond(covered, farEnd), distance))
+    const gaps = state.gaps?.flatMap((gap) =>
+      !isBeyond(gap, edge, direction) ? [gap] : isBeyond(gap, covered, direction) ? [gap + distance] : [],
+    )
+    next = { ...withEdge(state, direction, farEnd + distance), gaps, moves: (state.moves ?? 0) + 1 }
+  }
+
+  const start = step > 0 ? edge + 1 : newEdge
+  draft.run(
+    'lists',
+    insertMembers(
+      name,
+      members.map((member) => ({ ...member, position: start + member.position })),
+    ),
+  )
+  const checked = withEdge(checkedRange(state), direction, newEdge)
+  draft.putDocument(list.document, { ...next, checked, cursors: { ...state.cursors, [direction]: onward } })
+}
+
+/**
+ * Rows that arrived by a pull or a feed show at the open end of an ordered list without being members. A refresh would
+ * drop all of them that are not on its page, so they become members first. Also gives the old positions of `keys`.
+ */
+async function withJoinedRows(
+  draft: Draft,
+  list: List,
+  stored: ListState,
+  keys: Key[],
+): Promise<{ state: ListState; positions: number[] }> {
+  let state = stored
+  const added = new Map<Key, number>()
+  const openEnds = DIRECTIONS.filter((direction) => !hasKeptPages(stored, direction) && reachesEnd(stored, direction))
+  for (const direction of list.selection.order.length > 0 ? openEnds : []) {
+    const [rows = []] = await draft.peek(selectJoinedAt(list, stored, direction))
+    const joined = rows.filter(({ key }) => !added.has(String(key)))
+    if (joined.length === 0) continue
+    const edge = edgeOf(stored, direction)
+    const members = joined.map(({ key, rank }, index) => ({
+      key: String(key),
+      rank,
+      position: edge + stepOf(direction) * (index + 1),
+    }))
+    for (const { key, position } of members) added.set(key, position)
+    draft.run('lists', insertMembers(list.document.name, members))
+    state = withEdge(state, direction, edge + stepOf(direction) * members.length)
+  }
+  return { state, positions: await positionsOf(draft, list, keys, added) }
+}
+
+/** The positions of those of `keys` that are members, in the order of `keys`. `added` are not yet in the database. */
+async function positionsOf(
+  draft: Draft,
+  { document }: List,
+  keys: Key[],
+  added = new Map<Key, number>(),
+): Promise<number[]> {
+  const [rows = []] = await draft.peek(selectPositions(document.name, keys))
+  const positions = new Map([
+    ...added,
+    ...rows.map(({ member, position }): [Key, number] => [String(member), Number(position)]),
+  ])
+  return keys.flatMap((key) => positions.get(key) ?? [])
+}
+
+/** With positions from 0. The page's ids must have been loaded. An item that was skipped leaves its position unused. */
+function membersOf(draft: Draft, { model, selection }: List, { items }: Page): Member[] {
+  const field = selection.order[0]?.[0]
+  return items.flatMap(({ id }, position) => {
+    const row = draft.withId(model.name, id)
+    return row?.copy ? [{ position, key: row.key, rank: field === undefined ? undefined : row.copy.data[field] }] : []
+  })
+}

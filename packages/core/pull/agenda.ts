@@ -1,0 +1,54 @@
+import type { Alarm } from '../model/index.js'
+import type { PullContext } from './pull-context.js'
+
+interface Appointment {
+  dueAt: number
+  delayMs: number
+  task(): unknown
+}
+
+/** Keeps several named timers on the one alarm that the scheduler gives to pulls. */
+export class Agenda {
+  readonly #alarm: Alarm
+  readonly #now: () => number
+  readonly #appointments = new Map<string, Appointment>()
+  /** The time that the alarm is set for. When it rings, all up to that time is due, whatever the clock says. */
+  #setFor = 0
+
+  /** `onHint` is called when the device seems to be back online, or the app in front. */
+  constructor({ scheduler, account, now }: Pick<PullContext, 'scheduler' | 'account' | 'now'>, onHint: () => void) {
+    this.#now = now
+    this.#alarm = scheduler.start((reason) => (reason === 'due' ? this.#ring() : onHint()), { account, job: 'pull' })
+  }
+
+  has(name: string): boolean {
+    return this.#appointments.has(name)
+  }
+
+  /** Runs `task` after the delay, in place of any task of that name. Without a delay, it only removes that task. */
+  set(name: string, delayMs: number | undefined, task: () => Promise<unknown>): void {
+    // A pull that fails shows that in the client's status, so nobody has to be told here.
+    const quietly = (): unknown => task().catch(() => {})
+    if (delayMs === undefined) this.#appointments.delete(name)
+    else this.#appointments.set(name, { dueAt: this.#now() + delayMs, delayMs, task: quietly })
+    this.#setAlarm()
+  }
+
+  stop(): void {
+    this.#alarm.stop()
+  }
+
+  #ring(): void {
+    const due = [...this.#appointments].filter(([, { dueAt }]) => dueAt <= Math.max(this.#setFor, this.#now()))
+    for (const [name] of due) this.#appointments.delete(name)
+    this.#setAlarm()
+    for (const [, { task }] of due) task()
+  }
+
+  #setAlarm(): void {
+    const [next] = [...this.#appointments.values()].sort((one, other) => one.dueAt - other.dueAt)
+    this.#setFor = next?.dueAt ?? 0
+    // If the clock has gone back, the wait is still no longer than was asked for.
+    this.#alarm.set(next && Math.min(Math.max(next.dueAt - this.#now(), 0), next.delayMs))
+  }
+}

@@ -1,0 +1,122 @@
+import type { HoldfastError } from '../model/index.js'
+import {
+  collectionState,
+  type Draft,
+  feedState,
+  type ListingProgress,
+  listingProgress,
+  storedError,
+} from '../storage/index.js'
+import type { PullContext, PullScope } from './pull-context.js'
+import { type Page, Reader } from './reader.js'
+import { countKept, type Skipped, skippedError } from './skipped.js'
+
+/** One run of a pull, from the moment it gets its slot: what its steps share, and the record of how it ended. */
+export class PullRun {
+  readonly services: PullContext
+  readonly scope: PullScope
+  readonly reader: Reader
+  readonly #controller = new AbortController()
+  readonly #startedAt = performance.now()
+  /** The listing whose absent rows are still to be checked. */
+  listing: Listing | undefined
+  /** When the oldest page of this run's data was fetched, if that was in an earlier run. */
+  resumedFrom: number | undefined
+  hasRelisted = false
+  #items = 0
+
+  constructor(services: PullContext, scope: PullScope) {
+    this.services = services
+    this.scope = scope
+    this.reader = new Reader(services, scope.model, this.#controller.signal)
+    services.emit({ type: 'pull-started', collection: scope.model.name })
+  }
+
+  get isStopped(): boolean {
+    return this.#controller.signal.aborted
+  }
+
+  stop(): void {
+    this.#controller.abort()
+  }
+
+  /** As `Reader.store`, and reports the progress. */
+  async store(page: Page, finish?: (draft: Draft) => unknown): Promise<number> {
+    const { model } = this.scope
+    const skipped = await this.reader.store(page, finish, model.remote.hasFeed)
+    this.#items += page.items.length + page.deleted.length
+    this.services.emit({ type: 'pull-progress', collection: model.name, items: this.#items })
+    return skipped
+  }
+
+  /** `wasAsked` is true if the app asked for this pull, and false if the client started it by itself. */
+  async recordSuccess(wasAsked: boolean): Promise<void> {
+    const { journal, emit, now } = this.services
+    const { model } = this.scope
+    const { count, reason } = this.reader.skipped
+    const kept: Skipped = model.remote.hasFeed ? await journal.write((draft) => countKept(draft, model)) : { count: 0 }
+    const error = skippedError(emit, model, { count: count + kept.count, reason: reason ?? kept.reason })
+    await journal.write(async (draft) => {
+      draft.putDocument(collectionState(model.name), {
+        isPulled: true,
+        lastSyncedAt: this.resumedFrom ?? now(),
+        error: error && storedError(error),
+      })
+      if (wasAsked) await this.#noteAsked(draft)
+    })
+    emit({
+      type: 'pull-finished',
+      collection: model.name,
+      items: this.#items,
+      durationMs: performance.now() - this.#startedAt,
+    })
+  }
+
+  async recordFailure(error: HoldfastError, wasAsked: boolean): Promise<void> {
+    const { journal, emit } = this.services
+    const { model, params } = this.scope
+    emit({ type: 'pull-failed', collection: model.name, code: error.code, httpStatus: error.httpStatus })
+    const record = async (draft: Draft): Promise<void> => {
+      const document = collectionState(model.name)
+      draft.putDocument(document, { ...(await draft.document(document)), isPulled: true, error: storedError(error) })
+      if (wasAsked) await this.#noteAsked(draft)
+      // What the parameters name is gone, so its feed is followed no more.
+      if (error.code === 'not-found' || error.httpStatus === 404)
+        draft.putDocument(feedState(model.name, params), undefined)
+      // A listing goes on where it stopped only if waiting can help. Otherwise the next pull starts from the first page.
+      const hasFailedRow =
+        !!this.listing && !!error.httpStatus && !this.services.gateway.heldUntil() && error.httpStatus !== 429
+      if (!this.isTransient(error) || hasFailedRow) draft.putDocument(listingProgress(model.name, params), undefined)
+    }
+    // If the store is what failed, the caller still gets the first error.
+    await journal.write(record).catch(() => {})
+  }
+
+  /** Whether the same pull may succeed later. */
+  isTransient({ code, httpStatus = 0 }: HoldfastError): boolean {
+    if (code !== 'request-failed') return false
+    return (
+      httpStatus < 400 ||
+      httpStatus >= 500 ||
+      [408, 421, 425, 429].includes(httpStatus) ||
+      !!this.services.gateway.heldUntil()
+    )
+  }
+
+  async #noteAsked(draft: Draft): Promise<void> {
+    const { model, params } = this.scope
+    const document = feedState(model.name, params)
+    const feed = model.remote.hasFeed ? await draft.document(document) : undefined
+    if (feed) draft.putDocument(document, { ...feed, askedAt: this.services.journal.clock })
+  }
+}
+
+/** A listing that has stored its last page. */
+export interface Listing extends ListingProgress {
+  /** It may have skipped rows, or was of rows that the parameters cannot tell, so its silence removes nothing. */
+  isUnsure: boolean
+  /** It makes up for a feed whose cursor has expired. */
+  isRelisting: boolean
+  /** Its progress is stored, and has to be removed. */
+  isStored: boolean
+}
