@@ -41,7 +41,10 @@ function inertScope(): AnyActorScope {
   return scope
 }
 
-/** The only way in which an operation's state changes. It comes back as it is if the machine ignores the event. */
+/**
+ * Runs one event through `outboxItemMachine`, which is the only way to change an operation's state. Returns the same
+ * object if the machine ignores the event.
+ */
 export function advance(model: Model, operation: StoredOperation, event: OutboxItemEvent): StoredOperation {
   const before = outboxItemMachine.resolveState({
     value: STATE_VALUES[operation.state],
@@ -72,6 +75,7 @@ export function canRepeat(model: Model, operation: StoredOperation, now: number)
   return isRepeatable({ ...itemOf(model, operation), request }, now)
 }
 
+/** How long the server keeps the idempotency key of this kind of operation, or `undefined` if no key is sent. */
 export function keyLifetime({ remote: { idempotency } }: Model, kind: string): number | undefined {
   return idempotency?.createsOnly && kind !== 'create' ? undefined : idempotency?.keptForMs
 }
@@ -80,7 +84,7 @@ export function isAction(kind: string): boolean {
   return !['create', 'update', 'delete'].includes(kind)
 }
 
-/** The server may have applied it, and the client will find out by itself. */
+/** Whether the server may have applied the operation, and the client will find out without asking the user. */
 export function isInDoubt({ state, progress }: StoredOperation): boolean {
   const goesOn = ['ready', 'blocked', 'checking', 'backing-off', 'waiting-auth'].includes(state)
   return state === 'sending' || state === 'handed-over' || (goesOn && !!progress.maybeApplied)

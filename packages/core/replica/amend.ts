@@ -13,12 +13,12 @@ import { mergeReplaced, withReplaced } from './field-history.js'
 import { refKeys } from './refs.js'
 import { withOperation } from './replay.js'
 
-/** Whether it is a create or an update that the user sees, and that other edits could therefore join. */
+/** Whether the operation is an optimistic create or update. Only those can take in later edits. */
 export function setsFields({ kind, change }: StoredOperation): boolean {
   return change.mode === 'optimistic' && (kind === 'create' || kind === 'update')
 }
 
-/** A create or an update that makes this edit too. For the fields that it gains, its base is `shown`. */
+/** Merges `edit` into a create or an update. Fields that are new to the operation take their base from `shown`. */
 export function withEdit(
   model: Model,
   operation: StoredOperation,
@@ -36,18 +36,24 @@ export function withEdit(
   return withCurrentRefs(model, { ...operation, revision: operation.revision + 1, change: next })
 }
 
-/** A create or an update refers to the rows that its fields name now, and to no others. */
+/** Recomputes the `refs` of a create or an update from its payload. */
 export function withCurrentRefs(model: Model, operation: StoredOperation): StoredOperation {
   const keys = refKeys(model, operation.change.payload)
   return { ...operation, refs: keys.length > 0 ? keys : undefined }
 }
 
-/** Others wait for this operation, so it must not come to wait for a later create, which may be one of them. */
+/**
+ * Whether a new reference could make operations wait for each other in a circle. Others may wait for an operation that
+ * is sealed or in a lane, so it must not start to wait for a later create, which may be one of them.
+ */
 export function couldDeadlock({ change, lane }: StoredOperation, awaitsCreate: boolean): boolean {
   return awaitsCreate && (!!change.sealed || lane !== undefined)
 }
 
-/** Keeps later writes from folding across these references. Tells whether one names a row that is still to be made. */
+/**
+ * Seals the last operation of each referenced row, so that later edits are not folded into it and sent ahead of the
+ * reference. Returns whether one of the rows has an unconfirmed create.
+ */
 export async function sealTargets(draft: Draft, keys: Key[]): Promise<boolean> {
   let awaitsCreate = false
   for (const key of keys) {

@@ -25,7 +25,7 @@ export interface Authorship {
   unsure?: string[]
 }
 
-/** A request that was given up may arrive at any time, but only the latest few are worth recognising. */
+/** An abandoned request may still reach the server at any time. The values of this many requests are remembered. */
 const MAX_SENT = 8
 
 /**
@@ -68,14 +68,14 @@ export function sentBy(model: Model, operation: StoredOperation): Sent {
   }
 }
 
-/** Notes that a copy which comes to hold these values has them from this device. */
+/** Records values that this device has sent, so that a later copy with those values is not taken for a conflict. */
 export function withSent(copy: ServerCopy, sent: Sent): ServerCopy {
   return { ...copy, notes: { ...copy.notes, sent: [...(copy.notes?.sent ?? []), sent].slice(-MAX_SENT) } }
 }
 
 /**
- * Call it with an operation as it was before it was corrected or dropped. If an attempt of it may have been applied,
- * its effect is this device's own, whether the copy holds it already or a later one does.
+ * An operation that is corrected or dropped may already have been applied. This records its effect as this device's own
+ * change, whether the current copy or a later one shows it. Pass the operation as it was before the correction or drop.
  */
 export function withGivenUp(model: Model, row: StoredRow, operation: StoredOperation): StoredRow {
   const { base } = operation.change
@@ -93,7 +93,10 @@ export function withAlreadyApplied(model: Model, row: StoredRow, operation: Stor
   return withHeld(model, shifted, operation, expected)
 }
 
-/** Call it when an operation is discarded. A form that was opened meanwhile shows values that nobody else wrote. */
+/**
+ * Call this when an operation is discarded. An open form may still show the discarded values, so they are recorded in
+ * the field history. Otherwise their removal would look like someone else's change.
+ */
 export function withDropped(model: Model, row: StoredRow, operation: StoredOperation): StoredRow {
   const { copy } = row
   const { base } = operation.change
@@ -104,7 +107,7 @@ export function withDropped(model: Model, row: StoredRow, operation: StoredOpera
   return { ...row, copy: { ...copy, notes: { ...copy.notes, history } } }
 }
 
-/** Whether `summary` says nothing that `whole` does not. */
+/** Whether every field of `summary.raw` has the same value in `whole.raw`. */
 export function isSummaryOf(summary: ServerCopy, whole: ServerCopy): boolean {
   const [part, all] = [summary.raw, whole.raw]
   return (
@@ -112,7 +115,10 @@ export function isSummaryOf(summary: ServerCopy, whole: ServerCopy): boolean {
   )
 }
 
-/** Takes the sent values that the copy holds as this device's own. The queue's bases move on from `expected`. */
+/**
+ * Records the sent values that the copy already has as this device's own changes, and shifts the bases of the queued
+ * operations from `expected` to those values.
+ */
 function withHeld(model: Model, row: StoredRow, operation: StoredOperation, expected: JsonObject): StoredRow {
   const { values, by } = sentBy(model, operation)
   const { base = {}, replaced } = operation.change
@@ -134,7 +140,8 @@ function authorshipOf(model: Model, old: ServerCopy, copy: ServerCopy, changed: 
           how === by && Object.hasOwn(values, field) && isStoredAs(values[field], copy.data[field]),
       ),
     )
-  // A guess has a version only if the server gave that version as the result of the write.
+  // A guessed copy has a version only if the write returned it. So under that version, every difference is an effect of
+  // the write.
   if (isGuess && isSameVersion) return { effect: changed }
   // A read of the row alone adds the fields that its list left out. Nobody has changed those.
   const addsDetails = !isWhole && !isGuess && !!copy.notes?.isWhole && isSummaryOf(old, copy)

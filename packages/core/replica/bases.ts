@@ -3,7 +3,7 @@ import type { StoredOperation, StoredRow } from '../storage/index.js'
 import { applyToData, hasEnded, touchedFields, withOperation } from './replay.js'
 
 interface Shift {
-  /** What the row was thought to be before the first operation concerned, and what it really is. */
+  /** `from` is the row as it was assumed to be before the first affected operation. `to` is what it really is. */
   from: JsonObject | undefined
   to: JsonObject | undefined
   /** Only the operations after this one are concerned. */
@@ -13,8 +13,9 @@ interface Shift {
 }
 
 /**
- * Moves the bases of a row's operations along with a change that is this device's own, so that it is no conflict.
- * A base follows only in the fields in which it agreed with `from`: what the user had seen of a pull stays.
+ * A change made by this device must not look like a conflict, so the bases of the row's operations are updated to
+ * include it. Only fields in which a base equals `from` are updated, so pulled values that the user had seen stay in
+ * the base.
  */
 export function withShiftedBases(
   model: Model,
@@ -39,7 +40,9 @@ export function withShiftedBases(
   return { ...row, operations }
 }
 
-/** The row once an operation has been corrected or dropped. */
+/**
+ * Replaces the operation `before` with its corrected or dropped form `after`, and shifts the bases of later operations.
+ */
 export function withChangedEffect(
   model: Model,
   row: StoredRow,
@@ -55,7 +58,7 @@ export function withChangedEffect(
   })
 }
 
-/** What `shown` would have been without these operations, each of which the user made on the one before. */
+/** Undoes `operations` on `shown`, newest first, by restoring the changed fields from each operation's base. */
 export function withoutEffects(model: Model, shown: JsonObject, operations: StoredOperation[]): JsonObject {
   return operations.reduceRight(
     (data, operation) => withFieldsFrom(data, operation.change.base ?? {}, touchedFields(model, operation)),
@@ -63,7 +66,10 @@ export function withoutEffects(model: Model, shown: JsonObject, operations: Stor
   )
 }
 
-/** A delete replaces every field. That is held against it only where the server has versions to make it certain. */
+/**
+ * Whether the operation overwrites `field`. A delete counts as overwriting every field, but only if the server checks
+ * versions.
+ */
 function replaces(model: Model, operation: StoredOperation, field: string): boolean {
   return operation.kind === 'delete'
     ? model.remote.versions === 'checked'

@@ -17,7 +17,10 @@ export interface Evidence extends Omit<WriteResult, 'latest' | 'reusesId'> {
   adopted?: boolean
 }
 
-/** Whether the evidence can be stored: it has the row, and nothing that may be newer came while it was under way. */
+/**
+ * Whether the copy in the evidence can be stored. There must be one, and no different copy may have been stored since
+ * its request started, because that one could be newer.
+ */
 export async function isConclusive(
   draft: Draft,
   { model, row }: OperationContext,
@@ -51,9 +54,10 @@ export async function confirm(draft: Draft, context: OperationContext, evidence:
   if (hasNewId && id !== undefined) await draft.loadIds(model.name, [id])
   const reusesId = hasNewId && id !== undefined && draft.withId(model.name, id)?.deletedAt !== undefined
   const row = withOperation(hasNewId ? await takeId(draft, context, evidence, now) : stored, ended)
-  // A pull that crossed the write may have brought its effect, and then the stored copy is not from before it.
+  // A pull that overlapped the write may have stored the write's effect. Then the stored copy is not the one from
+  // before the write.
   const isOldCopy = !hasCrossed || lacksEffect(model, stored, operation)
-  // A server that cannot yet read back what it has just written has not deleted it.
+  // A 404 straight after a write means that the server's reads lag, not that the row was deleted.
   const result = { ...evidence, reusesId, latest: seen === 'gone' ? undefined : seen }
   const next = withWriteResult({ model, row, operation }, result, isOldCopy ? stored.copy : undefined, now)
   saveWithReplay(draft, model, { ...next, ...heard, deletedAt: next.copy ? undefined : row.deletedAt })

@@ -11,7 +11,10 @@ import {
 import type { Draft, ServerCopy } from '../storage/index.js'
 import { loadRefTargets, withLocalKeys } from './refs.js'
 
-/** Checks an item against the schema. Call `loadRefTargets` first, and for an item of a list `loadIds` too. */
+/**
+ * Turns an item into a copy, and throws if the schema refuses it. Call `loadRefTargets` first, and for an item of a
+ * list also `draft.loadIds`.
+ */
 export async function copyOf(draft: Draft, model: Model, item: Item): Promise<ServerCopy> {
   try {
     const { version, isWhole } = item
@@ -27,8 +30,8 @@ export async function copyOf(draft: Draft, model: Model, item: Item): Promise<Se
 }
 
 /**
- * Adds the `detailFields` that a list has left out, as the stored copy has them. They may be named as the server or as
- * the schema names them. Those of the second kind are in `details`, which is absent if nothing was added.
+ * A list leaves out the `detailFields`, so they are filled in from the stored copy. A field under the server's name
+ * goes into `raw`. A field under the schema's name goes into `details`, which is absent if nothing was filled in.
  */
 function withStoredDetails(model: Model, item: Item, stored: ServerCopy | undefined): Item & { details?: JsonObject } {
   const listed = item.raw
@@ -59,7 +62,7 @@ export interface SeenCopy {
   stamp: number
 }
 
-/** A row that fails the schema counts as not seen. */
+/** Turns the result of a read into a `SeenCopy`. Returns `undefined` if there is no result or the schema refuses it. */
 export async function seenIn(
   draft: Draft,
   model: Model,

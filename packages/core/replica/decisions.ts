@@ -18,14 +18,16 @@ import { isEmptyUpdate, restated } from './reconcile.js'
 import { refKeys, withOwnKeys } from './refs.js'
 import { applyToData, saveWithReplay, withOperation } from './replay.js'
 
-/** Sends it again as it is, unless that could make it happen twice: only `insist` takes that risk. */
+/**
+ * Queues the operation again, unchanged. Throws if the server could then apply it twice: only `insist` takes that risk.
+ */
 export function retry(draft: Draft, { model, row, operation }: OperationContext, now: number): void {
   if (['ready', 'blocked', 'handed-over'].includes(operation.state)) return
   if (operation.state === 'outcome-unknown' && !canRepeat(model, operation, now)) throw inDoubt(operation)
   saveWithReplay(draft, model, withOperation(row, decided(model, operation, { type: 'retried' })))
 }
 
-/** Sends it again with corrected fields, or for an action a corrected input, as a new request. */
+/** Queues the operation as a new request, with corrected fields or, for an action, a corrected input. */
 export async function amend(
   draft: Draft,
   { model, row, operation }: OperationContext,
@@ -91,8 +93,8 @@ export async function insist(draft: Draft, context: OperationContext, fields?: o
 }
 
 /**
- * What an update makes of their copy. If the schema refuses that mix, it is the user's own version of the row, with as
- * many of the other side's changes as leave it valid.
+ * Applies an update to the server's copy `theirs`. If the schema refuses the result, this returns the user's own
+ * version of the row, with as many of the server's changes as keep it valid.
  */
 export async function mineOnTheirs(
   model: Model,
@@ -110,6 +112,7 @@ export async function mineOnTheirs(
   return model.shape.fromJson(data)
 }
 
+/** Applies the user's decision to an operation, and throws if the operation's state does not allow it. */
 export function decided(model: Model, operation: StoredOperation, event: OutboxItemEvent): StoredOperation {
   const next = tryAdvance(model, operation, event)
   if (next) return next

@@ -22,7 +22,10 @@ export async function discard(draft: Draft, models: Models, row: StoredRow, oper
     await discardDependants(draft, models, row.key)
 }
 
-/** Drops the operations that need a row which will now never exist, and so on down. */
+/**
+ * Drops the operations that refer to a row which will never be created, or removes the reference if the rest can still
+ * be sent. If that drops another create, its dependants are handled too.
+ */
 export async function discardDependants(draft: Draft, models: Models, key: Key): Promise<void> {
   const lost = [key]
   for (const target of lost) {
@@ -41,7 +44,7 @@ export async function discardDependants(draft: Draft, models: Models, key: Key):
   }
 }
 
-/** Drops one operation of a row. Tells whether the row itself is lost with it. */
+/** Drops one operation of a row. Returns true if it was the row's create and the row will now never exist. */
 export function dropOwn(draft: Draft, model: Model, row: StoredRow, operation: StoredOperation): boolean {
   const isLost = operation.kind === 'create' && !row.copy
   const successors = isLost ? row.operations.filter(({ seq }) => seq > operation.seq) : []
@@ -53,10 +56,13 @@ export function dropOwn(draft: Draft, model: Model, row: StoredRow, operation: S
   return isLost
 }
 
-/** What can still be sent: an update's other fields, or a create whose reference a later edit has replaced. */
+/**
+ * The operation without its reference to `target`, or `undefined` if it cannot be sent without it. An update keeps its
+ * other fields. A create survives only if a later edit has replaced the reference.
+ */
 function withoutReference({ model, row, operation }: OperationContext, target: Key): StoredOperation | undefined {
   const { kind, change, seq, revision } = operation
-  // Without its declaration, nothing tells which of its fields holds the reference.
+  // If the collection is not declared, there is no way to tell which field holds the reference.
   if (isAction(kind) || model.isUndeclared) return undefined
   const broken = [...model.refs.keys()].filter((field) => change.payload[field] === target)
   let payload = omit(change.payload, broken)

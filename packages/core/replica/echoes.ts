@@ -25,9 +25,9 @@ export async function openCreates(draft: Draft, model: Model): Promise<PlacedOpe
 }
 
 /**
- * A pull can bring a new row before the answer to its create has told us its id, and it would then show twice. So a
- * pulled row is withheld if it could be the result of such a create. A request in flight is soon answered, so a rough
- * match is enough then. One that waits for a retry may wait for long, so it hides only an exact match.
+ * Whether a pulled row could be the echo of this create. A pull can bring a new row before the create's response gives
+ * its id, and the row would then show twice, so a possible echo is withheld. While the request is in flight the wait is
+ * short, and a rough match is enough. A wait for a retry may be long, so then only an exact match counts.
  */
 export function mayBeEchoOf(model: Model, { row, operation }: PlacedOperation, data: JsonObject): boolean {
   if (!row.data || !isInDoubt(operation)) return false
@@ -43,7 +43,10 @@ export function matchesExactly(model: Model, operation: StoredOperation, theirs:
   )
 }
 
-/** Whether half of the text that was sent is found again. Servers also cut and decorate text, and overwrite fields. */
+/**
+ * Whether at least half of the sent text, by length, is found in the row. The match is loose because servers may
+ * shorten text, add to it, or overwrite fields.
+ */
 function matchesRoughly(model: Model, operation: StoredOperation, theirs: JsonObject): boolean {
   const texts = sentPairs(model, operation, theirs).filter(({ isText }) => isText)
   const scores = texts.map(({ mine, other }) => {
@@ -53,7 +56,9 @@ function matchesRoughly(model: Model, operation: StoredOperation, theirs: JsonOb
   return scores.reduce((sum, score) => sum + score, 0) >= 0
 }
 
-/** Each value that was sent, beside the row's. A field that the row lacks may only have been left out of a list. */
+/**
+ * Pairs each sent value with the row's value. Missing and null values are skipped, since a list may leave out fields.
+ */
 function sentPairs(
   model: Model,
   { change }: StoredOperation,
@@ -75,7 +80,9 @@ export function reviewEchoes(draft: Draft, models: Models): void {
   draft.finishWith('echoes', () => releaseEchoes(draft, models))
 }
 
-/** A create makes one row, so it hides at most one. Exact matches are paired off first. */
+/**
+ * Shows the withheld rows that match no create. One create hides at most one row, and exact matches are paired first.
+ */
 async function releaseEchoes(draft: Draft, models: Models): Promise<void> {
   const withheld = await draft.select(WITHHELD, (row) => !!row.withheld)
   for (const collection of new Set(withheld.map((row) => row.collection))) {

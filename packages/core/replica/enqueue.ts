@@ -23,7 +23,7 @@ export interface NewWrite {
 export async function enqueue(draft: Draft, model: Model, row: StoredRow, entry: NewWrite): Promise<StoredOperation> {
   const keys = refKeys(model, entry.sets)
   const awaitsCreate = keys.length > 0 && (await sealTargets(draft, keys))
-  // A row may refer to itself, and then it has just been sealed.
+  // If the row refers to itself, `sealTargets` has just changed it, so read it from the draft again.
   const sealed = (keys.includes(row.key) && (await draft.row(row.key))) || row
   const isEdit = entry.change.mode === 'optimistic' && entry.kind !== 'delete' && entry.kind !== 'create'
   const current = isEdit ? withoutWaitingDelete(model, sealed) : sealed
@@ -35,7 +35,7 @@ export async function enqueue(draft: Draft, model: Model, row: StoredRow, entry:
   return context.operation
 }
 
-/** A row that needs a decision is shown although its delete is queued. To edit it is to take that delete back. */
+/** A row with a problem stays visible even if its delete is queued. Editing such a row cancels the queued delete. */
 function withoutWaitingDelete(model: Model, row: StoredRow): StoredRow {
   const last = row.operations.at(-1)
   const isWaiting = last?.kind === 'delete' && !needsDecision(last) && row.operations.some(needsDecision)
@@ -43,7 +43,7 @@ function withoutWaitingDelete(model: Model, row: StoredRow): StoredRow {
   return dropped ? withOperation(row, dropped) : row
 }
 
-/** An edit corrects the row's rejected operation, folds into its last one, or goes behind them. */
+/** Adds an update. It corrects the row's rejected operation, is folded into the last operation, or is appended. */
 function addUpdate(draft: Draft, context: OperationContext, awaitsCreate: boolean): StoredOperation {
   const { model, row, operation: edit } = context
   const queue = row.operations.filter((operation) => !hasEnded(operation))
@@ -58,7 +58,7 @@ function addUpdate(draft: Draft, context: OperationContext, awaitsCreate: boolea
     return amended
   }
 
-  // Operations in between may set the same fields, so an edit that corrects the first also goes last.
+  // Later operations may set the same fields, so an edit that corrects the first operation is also added at the end.
   const open = last && !awaitsCreate && last.lane === undefined && followsOn(model, last, edit) && foldable(model, last)
   const carrier = open ? withEdit(model, open, edit.change, undefined) : edit
   const next = open ? withOperation(row, carrier) : appended(context)
@@ -75,7 +75,7 @@ function addDelete(draft: Draft, context: OperationContext): StoredOperation {
   const { model, row, operation } = context
   const [first, second] = row.operations
   const isRejected = first?.state === 'failed' && first.change.mode === 'optimistic'
-  // A row that the server may have made cannot be deleted by forgetting it.
+  // If the server may have created the row, dropping the create is not enough: a delete has to be sent.
   const isUnborn = first?.kind === 'create' && !row.copy && !first.progress.maybeApplied
   if (isUnborn && (isRejected || (!second && foldable(model, first)))) {
     dropOwn(draft, model, row, first)
@@ -91,19 +91,23 @@ function appended({ row, operation }: OperationContext): StoredRow {
   return { ...row, operations: [...row.operations, operation] }
 }
 
-/** The operation, opened for another write to join it, if that is allowed. */
+/** The operation after a `folded` event, or `undefined` if no other write may be folded into it. */
 function foldable(model: Model, operation: StoredOperation): StoredOperation | undefined {
   const mayFold = model.coalesce && setsFields(operation) && !operation.change.sealed
   return mayFold ? tryAdvance(model, operation, { type: 'folded' }) : undefined
 }
 
-/** After a pull, the second edit was made on another copy, and one base cannot stand for both. */
+/**
+ * Whether `later` was made on the result of `earlier`, or bases are not compared at all. If a pull changed the row in
+ * between, the two edits need separate bases and cannot be folded.
+ */
 function followsOn(model: Model, earlier: StoredOperation, later: StoredOperation): boolean {
   const left = applyToData(model, earlier, earlier.change.base) ?? {}
   const isCompared = model.remote.versions || earlier.change.onRow || later.change.onRow
   return !isCompared || changedFields(model, left, later.change.base ?? {}).length === 0
 }
 
+/** Builds a `ready` operation for a write, without adding it to a row. */
 export function newOperation(
   draft: Draft,
   { name, sendInOrder }: Model,

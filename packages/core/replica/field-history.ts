@@ -3,15 +3,15 @@ import type { CopyNotes, FieldHistory, ReplacedValue } from '../storage/index.js
 
 type History = CopyNotes['history']
 
-/** A form may save without end, and each save replaces a value. */
+/** Limits the replaced values that are remembered per field, since a form can save any number of times. */
 const MAX_REPLACED = 16
 
 /** Why a field's value is this device's own doing. `unsure` means that it probably is. */
 type Cause = 'set' | 'effect' | 'dropped' | 'unsure'
 
 /**
- * The history once this device has replaced the values that these fields have in `before`. `alsoReplaced` are further
- * values that the same write stands in for, as `Change.replaced` has them.
+ * Records in the history that this device has replaced the values that `fields` have in `before`. `alsoReplaced` holds
+ * further values that the same write replaced, from `Change.replaced`.
  */
 export function afterOwnChange(
   history: History,
@@ -28,7 +28,8 @@ export function afterOwnChange(
       next.set(field, { by: 'effect', replaced: [], isUnsure: true, overwrittenAt: old?.overwrittenAt })
       continue
     }
-    // A pull may have shown this very write first, and then nobody else has been in between.
+    // A pull may have brought this write before its response, so that it was recorded as someone else's. Then the
+    // earlier history still applies.
     const isUnbroken = old?.by !== 'other' || isSameValue(old.last, before[field])
     const earlier = isUnbroken ? old : undefined
     const added = [
@@ -57,13 +58,15 @@ export function afterForeignChange(history: History, before: JsonObject, fields:
   })
 }
 
-/** `Change.replaced` with the values that `data` has for these fields. A form may still show one of them. */
+/**
+ * Adds the values that `data` has for `fields` to a `Change.replaced` list. An open form may still show one of them.
+ */
 export function withReplaced(replaced: ReplacedValue[] = [], data: JsonObject, fields: string[]): ReplacedValue[] {
   const added = fields.map((field): ReplacedValue => [field, fingerprint(data[field])])
   return mergeReplaced(replaced, added)
 }
 
-/** Each value once, and for each field only the latest. */
+/** Joins two lists of replaced values without duplicates, and keeps the latest `MAX_REPLACED` for each field. */
 export function mergeReplaced(earlier: ReplacedValue[] = [], later: ReplacedValue[] = []): ReplacedValue[] {
   const byField = new Map<string, string[]>()
   for (const [field, value] of [...earlier, ...later]) {

@@ -45,7 +45,7 @@ export async function freeze(
   return { intent, keyKeptForMs, wire, bigIntegers: row.copy?.notes?.bigIntegers, http: checkRequest(http, model.name) }
 }
 
-/** The fields of an update, with each object as it was in the base. `undefined` if it sets no object. */
+/** `data` with each object-valued field replaced by its value in `base`, or `undefined` if there is no such field. */
 function withObjectsOf(base: JsonObject = {}, data: JsonObject): JsonObject | undefined {
   const objects = Object.entries(base).filter(([field, value]) => isPlainObject(value) && isPlainObject(data[field]))
   return objects.length > 0 ? structuredClone({ ...data, ...Object.fromEntries(objects) }) : undefined

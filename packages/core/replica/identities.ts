@@ -18,8 +18,8 @@ import type { OperationContext } from './operation-context.js'
 import { saveWithReplay } from './replay.js'
 
 /**
- * Gives a row the id that its create or its rename has got. A pull, a reference or a row that is long gone may hold
- * that id already.
+ * Gives a row the id that the server returned for its create or rename. Another stored row may already have that id. An
+ * echo or a placeholder for a reference is merged into this row, and an old row whose id was reused is evicted.
  */
 export async function takeId(
   draft: Draft,
@@ -29,7 +29,8 @@ export async function takeId(
 ): Promise<StoredRow> {
   const isCreate = operation.kind === 'create'
   if (!isCreate) {
-    // The old id keeps a tombstone against late reads, through which references to that id still find the row.
+    // The old id keeps a tombstone, so that a late read cannot bring it back. `aliasOf` leads references to the renamed
+    // row.
     const { collection, key: aliasOf } = row
     const key = newId()
     draft.put({ key, collection, id: row.id, aliasOf, stamp: THIS_COMMIT, deletedAt: now, operations: [] })
@@ -49,7 +50,10 @@ export async function takeId(
   return { ...(await merged(draft, model, row, holder)), ...placed, copy: holder.copy ?? row.copy }
 }
 
-/** `echo` has turned out to be the same row as `row`. Its key becomes an alias, and what it held moves over. */
+/**
+ * Merges `echo` into `row`, which is the same server row. The echo's key becomes an alias, and its operations, list
+ * memberships and incoming references move to `row`.
+ */
 async function merged(draft: Draft, model: Model, row: StoredRow, echo: StoredRow): Promise<StoredRow> {
   draft.put({ key: echo.key, collection: echo.collection, aliasOf: row.key, stamp: 0, operations: [] })
   draft.run('everything', renameMember(echo.key, row.key))
@@ -67,7 +71,7 @@ async function merged(draft: Draft, model: Model, row: StoredRow, echo: StoredRo
   return (await draft.row(row.key)) as StoredRow
 }
 
-/** The server has given this row's id to a new one, so this one is gone. */
+/** Marks a row as deleted and removes its id, because the server has given that id to a new row. */
 function evict(draft: Draft, model: Model, row: StoredRow, now: number): void {
   saveWithReplay(draft, model, {
     ...row,
@@ -79,7 +83,10 @@ function evict(draft: Draft, model: Model, row: StoredRow, now: number): void {
   })
 }
 
-/** The row is about to be made again, under a new id. The old id keeps a tombstone against late reads. */
+/**
+ * Removes the id of a row that will be created again. The old id keeps a tombstone, so a late read cannot bring it
+ * back.
+ */
 export function withoutOldId(draft: Draft, model: Model, row: StoredRow): StoredRow {
   const { collection, id, stamp, deletedAt } = row
   if (model.remote.ids === 'client' || id === undefined) return row

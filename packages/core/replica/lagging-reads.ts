@@ -8,12 +8,15 @@ export const OLD_COPY_MS = 30_000
 export const NOT_FOUND_MS = 60_000
 const MAX_REPLACED = 32
 
-/** A time in the future means that the clock has gone back, and then no waiting would end. */
+/**
+ * Whether less than `ms` has passed since `since`. A future `since` gives false: the clock has gone back, and the wait
+ * could otherwise be very long.
+ */
 export function isWithin(ms: number, since: number | undefined, now: number): boolean {
   return since !== undefined && now >= since && now - since < ms
 }
 
-/** The record of a write that is confirmed now. `replaced` is the copy before it, if the stored one is that. */
+/** The `LastWrite` for a write that is confirmed now. `replaced` is the copy from before the write, if it is known. */
 export function lastWriteAfter(
   model: Model,
   earlier: LastWrite | undefined,
@@ -47,7 +50,8 @@ export function lagsBehind(
   return lastWrite.replaced.some((old) => {
     if (old.version !== undefined && version !== undefined) return old.version === version && old.data === data
     if (old.raw === raw || old.data !== data) return old.raw === raw
-    // Where the write's result was never seen, the data is enough. It also has to be if a list shows the row in another form.
+    // The data equals an old copy's, but the raw item differs. That still counts as old if the write's result or the
+    // old raw item was never seen, or if a list shows the same row with other fields.
     return isGuess || !current || old.raw === undefined || (old.form !== form && old.serverData === serverData)
   })
 }

@@ -7,11 +7,11 @@ import { applyToData, touchedFields } from './replay.js'
 export interface NetChange {
   /** Each field as the user saw it before they first changed it. Absent for a new row. */
   base?: JsonObject
-  /** Absent if the user's last word is a delete. */
+  /** The row with all of the user's changes. Absent if the last operation is a delete. */
   mine?: JsonObject
-  /** The fields that the server's copy has otherwise than `base`. */
+  /** The fields in which the server's copy differs from `base`. */
   changedByThem: string[]
-  /** Those of them that the user has changed to yet another value. */
+  /** The fields of `changedByThem` that the user has also changed, to a different value. */
   contested: string[]
 }
 
@@ -35,7 +35,10 @@ export function netChangeOf(model: Model, operations: StoredOperation[], theirs:
   return { base, mine, changedByThem, contested: mine ? changedByThem.filter(isContested) : [] }
 }
 
-/** 'create', 'update', 'delete' or an action's name. `troubled` is the operation that needs the decision. */
+/**
+ * The overall kind of a row's operations: 'create', 'update', 'delete' or an action's name. `troubled` is the operation
+ * that needs a decision.
+ */
 export function netKindOf(operations: StoredOperation[], troubled: StoredOperation): string {
   // Before a row can be deleted, the user has to say what became of its create.
   if (troubled.kind === 'create' && troubled.state === 'outcome-unknown') return 'create'

@@ -11,6 +11,7 @@ export interface OperationContext {
   operation: StoredOperation
 }
 
+/** Loads an operation by its row's key and its own id. Returns `undefined` if it is no longer queued. */
 export async function findOperation(
   draft: Draft,
   models: Models,

@@ -65,7 +65,10 @@ export function listedOperationOf(models: Models, text: string): ListedOperation
   return { model, key, operation: decodeOperation(columns), blockedBy: present(blockedBy), theirs: present(theirs) }
 }
 
-/** `heldBackBy` is why nothing is being sent just now. It is the error of an operation that has none of its own. */
+/**
+ * Builds the public `Operation`. `heldBackBy` is why nothing is being sent now. It is shown as the error of an
+ * operation that has no error of its own and is not blocked.
+ */
 export function operationOf(
   { model, key, operation, blockedBy, theirs }: ListedOperation,
   heldBackBy?: AttemptError,
@@ -87,7 +90,10 @@ export function operationOf(
   }
 }
 
-/** A side can be a mix of edits that the schema refuses. It is given as JSON then, so that the outbox still lists. */
+/**
+ * Decodes the sides of a conflict (base, mine, theirs). A side may be a mix of edits that the schema refuses. Such a
+ * side is returned as JSON, so that listing the outbox does not fail.
+ */
 export function decodeSides({ shape }: Model, sides: Record<string, JsonObject | undefined>): Record<string, unknown> {
   const decode = (data: JsonObject | undefined): unknown => (data && shape.accepts(data) ? shape.decode(data) : data)
   return Object.fromEntries(Object.entries(sides).map(([side, data]) => [side, decode(data)]))

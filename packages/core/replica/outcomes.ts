@@ -8,7 +8,7 @@ import {
   type StoredOperation,
 } from '../storage/index.js'
 
-/** Kept small, and without a promise until one is asked for: there is one for every queued write. */
+/** Holds one write's outcome. Every queued write has a cell, so it is small and has no promise until one is needed. */
 export interface OutcomeCell {
   outcome?: Outcome | 'closed'
   listeners?: (() => void)[]
@@ -28,7 +28,9 @@ export class Outcomes {
     })
   }
 
-  /** Call it as the operation is committed, so that no notice can come first. */
+  /**
+   * Returns the operation's cell. Call this as the operation is committed, or a notice of its outcome could be missed.
+   */
   follow({ id, state }: StoredOperation): OutcomeCell {
     const status = STATUS_OF_STATE[state]
     if (status !== 'pending') return { outcome: status }
@@ -52,7 +54,7 @@ export class Outcomes {
   async #reread(): Promise<void> {
     const ids = [...this.#cells.keys()]
     const [rows = []] = await this.#journal.read(SELECT_STATES)
-    // The notice of a discard stays in the log, so after this an operation that is gone was confirmed.
+    // Discards stay in the commit log, and `catchUp` settles them. Any other operation that is gone was confirmed.
     await this.#journal.catchUp()
     const states = new Map(rows.map(({ id, state }) => [id, state as OperationState]))
     for (const id of ids) {
@@ -62,6 +64,7 @@ export class Outcomes {
   }
 }
 
+/** Waits for the outcome in a cell, and throws if the client closes first. */
 export async function outcomeOf(cell: OutcomeCell): Promise<Outcome> {
   if (!cell.outcome) {
     await new Promise<void>((resolve) => {

@@ -36,12 +36,16 @@ export function needsCopy(model: Model, row: StoredRow, operation: StoredOperati
 export function canUseCopy(model: Model, { version, notes = {} }: ServerCopy, { kind }: StoredOperation): boolean {
   if (notes.lastWrite?.isUnmade) return false
   if (kind === 'update' && model.remote.replacesRow && !notes.isWhole) return false
-  // The list's version would vouch for details that it has not shown, and that a colleague may have changed.
+  // The version is from a list, but the detail fields are from an older read. Sending under that version could
+  // overwrite someone else's change to those fields.
   if (notes.hasOldDetails && isConditional(model, kind)) return false
   return version !== undefined || model.remote.versions !== 'checked' || !isConditional(model, kind)
 }
 
-/** Takes an operation out of `preparing`, and saves it. Returns it if it is now to be sent. */
+/**
+ * Compares an operation in `preparing` with the server's copy, and saves its next state. Returns the operation if it is
+ * to be sent now.
+ */
 export async function prepare(
   draft: Draft,
   context: OperationContext,
@@ -74,7 +78,9 @@ export async function prepare(
   }
 }
 
-/** `kept` is the request of an earlier attempt, which goes again as it is. */
+/**
+ * Freezes the request and moves the operation to `sending`. `kept` is an earlier attempt's request, reused unchanged.
+ */
 async function send(
   draft: Draft,
   context: OperationContext,
@@ -90,7 +96,8 @@ async function send(
     if (error instanceof HoldfastError && error.code.startsWith('storage-')) throw error
     return refuse(draft, context, messageOf(error))
   }
-  // Under a key the answer may be a replay of the first attempt's, and a create's row may be from the first attempt.
+  // With an idempotency key, the server may repeat its first response, and a create's row may date from the first
+  // attempt. In both cases the operation keeps the stamp of that attempt.
   const isAsOldAsFirst = kept && (kept.keyKeptForMs !== undefined || operation.kind === 'create')
   const stamp = isAsOldAsFirst ? operation.stamp : THIS_COMMIT
   const sending = { ...advance(model, operation, { type: 'frozen', now, request }), stamp }
@@ -110,7 +117,7 @@ function diverge(
   reason: 'version' | 'deleted' | 'business',
   fault?: string,
 ): undefined {
-  // Nobody is asked about an online-only write, so its caller has to be told why it failed.
+  // An online-only write never becomes a problem for the user, so its caller needs an error that says why it failed.
   const message = `Someone else has ${reason === 'deleted' ? 'deleted' : 'changed'} this row. Look at it again, and then repeat the write.`
   const isTold = operation.change.mode === 'online-only' && reason !== 'business' && !operation.progress.error
   const conflict = isTold ? ({ category: 'conflict', message } as const) : undefined
@@ -136,7 +143,7 @@ function refuse(
   savePrepared(draft, model, { ...row, stale: !!row.copy }, failed)
 }
 
-/** Whatever the ruling, the server's last rebuff has been dealt with. */
+/** Saves the operation and clears `change.rebuffed`, because preparing has dealt with the server's last refusal. */
 function savePrepared(draft: Draft, model: Model, row: StoredRow, operation: StoredOperation): void {
   saveWithReplay(
     draft,

@@ -25,7 +25,7 @@ export interface Problem {
   operations: Operation[]
 }
 
-/** `queue` holds the operations of one row, at least one of which needs a decision. */
+/** Builds a row's `Problem`. `queue` holds the row's operations, at least one of which needs a decision. */
 export function problemOf(queue: ListedOperation[]): Problem {
   const index = queue.findIndex(({ operation }) => needsDecision(operation))
   const { model, key, theirs, operation: troubled } = queue[index] as ListedOperation

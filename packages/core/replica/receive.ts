@@ -68,7 +68,7 @@ export async function receive(
       continue
     }
     const row = rowOf(item.id)
-    // An item with a key that is not ours is no echo of ours.
+    // A new row may be an echo, unless it has an idempotency key: the keys of this device's creates were matched above.
     const isNew = !row.copy && row.operations.length === 0
     await storeServerCopy(
       draft,

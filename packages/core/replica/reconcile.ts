@@ -16,29 +16,34 @@ import { type Resolution, strategy } from './strategies.js'
 
 /** What is to become of an operation, given the server's copy. */
 export type Ruling =
-  /** It can go as it is. */
+  /** The operation can be sent unchanged. */
   | { type: 'send' }
-  /** The server already holds what it asks for. */
+  /** The server already has the result, so no request is needed. */
   | { type: 'done' }
-  /** The server refused it as stale, yet nothing had changed. */
+  /** The server refused the operation as out of date, but the row has not changed. */
   | { type: 'not-stale' }
   | Resolution
 
+/** Whether an operation of this kind may only be applied to the version of the row that it was made on. */
 export function isConditional({ remote, actions }: Model, kind: string): boolean {
   return !!remote.versions && kind !== 'create' && (!isAction(kind) || !!actions.get(kind)?.conditional)
 }
 
-/** The server would not refuse these if they were stale, so each attempt compares again. */
+/**
+ * Whether the operation is compared with the server's copy before every attempt. That is needed when the server itself
+ * would not refuse an out-of-date write.
+ */
 export function comparesEveryTime({ remote }: Model, { kind, change }: StoredOperation): boolean {
   if (kind === 'create') return remote.ids === 'client'
   return !isAction(kind) && (remote.versions === 'read-first' || (!remote.versions && !!change.onRow))
 }
 
+/** Compares an operation with the server's copy, and runs the conflict strategy if they conflict. */
 export async function reconcile(model: Model, row: StoredRow, operation: StoredOperation): Promise<Ruling> {
   const ruling = await compare(model, row, operation)
   const theirs = row.copy?.data
   const sendsAsItIs = ruling.type === 'send' || (ruling.type === 'mine' && !ruling.data)
-  // A frozen request under a version reaches only the copy that it was checked against.
+  // The server checks the version in a frozen request, so it applies the request only to the copy that was validated.
   const isChecked = !!operation.progress.request && model.remote.versions === 'checked'
   if (operation.kind !== 'update' || !theirs || !sendsAsItIs || isChecked) return ruling
   if (await model.shape.isValid(edited(theirs, operation.change))) return ruling
@@ -57,11 +62,12 @@ async function compare(model: Model, row: StoredRow, operation: StoredOperation)
     if (holds(model, theirs, operation)) return { type: 'done' }
     // Nobody else can have chosen this row's own key as an id.
     const isOurs = !!progress.maybeApplied && row.id === row.key
-    // Without its frozen request, it has been corrected since the attempt that made the row.
+    // If there is no frozen request, the create was corrected after the attempt that made the row, so ask the user.
     if (isOurs) return { type: progress.request ? 'done' : 'ask' }
     return strategy(model, operation, theirs)
   }
-  // The row was made and someone has deleted it since. Only the key of the first attempt would keep it from coming back.
+  // An earlier attempt may have created the row, and someone has deleted it since. Without an idempotency key, sending
+  // the create again would bring the row back.
   const wasDeletedSince = !!progress.maybeApplied && (row.deletedAt ?? 0) > (progress.firstAttemptAt ?? 0)
   if (kind === 'create' && wasDeletedSince && progress.request?.keyKeptForMs === undefined)
     return strategy(model, operation, undefined)
@@ -93,11 +99,14 @@ export function holds(
   return fieldsOf(change).every((field) => serverFields.includes(field) || isHeld(field))
 }
 
-/** The operation as if it had been made on their copy. Without one, it makes the row again. */
+/**
+ * Rebases the operation on the server's copy, with `data` as the wanted result if given. If the server has no copy, the
+ * operation becomes a create.
+ */
 export function restated(model: Model, row: StoredRow, operation: StoredOperation, data?: JsonObject): StoredOperation {
   const theirs = row.copy?.data
   const { mode, sealed, onRow, base } = operation.change
-  // The user's value now stands in for the one in the old base, which a form may still show.
+  // An open form may still show the values of the old base, so record them as replaced by this operation.
   const replaced = base
     ? withReplaced(operation.change.replaced, base, fieldsOf(operation.change))
     : operation.change.replaced
@@ -113,7 +122,10 @@ export function restated(model: Model, row: StoredRow, operation: StoredOperatio
   return { ...operation, kind: 'update', change: { ...common, ...editBetween(model, theirs, result) } }
 }
 
-/** An update that has handed its fields to an earlier operation. One that the app made by key is sent even if empty. */
+/**
+ * Whether this is an empty update that needs no request: a form saved with no changes, or an update whose fields have
+ * moved to an earlier operation. An update that the app made by key is sent even if it is empty.
+ */
 export function needsNoRequest(operation: StoredOperation): boolean {
   return isEmptyUpdate(operation) && !!operation.change.onRow
 }

@@ -13,7 +13,7 @@ import type { Draft, StoredRow } from '../storage/index.js'
 
 type Fields = Record<string, unknown>
 
-/** A key names a row that has no id yet. */
+/** Thrown when a reference names a row that has no server id yet. */
 export class NotOnServer extends HoldfastError {}
 
 const isSet = (value: unknown): boolean => value !== undefined && value !== null && value !== ''
@@ -51,6 +51,7 @@ export function withOwnKeys(draft: Draft, model: Model, data: JsonObject): Promi
   return mapRefs(draft, model, data, ({ key }) => key) as Promise<JsonObject>
 }
 
+/** Replaces the keys in reference fields with server ids. Throws `NotOnServer` if a row has no id yet. */
 export function withServerIds<T extends Fields>(draft: Draft, model: Model, data: T): Promise<T> {
   return mapRefs(draft, model, data, ({ id }, field) => {
     if (id !== undefined) return id
@@ -58,7 +59,7 @@ export function withServerIds<T extends Fields>(draft: Draft, model: Model, data
   }) as Promise<T>
 }
 
-/** Reads in one go what `withKeys` needs for these items. */
+/** Loads the rows that these items refer to into the draft, in bulk. `withLocalKeys` needs them. */
 export async function loadRefTargets(draft: Draft, model: Model, items: unknown[]): Promise<void> {
   for (const [field, collection] of model.refs) {
     await draft.loadIds(

@@ -26,7 +26,7 @@ export function saveWithReplay(draft: Draft, model: Model, changed: StoredRow): 
   else draft.put({ ...row, data })
 }
 
-/** Stores the row again if replaying its operations gives valid data where the stored data is not. */
+/** Repairs a row whose stored data is invalid, if a new replay gives valid data. Returns whether it did. */
 export function replayIfInvalid(draft: Draft, model: Model, row: StoredRow): boolean {
   const data = visibleData(model, { ...row, data: undefined })
   const helps = !!data && !dequal(data, row.data) && model.shape.accepts(data)
@@ -34,12 +34,12 @@ export function replayIfInvalid(draft: Draft, model: Model, row: StoredRow): boo
   return helps
 }
 
-/** The row with this state of one of its operations. */
+/** The row with `operation` in place of the operation that has the same id. */
 export function withOperation(row: StoredRow, operation: StoredOperation): StoredRow {
   return { ...row, operations: row.operations.map((other) => (other.id === operation.id ? operation : other)) }
 }
 
-/** What the operation makes of a row. */
+/** Applies one operation to a row's data. Returns `undefined` if there is no row afterwards. */
 export function applyToData(model: Model, { kind, change }: StoredOperation, data: Data): Data {
   if (kind === 'delete') return undefined
   if (kind === 'create') return data ? { ...data, ...omit(change.payload, model.serverFields) } : change.payload
@@ -48,7 +48,8 @@ export function applyToData(model: Model, { kind, change }: StoredOperation, dat
   try {
     return applyAction(model, kind, data, change.input)
   } catch (error) {
-    // It worked on the copy that the user saw. On this one, the server is the judge.
+    // The action worked on the data that the user saw, but fails on this data. Show no effect, and let the server
+    // decide.
     if (!(error instanceof HoldfastError)) model.report(error, `actions.${kind}.apply`)
     return data
   }
@@ -107,7 +108,7 @@ function visibleData(model: Model, row: StoredRow): Data {
 function shows(model: Model, row: StoredRow, operation: StoredOperation): boolean {
   const { kind, state, change } = operation
   if (change.mode !== 'optimistic') return false
-  // A row that needs a decision stays visible, so that the user can make it.
+  // A queued delete does not hide a row that has a problem, since the user must see the row to decide.
   if (kind === 'delete') return !row.operations.some(needsDecision)
   if (needsDecision(operation) && mayHoldAction(model, row, operation)) return false
   return state !== 'failed' || model.whenRejected === 'keep'

@@ -7,7 +7,10 @@ import { netChangeOf } from './net-change.js'
 import { holds } from './reconcile.js'
 import { withOperation } from './replay.js'
 
-/** The row's copy has changed. If that has answered the question which the user was asked, they are asked no more. */
+/**
+ * Call this when a row's copy has changed. If the new copy resolves the row's problem, the operations are ended or
+ * queued again without asking the user.
+ */
 export function reviewProblem(model: Model, row: StoredRow, now: number): StoredRow {
   const [first] = row.operations
   if (!first || !needsDecision(first) || first.change.mode !== 'optimistic') return row
@@ -26,7 +29,10 @@ export function mayBeDueToLag({ state, progress: { error, firstAttemptAt } }: St
   return isUnexplained && isWithin(NOT_FOUND_MS, firstAttemptAt, now)
 }
 
-/** The row without its queued changes, if the server has all their final values or if both sides want the row gone. */
+/**
+ * Ends the row's operations if the server already has all their final values, or if both sides want the row deleted.
+ * Otherwise returns `undefined`.
+ */
 export function withoutNeedlessOperations(model: Model, row: StoredRow): StoredRow | undefined {
   const { copy, operations } = row
   const last = operations.at(-1) as StoredOperation
@@ -53,7 +59,10 @@ export function withoutNeedlessOperations(model: Model, row: StoredRow): StoredR
   return withAlreadyApplied(model, { ...row, operations: confirmed }, all)
 }
 
-/** The drain compares it with the copy again before anything is sent, so a wrong guess here only costs that. */
+/**
+ * Whether the new copy may have removed the cause of the problem. A wrong yes is cheap, because the drain compares the
+ * operation with the copy again before it sends anything.
+ */
 function isWorthAnotherTry(model: Model, { copy }: StoredRow, operation: StoredOperation, now: number): boolean {
   const { kind, state, progress } = operation
   if (!copy) return false

@@ -47,7 +47,7 @@ export function changesSince(model: Model, row: StoredRow, seen: SeenRow, curren
   }))
   const fieldsBy = (wanted: Author): string[] =>
     authors.filter(({ author }) => author === wanted).map(({ field }) => field)
-  // A write that is never shown has still been made since.
+  // Writes that are not optimistic do not show in `current`, but their fields also count as written.
   const unshown = row.operations
     .filter(({ change }) => change.mode !== 'optimistic')
     .flatMap(({ change }) => fieldsOf(change))
@@ -62,7 +62,8 @@ export function changesSince(model: Model, row: StoredRow, seen: SeenRow, curren
         ...unsure,
         ...model.serverFields,
       ])
-      // The seen value is no base if either side has gone back to it, since that side would then seem unchanged.
+      // If either side has gone back to the seen value, a base with that value would hide the change. Use the value
+      // that this device last set instead.
       const wentBack = fieldsBy('overwritten').filter((field) => !touched.includes(field) || !changed.includes(field))
       return { ...base, ...Object.fromEntries(wentBack.map((field) => [field, histories.get(field)?.last ?? null])) }
     },

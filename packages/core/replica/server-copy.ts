@@ -43,13 +43,15 @@ export async function storeServerCopy(
 function withNews(model: Model, row: StoredRow, news: ServerState, stamp: number, now: number): StoredRow {
   const copy = typeof news === 'object' ? withKnownParts(row.copy, news) : undefined
   const isSame = dequal(row.copy?.raw, copy?.raw) && !!row.copy === !!copy
-  // The copy may or may not hold an action that is under way, and replaying it could show it twice.
+  // While an action is in doubt, a new copy may already include its effect. Replaying it could then show the effect
+  // twice, so the copy is not stored and the row is marked stale.
   const [first] = row.operations
   const isMurky = !isSame && !!copy && !!first && isAction(first.kind) && isInDoubt(first)
   // A guess holds the details that the write has sent, and a list cannot show whether those have arrived.
   if (copy?.notes?.hasOldDetails && row.copy?.notes?.isGuess) return { ...row, stale: true, stamp: THIS_COMMIT }
   if (isMurky) return { ...row, stale: true, stamp: THIS_COMMIT }
-  // A stale row's data may be a guess, which its raw copy does not show.
+  // The stored row changed after this request started, so it may be newer. For a stale row, equal `raw` values prove
+  // nothing, since its data may be a guess.
   if (row.stamp > stamp && (!isSame || row.stale)) return { ...row, stale: true }
 
   const operations = row.operations.map((operation) =>
@@ -74,7 +76,9 @@ function withNews(model: Model, row: StoredRow, news: ServerState, stamp: number
   return reviewProblem(model, { ...next, operations: reviewed }, now)
 }
 
-/** A list may leave out a row's version and some of its fields. If it shows the stored copy, those still hold. */
+/**
+ * A list may leave out a row's version and some fields. If `copy` matches the stored copy, keep those parts from `old`.
+ */
 function withKnownParts(old: ServerCopy | undefined, copy: ServerCopy): ServerCopy {
   if (!old || old.notes?.isGuess) return copy
   const { isWhole, hasOldDetails, bigIntegers } = (copy.notes?.isWhole ? copy.notes : old.notes) ?? {}
@@ -87,7 +91,10 @@ function withKnownParts(old: ServerCopy | undefined, copy: ServerCopy): ServerCo
   return isSameVersion && !copy.notes?.isWhole && isSummaryOf(copy, old) ? { ...old, notes } : copy
 }
 
-/** A 404 from a read never stands in for a delete. It is still sent, under the version that it was made on. */
+/**
+ * A 404 from a read does not prove that the row is deleted, so a queued delete is marked `unproved` and is still sent,
+ * under the version that it was made on. Any other news clears the mark.
+ */
 function withProof(model: Model, { copy }: StoredRow, operation: StoredOperation, news: ServerState): StoredOperation {
   const { change } = operation
   if (news !== 'missing')
@@ -98,8 +105,8 @@ function withProof(model: Model, { copy }: StoredRow, operation: StoredOperation
 }
 
 /**
- * A conflict shows the server's copy, so a decision on the old one is now stale. A rejected write is only stored again,
- * which tells those who watch the problems.
+ * Updates an operation after the server's copy has changed. A conflict gets a new `revision`, so that a decision about
+ * the old copy is refused. A rejected write is only stored again, which notifies those who watch the problems.
  */
 function withNewSide(model: Model, operation: StoredOperation, copy: ServerCopy | undefined): StoredOperation {
   if (operation.state === 'failed') return { ...operation }

@@ -90,7 +90,10 @@ export async function keep(
   saveWithReplay(draft, model, head.progress.request ? next : withGivenUp(model, next, troubled))
 }
 
-/** The user has now seen these changes. A form that saves again is asked about one only if it changes that field. */
+/**
+ * Records that the user has seen the server's changes to `fields`. If an open form saves again, one of these fields
+ * conflicts only if the form changes it.
+ */
 function withAcknowledged(copy: ServerCopy | undefined, fields: string[]): ServerCopy | undefined {
   return (
     copy && {
@@ -100,7 +103,10 @@ function withAcknowledged(copy: ServerCopy | undefined, fields: string[]): Serve
   )
 }
 
-/** A request that may have been applied must go again as it is, and a write that is not shown is no edit of the row. */
+/**
+ * Whether `keep` may rewrite the row's operations. It may not if the first may have been applied, since its request
+ * must be repeated unchanged. All must also be optimistic, and only the first may be a create.
+ */
 function canRewriteQueue({ model, row, operation }: OperationContext): boolean {
   const [first, ...later] = row.operations
   const isPlain =
@@ -161,9 +167,9 @@ function withoutFields(model: Model, operation: StoredOperation, fields: string[
 }
 
 /**
- * Moves the updates that directly follow the first operation into it. They stay in the queue, empty, so that whoever
- * awaits their outcome learns it when the first is confirmed. An update that has to keep its place lends the first
- * operation only the values that replace rejected ones.
+ * Merges the updates that directly follow the first operation into it. They stay in the queue as empty updates, so that
+ * their outcomes settle when the first is confirmed. An update that must keep its place gives the first operation only
+ * the values that replace rejected ones.
  */
 async function withLatestFirst(
   draft: Draft,
@@ -200,7 +206,7 @@ async function restatedOnTheirs(
 ): Promise<StoredOperation[]> {
   const [first, ...later] = queue as [StoredOperation, ...StoredOperation[]]
   const theirs = row.copy?.data
-  // With their values kept, a mix that the schema refuses has no way out, and the user has to choose again.
+  // With 'keep-uncontested', the mix of both sides may be invalid. Then this throws, and the user must choose again.
   if (keepsTheirs && theirs) await model.shape.fromJson(applyToData(model, first, theirs))
   const head = restated(model, row, first, await mineOnTheirs(model, first, theirs))
   let data = applyToData(model, head, theirs)
@@ -212,12 +218,15 @@ async function restatedOnTheirs(
   return [isAction(head.kind) ? head : withCurrentRefs(model, head), ...rest]
 }
 
-/** A changed operation is a new request. One that is as it was keeps its idempotency key while it is in doubt. */
+/**
+ * Queues an operation again after a decision. A changed one becomes a new request. An unchanged one keeps its
+ * idempotency key while it is in doubt.
+ */
 function reopened(model: Model, operation: StoredOperation, isChanged: boolean): StoredOperation {
   return needsDecision(operation) ? decided(model, operation, { type: isChanged ? 'amended' : 'retried' }) : operation
 }
 
-/** An update that has nothing left to send, and nothing to wait for, is done. */
+/** Confirms the empty updates at the front of the queue, since they have nothing to send and nothing to wait for. */
 function withoutLeadingEmpty(model: Model, queue: StoredOperation[]): StoredOperation[] {
   const count = queue.findIndex((operation) => !isEmptyUpdate(operation))
   return queue.map((operation, index) =>

@@ -13,10 +13,10 @@ import { applyToData } from './replay.js'
 
 /** What a conflict strategy makes of an operation. */
 export type Resolution =
-  /** `fault` says so if the user is asked because the app's conflict function failed. */
+  /** Ask the user. `fault` is the error message if the reason is that the app's conflict function failed. */
   | { type: 'ask'; fault?: string }
   | { type: 'theirs' }
-  /** Restate it on their copy: as it is, or with this row as its result. */
+  /** Rebase the operation on the server's copy. `data`, if given, is the row that it should produce. */
   | { type: 'mine'; data?: JsonObject }
 
 /** Runs the collection's conflict strategy. `theirs` is absent if someone has deleted the row. */

@@ -33,6 +33,7 @@ export function readTarget(model: Model, target: Target): { key: Key; seen?: See
   throw new HoldfastError('not-found', `${model.name}: a write takes a Row, or a row's key, which is a string.`)
 }
 
+/** Loads the row that a write is for. Throws `not-found` if there is no row to change. */
 export async function viewOf(draft: Draft, model: Model, key: Key, given: SeenRow | undefined): Promise<TargetRow> {
   const row = await draft.row(key)
   if (row?.collection === model.name) {
@@ -53,6 +54,7 @@ export async function viewOf(draft: Draft, model: Model, key: Key, given: SeenRo
   throw new HoldfastError('not-found', `${model.name}: no row has this key.`)
 }
 
+/** The base for a write that edits no fields: what the user saw plus this device's later changes, or else `current`. */
 export function baseOf(model: Model, { row, current, seen }: TargetRow): JsonObject {
   return seen ? changesSince(model, row, seen, current).baseFor([]) : current
 }
@@ -61,7 +63,10 @@ export async function editByKey(model: Model, base: JsonObject, change: object):
   return { ...editBetween(model, base, await model.shape.edit(base, change), Object.keys(change)), base }
 }
 
-/** A form may pass all its fields. Those that the user has left alone are not sent, so they overwrite nothing. */
+/**
+ * Builds the edit for a write on a Row. A form may pass all its fields, so those that the user has not changed are left
+ * out and cannot overwrite someone else's change.
+ */
 export async function editOnRow(
   model: Model,
   { row, current }: TargetRow,
@@ -69,7 +74,7 @@ export async function editOnRow(
   change: object,
 ): Promise<Edit & Pick<Change, 'base' | 'replaced'>> {
   const { written, baseFor } = changesSince(model, row, seen, current)
-  // The Row and this device's later changes are valid apart, but need not be together.
+  // The seen data combined with this device's later changes may be invalid, so start from the first valid candidate.
   const start = [baseFor([]), seen.data].find((data) => model.shape.accepts(data)) ?? current
   const after = await model.shape.edit(start, change)
   const named = Object.keys(change)
@@ -84,7 +89,9 @@ export async function editOnRow(
   }
 }
 
-/** A rejected create that was rolled back is out of sight, but can still be corrected or deleted. */
+/**
+ * The data that a write can change. A rejected create that was rolled back is hidden, but can be corrected or deleted.
+ */
 function editable(model: Model, { data, operations }: StoredRow): JsonObject | undefined {
   const last = operations.at(-1)
   return data ?? (last?.kind === 'create' && last.state === 'failed' ? applyToData(model, last, undefined) : undefined)

@@ -60,7 +60,7 @@ export function withWriteResult(
   return { ...next, stale: false, copy: { ...(next.copy as ServerCopy), notes } }
 }
 
-/** Whether the server applied it to the very copy that it was made on. */
+/** Whether the server can only have applied the operation to its base: it is a create or a conditional write. */
 function isGuarded(model: Model, { kind }: StoredOperation): boolean {
   return kind === 'create' || isConditional(model, kind)
 }
@@ -73,7 +73,7 @@ function rowBefore({ model, row, operation }: OperationContext): JsonObject | un
   return wasCompared ? change.base : (row.copy?.data ?? change.base)
 }
 
-/** The copy as the write should have left it, which is what the operations behind it were made on. */
+/** The copy that the write should have produced. The operations queued after the write were made on this data. */
 function expectedCopy(
   { model, row, operation }: OperationContext,
   { reusesId }: WriteResult,
@@ -108,13 +108,17 @@ function authorshipOfResult(
   if (isExact && isGuarded(model, operation)) return { set, effect: others }
   // An action that was sent again may have run twice.
   const repeated = isAction(operation.kind) && operation.progress.maybeApplied ? touchedFields(model, operation) : []
-  // The others may be derived from the write, or a colleague's. A server with versions lets us be strict about that.
+  // The other fields may have been changed by this write or by someone else. If the server has versions and the write
+  // was not conditional, they count as someone else's, except those in `repeated`.
   return !model.remote.versions || isGuarded(model, operation)
     ? { set, unsure: others }
     : { set, unsure: others.filter((field) => repeated.includes(field)) }
 }
 
-/** Until the row can be read, the best knowledge is what the write must have made of it. `known` has its notes. */
+/**
+ * Gives the row a guessed copy, the expected result of the write, and marks it stale so that it is read again. `known`
+ * is the row with the expected copy and its notes.
+ */
 function withGuess(
   { model, row, operation }: OperationContext,
   known: StoredRow,

@@ -40,7 +40,7 @@ export function planCreate(model: Model, input: unknown, { id }: { id?: ServerId
   if (id !== undefined && !isServerId(id)) throw new HoldfastError('invalid-data', `${name}: id ${NOT_AN_ID}`)
   const key = newId()
   const checked = model.shape.fromApp(input)
-  // The failure is reported by apply, which comes later.
+  // Avoids an unhandled rejection. `apply` awaits `checked` later, and reports the failure.
   checked.catch(() => {})
 
   return {
@@ -135,7 +135,10 @@ function planChange(
   }
 }
 
-/** An id that was used before keeps its record, so that its old delete and its new create stay in order. */
+/**
+ * Finds the stored row of an id that was used before, and throws if that row is still visible. A create reuses the row,
+ * so that it is sent after any queued delete of the same id.
+ */
 async function vacantRow(draft: Draft, { name }: Model, id: ServerId, alias: Key): Promise<StoredRow | undefined> {
   await draft.loadIds(name, [id])
   const row = draft.withId(name, id)
