@@ -7,10 +7,15 @@ import { type Job, type LeaderContext, type RowReader, withClaimed } from './lea
 import { adoptIfMadeByIt, NOT_SHOWN_YET } from './look-up.js'
 import { type Content, contentOf, isWholeRow } from './write-answer.js'
 
-/** Each read can cross with another pull. After this many, the row is confirmed and marked to be read later. */
+/**
+ * Limits the reads after a write. Each may overlap a pull and prove nothing. After this many, the write is confirmed
+ * anyway and the row is marked stale.
+ */
 const MAX_READS = 3
 
-/** Confirms a write that the server has accepted. Returns a failure if the answer cannot be trusted that far. */
+/**
+ * Confirms a write that the server has accepted. Returns a failure if the response does not prove that it was applied.
+ */
 export async function acceptAnswer(
   leader: LeaderContext,
   job: Job,
@@ -36,7 +41,8 @@ export async function acceptAnswer(
 
   for (let reads = 0; reads < MAX_READS; reads++) {
     const reading = await read(model, id)
-    // Something that garbles its answers, or redirects to a page, and cannot show the row may not be the API at all.
+    // If the response was malformed or redirected to a web page, and the row cannot be read either, the response may
+    // not have come from the API at all.
     const isGarbled = !!answer.fault || (answer.isText && !item)
     if (!reading.found && isGarbled) return untrusted(answer, `${model.name}: the answer is not the row.`)
     const isPage = !!reading.reply?.answer && isUnreachable(reading.reply)
@@ -49,7 +55,10 @@ export async function acceptAnswer(
   return undefined
 }
 
-/** Confirms it if the answer's item or the reading shows the row as it is now, or if this is the last try. */
+/**
+ * Confirms the write if `item` or `reading` shows the current row, or if `isLast` is set. Returns false if another read
+ * is needed.
+ */
 async function confirmWith(
   leader: LeaderContext,
   job: Job,
@@ -68,14 +77,18 @@ async function confirmWith(
   return (await withClaimed(leader, job, attempt, [{ collection: model.name, id: known.id }])) !== 'inconclusive'
 }
 
-/** A write's answer may be a summary too. It is known to be whole only if it has all that a whole copy had. */
+/**
+ * A write's response may leave out fields, so its item counts as whole only if the stored copy was whole. `isWholeRow`
+ * has checked that the item has all of that copy's fields.
+ */
 function asAnswerTo({ row }: OperationContext, item: Item): Item {
   return { ...item, isWhole: !!row.copy?.notes?.isWhole }
 }
 
 /**
- * An id can change, as a slug does with its title. But another id in an answer may also be a receipt's or a copy's,
- * so it counts only if the old id no longer names a row of its own, and the new one does.
+ * Detects that a write has changed the row's id, as when a slug follows a title. A different id in the response may
+ * also belong to a receipt or a duplicate. Unless an update returned the whole row, the new id therefore counts only if
+ * reads show that it names a row and that the old id no longer names a separate one.
  */
 async function renameIn(
   leader: LeaderContext,
@@ -94,7 +107,10 @@ async function renameIn(
   return typeof (await read(model, renamed.id)).found === 'object' ? renamed : undefined
 }
 
-/** A create was answered with 202, so its row has no known id. It stays queued until a read shows the row. */
+/**
+ * Handles a 202 response to a create, whose row has no known id yet. The create stays queued until a read shows the
+ * row.
+ */
 async function acceptReceipt(
   leader: LeaderContext,
   job: Job,
@@ -110,7 +126,7 @@ async function acceptReceipt(
     const progress = { ...operation.progress, receipt: { at: leader.now(), id } }
     draft.put(withOperation(row, { ...operation, progress }))
   })
-  // This is ignored if the operation has just been confirmed.
+  // If the operation was confirmed above, `storeReply` ignores this failure.
   return { verdict: 'unknown', answer, error: NOT_SHOWN_YET }
 }
 

@@ -18,7 +18,7 @@ import { lookUp, type ReadTools } from './look-up.js'
 
 const LAGGING = { category: 'server', message: "The server does not show this row's last change yet." } as const
 
-/** Does the reading that an operation needs first. Returns the operation if it is now to be sent. */
+/** Reads the row that an operation in `checking` needs. Returns the job if the operation is to be sent now. */
 export async function readBeforeSending(leader: LeaderContext, job: Job, tools: ReadTools): Promise<Job | undefined> {
   const { model, key, operation } = job
   if (operation.kind === 'create' && model.remote.ids === 'server') return void (await lookUp(leader, job, tools))
@@ -28,7 +28,8 @@ export async function readBeforeSending(leader: LeaderContext, job: Job, tools: 
     return void (await withClaimed(leader, job, (draft, context) => sendEvent(draft, context, { type: 'released' })))
   const { stamp, reply, fault, ...reading } = await readRow(leader, model, id, tools.signal)
   tools.note(reply)
-  // A route may take only writes. Under a live key, the create can go again without the read.
+  // The server may refuse reads on a route that only takes writes. While the create's idempotency key is valid, it is
+  // safe to send it again without the read.
   const hasLiveKey =
     operation.kind === 'create' &&
     !!operation.progress.request &&
@@ -60,7 +61,10 @@ export async function readBeforeSending(leader: LeaderContext, job: Job, tools: 
   })
 }
 
-/** A read that lags shows nothing new. The stored copy will do, unless the server has just called it stale. */
+/**
+ * Whether the operation can use the stored copy when the read has lagged. It cannot if the server has just refused that
+ * copy's version.
+ */
 function canDoWithoutRead({ model, row: { copy }, operation }: OperationContext): boolean {
   return !operation.change.rebuffed && (!copy || canUseCopy(model, copy, operation))
 }

@@ -19,7 +19,7 @@ export interface Claim extends ClaimReport {
   batches: Job[][]
 }
 
-/** Takes the next operations that can go, and stores that they are under way. */
+/** Claims the next operations that can be sent, and stores their new state in the draft. */
 export async function claim(
   draft: Draft,
   leader: LeaderContext,
@@ -43,7 +43,8 @@ export async function claim(
     const isFull = (batches.all.length >= order.limit || (isSlow && slowSlots <= 0)) && !batches.hasRoom(collection)
     if (isFull && blocker === null) return report()
     const found = await operationOfCandidate(draft, leader, candidate)
-    // An earlier delete may free a name that a new row needs. Its answer brings the next claim.
+    // An earlier delete may free a unique value that this create needs, so the create waits for the claim that follows
+    // the delete's response.
     const isNewCreate = kind === 'create' && !found?.operation.progress.request
     if (isNewCreate && blocker === null && seq > (firstDeletes.get(collection) ?? seq)) continue
     const operation = found && claimed(found, candidate, now)
@@ -52,7 +53,7 @@ export async function claim(
     const context = { model, row, operation }
 
     const lacking = lackOf(context, batches.placeFor(model, operation), order, now)
-    // The requests that were claimed go first. Their answers bring the next claim.
+    // Stop here. If requests have been claimed, they are sent first, and their responses trigger the next claim.
     if (lacking) return lacking === 'room' || batches.all.length > 0 ? report() : { ...report(), needs: lacking }
 
     if (operation.state !== 'preparing') saveWithReplay(draft, model, withOperation(row, operation))
@@ -66,7 +67,10 @@ export async function claim(
   return { ...report(), more }
 }
 
-/** What an operation must wait for before it can make the claim's request number `place`. */
+/**
+ * What the operation still needs before it can be sent as request number `place` of this claim: a free slot ('room'),
+ * proof that the server is reachable ('contact') or a check of the account ('identity').
+ */
 function lackOf(
   { model, operation }: OperationContext,
   place: number,
@@ -77,14 +81,14 @@ function lackOf(
   if (place >= limit) return 'room'
   if (first) return first
 
-  // An online-only write is never repeated by itself, whatever key it has.
+  // An online-only write is never retried automatically, even if it has an idempotency key.
   const hasOneChance = operation.change.mode === 'online-only' || !canRepeat(model, operation, now)
   if (operation.state === 'checking' || !hasOneChance) return undefined
   if (place >= freeSlots) return 'room'
   return oneChanceWindow && now >= oneChanceWindow.from && now <= oneChanceWindow.until ? undefined : 'contact'
 }
 
-/** The operation as the machine leaves it when the drain reaches for it, if it is free to be reached for. */
+/** The operation after the `claimed` event, or `undefined` if it is not ready to be claimed. */
 export function claimed(
   { model, row, operation }: OperationContext,
   { blocker }: Candidate,

@@ -5,7 +5,7 @@ import { UNREACHABLE } from '../storage/index.js'
 import type { LeaderContext } from './leader-context.js'
 import type { SlowRoutes } from './slow-routes.js'
 
-/** These come from a gateway whose API is down, so they are no sign of life. */
+/** A proxy returns these statuses when the API behind it is down, so they do not show that the API is reachable. */
 const GATEWAY_FAILURES = [502, 503, 504]
 
 const NO_IDENTITY = {
@@ -13,7 +13,7 @@ const NO_IDENTITY = {
   message: 'The session could not be checked: auth.whoami threw or did not finish in time.',
 } as const
 
-/** Finds out whether the server can be reached and whose session it is, and tells the drain machine. */
+/** Finds out whether the server is reachable and which account is signed in, and tells the drain machine. */
 export class ConnectivityProbe {
   /**
    * Why the last request did not reach the API. It is stored, so that every tab can say why writes are held back,
@@ -32,7 +32,10 @@ export class ConnectivityProbe {
     this.#send = send
   }
 
-  /** Draws the conclusions from a reply. Returns the time, if it shows that the server is there. */
+  /**
+   * Tells the drain machine what a reply shows about connectivity and sign-in. Returns the current time if the reply
+   * proves that the API is reachable.
+   */
   note(reply: Reply | undefined): number | undefined {
     if (!reply) return undefined
     if (reply.verdict === 'auth') this.#send({ type: 'unauthorized' })
@@ -73,7 +76,7 @@ export class ConnectivityProbe {
     this.#question.abort()
   }
 
-  /** Only the latest question is answered. */
+  /** Runs a probe or an identity check and sends its result to the machine. Any earlier one is aborted and ignored. */
   #ask(question: (signal: AbortSignal) => Promise<DrainEvent>): void {
     this.stop()
     this.#question = new AbortController()
@@ -89,7 +92,7 @@ export class ConnectivityProbe {
     const intent: Intent = { kind: 'list', params: {}, pageSize: 1 }
     const call = { request: probeRequest(model, intent), intent, purpose: 'probe' } as const
     const reply = await limiter.run('write', () => gateway.send(call, signal), signal)
-    // A route that only takes writes may well show a page to a read.
+    // A route that only takes writes may answer a GET with a web page. That still shows that the server is reachable.
     const isOurs = !isUnreachable(reply) || (!!reply.answer && model?.write === 'send-only')
     const heardAt = isOurs ? this.#heardAt(reply) : undefined
     if (reply.verdict === 'auth' && !reply.answer) return { type: 'unauthorized' }
@@ -99,8 +102,9 @@ export class ConnectivityProbe {
   }
 
   /**
-   * After a failure it is the next collection's turn, so that one broken route cannot pass for a dead server. A route
-   * that hangs would cost a whole timeout, so once one has, several of the others are asked at once.
+   * Chooses the collections to probe. Each failure moves on to the next collection, so that one broken route is not
+   * taken for a dead server. A hanging route costs a whole timeout, so once one is known, several collections are
+   * probed at once, the slow ones last.
    */
   #modelsToProbe(): (Model | undefined)[] {
     const { models, concurrency } = this.#leader
@@ -120,11 +124,11 @@ export class ConnectivityProbe {
   }
 
   #remember(error: AttemptError | undefined): void {
-    // A body could be large, and would only be a proxy's page.
+    // The response body is not stored: it could be large, and would only be a proxy's error page.
     const obstacle = error && { category: error.category, message: error.message, httpStatus: error.httpStatus }
     if (JSON.stringify(obstacle) === JSON.stringify(this.obstacle)) return
     this.obstacle = obstacle
-    // The journal reports a failure, and all that is lost with it is this hint.
+    // The journal reports a failed write itself, and the stored value is only a hint.
     this.#leader.write((draft) => draft.putDocument(UNREACHABLE, obstacle)).catch(() => {})
   }
 }

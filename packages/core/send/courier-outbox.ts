@@ -17,10 +17,15 @@ import { type Job, type LeaderContext, operationOfCandidate, peekCandidates, typ
 import { storeReply } from './settle.js'
 import { sweep } from './sweep.js'
 
-/** A browser gives a background task only minutes, and each change rewrites the courier's list. */
+/**
+ * The most operations that the courier holds. A background task gets only minutes, and each change rewrites the list.
+ */
 const MAX_PARCELS = 500
 
-/** The outbox's side of Background Sync: it chooses what a courier may send, and stores what became of it. */
+/**
+ * The outbox's side of Background Sync. It chooses the requests that the courier (a service worker) may send, and
+ * stores their results.
+ */
 export class CourierOutbox implements HandoverOutbox {
   readonly #leader: LeaderContext
   readonly #read: RowReader
@@ -34,7 +39,10 @@ export class CourierOutbox implements HandoverOutbox {
     return this.#leader.write((draft) => this.#pack(draft))
   }
 
-  /** An operation without a receipt counts as attempted once, and unanswered. */
+  /**
+   * Takes the handed-over operations back and stores their results. One without a receipt counts as attempted once with
+   * no response.
+   */
   async takeBack(receipts: Receipt[]): Promise<void> {
     const leader = this.#leader
     const answered = new Map<string, [Job, NonNullable<Receipt['answer']>]>()
@@ -79,7 +87,8 @@ export class CourierOutbox implements HandoverOutbox {
     const now = this.#leader.now()
     const next = claimed({ model, row, operation: advance(model, operation, { type: 'due' }) }, candidate, now)
     if (next?.state !== 'preparing' || model.remote.batch || !canRepeat(model, next, now)) return false
-    // A courier has no plugins, so it could not repeat the bytes that one made.
+    // The courier runs no plugins. If a plugin changed the body of an earlier attempt, the courier cannot repeat those
+    // bytes.
     const { request, maybeApplied } = next.progress
     if (maybeApplied && request?.keyKeptForMs !== undefined && request.wire !== 'as-frozen') return false
     const sending = await prepare(draft, { model, row, operation: next }, this.#leader.models, now)

@@ -16,7 +16,7 @@ interface DispatcherOptions {
   connectivity: ConnectivityProbe
   slowRoutes: SlowRoutes
   send(event: DrainEvent): void
-  /** Whether a claimed request may still go. */
+  /** Whether a claimed request may still be sent. */
   mayLeave(): boolean
 }
 
@@ -50,12 +50,15 @@ export class Dispatcher {
     return this.#unsaved.length > 0
   }
 
-  /** An answer that could not be stored is worth more than another attempt, so it is kept until it can be. */
+  /** Stores the responses whose commit failed earlier. They are kept in memory, which is safer than sending again. */
   storeUnsaved(): Promise<void> {
     return this.#store(this.#unsaved.splice(0))
   }
 
-  /** Cutting off a request that cannot be repeated would leave the user with a question, so only closing does. */
+  /**
+   * Aborts requests in flight. Aborting one that cannot be repeated leaves its outcome unknown, so 'all' is used only
+   * when the client closes.
+   */
   abort(which: 'repeatable' | 'all'): void {
     const now = this.#options.leader.now()
     for (const [controller, jobs] of this.#inFlight) {
@@ -87,7 +90,7 @@ export class Dispatcher {
       for (const reply of new Set(replies)) note(reply)
       return jobs.map((job, index) => () => storeReply(leader, job, replies[index] as Reply, this.read))
     } catch {
-      // Only a check's commit can fail here, and then nothing has been sent.
+      // Only the commit in `readBeforeSending` can throw here, and at that point the write has not been sent.
       send({ type: 'storageFailed' })
       return claimed.map(release)
     } finally {

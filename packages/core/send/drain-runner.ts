@@ -18,7 +18,7 @@ type DrainConditions = Extract<DrainEvent, { type: 'observed' }>['conditions']
 
 const NOTHING: Claim = { batches: [], requests: 0 }
 
-/** Runs the drain machine for as long as this tab leads. The machine decides, and this does the work behind its actions. */
+/** Runs the drain machine while this tab is the leader. The machine decides, and this class carries out its actions. */
 export class DrainRunner {
   readonly #leader: LeaderContext
   readonly #actor: Actor<typeof drainMachine>
@@ -28,10 +28,10 @@ export class DrainRunner {
   readonly #handover: Handover
   readonly #slowRoutes: SlowRoutes
 
-  /** When there is more to do, if the outbox is not empty. */
+  /** When the drain next has work to do, or `undefined` if nothing is scheduled. */
   dueAt: number | undefined
 
-  /** `onRest` is called when a `sync` has run its course. */
+  /** `onRest` is called when the machine has finished handling a `sync` event. */
   constructor(services: SendContext, onRest: () => void) {
     const slowRoutes = new SlowRoutes(services.concurrency)
     const send = (event: DrainEvent): void => this.send(event)
@@ -100,7 +100,9 @@ export class DrainRunner {
     this.#alarm.stop()
   }
 
-  /** Any event may make the machine choose its next step, so it first hears of what has changed around it. */
+  /**
+   * Sends an event to the machine. Any event may make it choose its next step, so changed conditions are sent first.
+   */
   send(event: DrainEvent): void {
     const { status, context } = this.#actor.getSnapshot()
     if (status !== 'active') return
@@ -154,18 +156,20 @@ export class DrainRunner {
       this.send({ type: 'storageFailed' })
       return NOTHING
     })
-    // The requests queue for their slots before the machine can ask for more.
+    // Dispatch before reporting, so that these requests are queued in the limiter before the machine claims more.
     for (const jobs of batches) void this.#dispatcher.dispatch(jobs)
     this.send({ type: 'claimed', ...report })
   }
 }
 
-/** Requests may still be under way when the drain comes to rest, as after one of them has found the network gone. */
+/**
+ * Whether the drain is busy. Requests may still be in flight while it rests, as when one of them has found no network.
+ */
 function hasWork(snapshot: SnapshotFrom<typeof drainMachine>): boolean {
   return snapshot.status === 'active' && (!snapshot.hasTag('resting') || snapshot.context.unfinished > 0)
 }
 
-/** Why the drain is not working, if it is not. */
+/** The name of the `resting` substate, which says why the drain is idle, or `undefined` if it is not resting. */
 function restOf(value: SnapshotFrom<typeof drainMachine>['value']): string | undefined {
   const running = typeof value === 'object' ? value.running : value
   return typeof running === 'object' && 'resting' in running ? running.resting : undefined

@@ -19,12 +19,13 @@ export function eventOfFailure({ verdict, error, retryAt, answer, keepsDoubt }: 
     case 'business-conflict':
       return { type: 'rebuffed', reason: 'business', replayed: isReplayed(answer), ...setback }
     default:
-      // A web page comes from a proxy or from the framework, before the idempotency key is looked up.
+      // An error page comes from a proxy or the web framework, before the idempotency key is looked up. So it does not
+      // show whether an earlier attempt was applied.
       return { type: 'rejected', error, keepsDoubt: keepsDoubt || answer?.isPage }
   }
 }
 
-/** The sender stopped before it heard the answer. */
+/** The event for a request whose sender stopped before the response arrived. */
 export function abandoned(now: number): OutboxItemEvent {
   return eventOfFailure(
     { verdict: 'aborted', error: { category: 'network', message: 'The app closed before the answer came.' } },
@@ -32,7 +33,7 @@ export function abandoned(now: number): OutboxItemEvent {
   )
 }
 
-/** A read changes nothing, so its outcome is never in doubt, and it cannot be in conflict. */
+/** The event for a failed read. A read changes nothing, so it is never in doubt and never in conflict. */
 export function eventOfRead(failure: Failure, now: number): OutboxItemEvent {
   const { verdict } = failure
   if (verdict === 'retry' || verdict === 'unknown') return eventOfFailure({ ...failure, verdict: 'retry' }, now)

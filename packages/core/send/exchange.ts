@@ -25,7 +25,7 @@ export async function exchange(leader: LeaderContext, jobs: Job[], signal: Abort
   } catch (error) {
     return splitOr({ verdict: 'rejected', error: { category: 'configuration', message: messageOf(error) } })
   }
-  // As an action, a 404 means that the bulk route is missing, not that a row is gone.
+  // The intent is 'action' so that a 404 means that the bulk route is missing, not that a row is gone.
   const bigIntegers = jobs.flatMap((job) => frozenOf(job).bigIntegers ?? [])
   const reply = await gateway.send({ request, intent: { kind: 'action' }, purpose: 'write', bigIntegers }, signal)
   if (reply.verdict === 'confirmed') return unpack(gateway, batch, jobs, reply.answer)
@@ -33,7 +33,7 @@ export async function exchange(leader: LeaderContext, jobs: Job[], signal: Abort
     ? splitOr(reply)
     : jobs.map(() => reply)
 
-  /** A server may refuse a whole batch for one item, which must fail alone. */
+  /** A server may refuse a whole batch because of one item, so the batch is halved until that item fails alone. */
   async function splitOr(refusal: Failure): Promise<Reply[]> {
     if (jobs.length === 1) return [{ ...refusal, keepsDoubt: true }]
     const half = jobs.length >> 1

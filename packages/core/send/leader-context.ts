@@ -43,7 +43,7 @@ export interface SendContext {
 
 /** The context of the one tab that sends. */
 export interface LeaderContext extends SendContext {
-  /** As `journal.write`, but refused once another tab has taken the lead. */
+  /** Like `journal.write`, but rejects once another tab has become the leader. */
   write<T>(change: DraftChange<T>, reads?: Address[]): Promise<T>
 }
 
@@ -57,7 +57,10 @@ export interface Job {
   operation: StoredOperation
 }
 
-/** Changes a claimed operation, unless it has been settled some other way meanwhile, as by a pull. */
+/**
+ * Runs `change` on a claimed operation in a commit. Does nothing if the operation has left its claimed state, for
+ * example because a pull has confirmed it.
+ */
 export function withClaimed<T>(
   leader: LeaderContext,
   job: Job,
@@ -73,6 +76,7 @@ export function withClaimed<T>(
   )
 }
 
+/** Lists the stored operations that meet `where`, without loading their rows or guarding the commit. */
 export async function peekCandidates(
   draft: Draft,
   { models }: Pick<SendContext, 'models'>,
@@ -84,7 +88,10 @@ export async function peekCandidates(
   return JSON.parse(String(rows?.[0]?.candidates))
 }
 
-/** A scan does not see the draft. If the draft has changed the operation, its commit will bring another scan. */
+/**
+ * Loads a candidate's operation. Scans read the database and not the draft, so this returns `undefined` if the draft
+ * has changed the operation. The draft's commit then triggers another scan.
+ */
 export async function operationOfCandidate(
   draft: Draft,
   { models }: Pick<SendContext, 'models'>,

@@ -33,9 +33,9 @@ const NOT_FOUND_YET = {
 /** How `findCreated` ended. With nothing set, it searched and found no row. */
 interface Search {
   id?: ServerId
-  /** One of its requests may succeed later. */
+  /** Set if a request of `findCreated` failed in a way that may pass. */
   failure?: Failure
-  /** It threw, or could not search, or gave something that is no id. */
+  /** The search does not prove that there is no row: `findCreated` threw, could not search, or returned a value. */
   isInconclusive?: boolean
   hasThrown?: boolean
 }
@@ -61,7 +61,10 @@ export async function lookUp(leader: LeaderContext, job: Job, tools: ReadTools):
   await withClaimed(leader, job, (draft, context) => concludeNotFound(draft, context, search, startedAt, leader.now()))
 }
 
-/** Confirms the create if the row that was read is new to us and has its text. A job's id may be any row's too. */
+/**
+ * Confirms the create if the row that was read is new to this device and has the values that were sent. Both are
+ * checked because the id in a 202 response may be a server job's, and equal an unrelated row's id.
+ */
 export async function adoptIfMadeByIt(
   draft: Draft,
   context: OperationContext,
@@ -101,7 +104,7 @@ async function findCreated(leader: LeaderContext, job: Job, { signal, note }: Re
     )
     note(reply)
     if (reply.verdict === 'confirmed' && !reply.answer.fault) return reply.answer.body
-    // The app may catch a 404 as "no such row". Any other failure that it swallows must not pass for that.
+    // The app may catch a 404 to mean "no such row". If it catches any other failure, the search is inconclusive.
     search.isInconclusive ||= reply.answer?.status !== 404
     if (reply.verdict === 'confirmed') throw reply.answer.fault
     if (['retry', 'unknown', 'auth', 'aborted'].includes(reply.verdict)) search.failure = reply
@@ -145,7 +148,10 @@ function concludeNotFound(
   sendEvent(draft, { ...context, operation: { ...operation, progress } }, event ?? { type: 'notFound', error })
 }
 
-/** With `resendAfterMs`, a lookup that began late enough proves that the attempt was not applied. */
+/**
+ * If `resendAfterMs` is set, a lookup that began that long after the attempt and found nothing proves that the attempt
+ * was not applied. An earlier lookup is repeated later.
+ */
 function resendEvent(
   { remote: { resendAfterMs } }: Model,
   since: number,

@@ -8,11 +8,15 @@ import { type Job, type LeaderContext, withClaimed } from './leader-context.js'
 const STREAM_ENCODINGS = ['gzip', 'deflate']
 
 /**
- * Makes each repeat of a keyed request the same bytes as the attempt that may have been applied. A server refuses a key
- * that comes back with other bytes, and whether a plugin compresses a body can change from one attempt to the next.
+ * Makes each retry of a request with an idempotency key send the same bytes as the attempt that may have been applied.
+ * A server refuses a reused key with different bytes, and a plugin may compress the body on one attempt but not on the
+ * next.
  */
 export class SameBytes {
-  /** This attempt is not known to be the same as the earlier one, so its refusal says nothing of that one. */
+  /**
+   * True unless this attempt is known to have the earlier one's bytes. If they may differ, a refusal does not show
+   * whether the earlier attempt was applied.
+   */
   mayDiffer = true
   readonly #leader: LeaderContext
   readonly #job: Job
@@ -32,12 +36,12 @@ export class SameBytes {
   readonly lastStep: LastStep = async (init, send) => {
     const final = this.#isPinned ? await this.#asBefore(init) : await this.#recorded(init)
     const response = await send(final)
-    // The server does not decode these bytes, so it has not applied them before either.
+    // A 415 means that the server cannot decode these bytes, so it did not apply the earlier attempt either.
     if (response.status === 415 && !this.mayDiffer) this.#isPinned = false
     return response
   }
 
-  /** The form is stored before the request leaves, since the app may die before the answer. */
+  /** Stores the body's `WireForm` before the request is sent, because the app may be killed before the response. */
   async #recorded(init: RequestInit): Promise<RequestInit> {
     const wire = await this.#formOf(init)
     if (!dequal(wire, this.#form)) {
@@ -51,7 +55,9 @@ export class SameBytes {
     return init
   }
 
-  /** Only the encoding is put right. If a plugin has changed the content, it may have signed it too. */
+  /**
+   * Restores the earlier attempt's content encoding. Other changes by a plugin are kept, since it may have signed them.
+   */
   async #asBefore(init: RequestInit): Promise<RequestInit> {
     const encoding = typeof this.#form === 'object' ? this.#form.encoding : undefined
     const candidate = encodingOf(init) === encoding ? init : await this.#encoded(init, encoding)

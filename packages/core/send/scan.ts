@@ -22,11 +22,14 @@ const MAX_SCAN = 200
 export interface Scan {
   /** In the order in which they are to go. */
   candidates: Candidate[]
-  /** Those at their head whose callers are waiting. */
+  /** The online-only writes, whose callers are waiting. They are also at the front of `candidates`. */
   urgent: Candidate[]
   /** The scan stopped before the end of the outbox. */
   more: boolean
-  /** For each collection, a delete that later creates wait for, although it may come after them in `candidates`. */
+  /**
+   * For each collection, the `seq` of a delete that later creates must wait for, even if they come first in
+   * `candidates`.
+   */
   firstDeletes: Map<string, number>
 }
 

@@ -4,17 +4,22 @@ import type { SendContext } from './leader-context.js'
 import { Standby } from './standby.js'
 import { resumeWaiting } from './sweep.js'
 
-/** While a follower waits for the leader, it also looks for itself, which keeps a Node process alive. */
+/**
+ * How often a tab that is not the leader reads the commit log during `flush`. The timer also keeps a Node process
+ * alive.
+ */
 const LOOK_EVERY_MS = 1_000
 
-/** The drain as any tab sees it: run here while this tab leads, and asked through the commit log otherwise. */
+/**
+ * Gives every tab access to the drain. The leader runs the drain itself, and other tabs ask it through the commit log.
+ */
 export class Sender {
   readonly #services: SendContext
   readonly #connection: Connection
   readonly #standby: Standby
   /** This tab's calls of `flush`, by id. */
   readonly #waiting = new Map<string, { resolve(): void; reject(error: unknown): void }>()
-  /** The flushes, of any tab, that the running term owes an answer. */
+  /** The ids of the `flush` calls, from any tab, that the current `DrainRunner` has yet to answer. */
   readonly #owed = new Set<string>()
   #runner: DrainRunner | undefined
   #running: Promise<void> = Promise.resolve()
@@ -36,7 +41,7 @@ export class Sender {
     })
   }
 
-  /** Resolves when all that can be sent now has been. */
+  /** Resolves when everything that can be sent now has been sent. */
   async flush(signal?: AbortSignal): Promise<void> {
     const id = newId()
     const done = new Promise<void>((resolve, reject) => this.#waiting.set(id, { resolve, reject }))
@@ -58,7 +63,9 @@ export class Sender {
     await resumeWaiting({ ...this.#services, write: (change, reads) => journal.write(change, reads) })
   }
 
-  /** After the client's lifetime has ended: resolves when the last request is accounted for. */
+  /**
+   * Call this after `lifetime` has aborted. It resolves when the drain has stopped and its last request has settled.
+   */
   stopped(): Promise<void> {
     return this.#running
   }
@@ -74,7 +81,7 @@ export class Sender {
     this.#runner = undefined
     this.#standby.start(runner.dueAt)
     this.#services.emit({ type: 'lead-changed', leading: false })
-    // What this term still owed, the next leader must hear of.
+    // Pass this tab's unanswered `flush` calls on to the next leader.
     const unanswered = [...this.#owed].filter((id) => this.#waiting.has(id))
     this.#owed.clear()
     if (!this.#services.lifetime.aborted) for (const id of unanswered) this.#ask(id)
@@ -96,7 +103,8 @@ export class Sender {
     for (const id of this.#owed) {
       const own = this.#waiting.get(id)
       if (own) own.resolve()
-      // If this cannot be stored, the tab that asked waits for the next leader or its own signal.
+      // If the signal cannot be stored, the tab that asked waits until the next leader answers or its `AbortSignal`
+      // fires.
       else this.#services.journal.signal({ type: 'sync-done', id }).catch(() => {})
     }
     this.#owed.clear()

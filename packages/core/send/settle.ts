@@ -31,7 +31,8 @@ async function fail(draft: Draft, context: OperationContext, failure: Failure, n
   const event = eventOfFailure({ ...failure, verdict }, now)
   const next = advance(model, operation, event)
   const isToBeCompared = event.type === 'rebuffed' && event.reason === 'stale' && !next.progress.request
-  // The network may have delivered the request twice, and the 409 be due to the first delivery. A read will tell.
+  // The network may have delivered the request twice, so that the first delivery caused the 409. The row is marked
+  // stale, and a read will tell.
   const mayBeOwnDoing =
     next.state === 'business-conflict' &&
     row.id !== undefined &&
@@ -45,6 +46,6 @@ async function fail(draft: Draft, context: OperationContext, failure: Failure, n
   const copy = row.copy && operation.kind === 'update' ? withSent(row.copy, sentBy(model, operation)) : row.copy
   const rebuffed = withOperation({ ...row, copy }, { ...next, change: { ...next.change, rebuffed: { version } } })
   if (verdict === 'gone') await storeServerCopy(draft, model, rebuffed, 'deleted', operation.stamp ?? 0, now)
-  // The new stamp keeps a read that is already under way from passing for the fresh one.
+  // The new stamp ensures that a read which started before this refusal is not accepted as the fresh copy.
   else saveWithReplay(draft, model, { ...rebuffed, stale: true, stamp: THIS_COMMIT })
 }

@@ -4,10 +4,10 @@ import type { SendContext } from './leader-context.js'
 
 type StandbyContext = Pick<SendContext, 'scheduler' | 'account' | 'lifetime' | 'now'>
 
-/** How long the store gets to take the lead back. If another tab has it, that tab does the work. */
+/** How long this tab tries to become the leader again. If another tab is the leader, that tab does the work. */
 const CLAIM_MS = 3_000
 
-/** A hidden tab lets go of the lead while it rests. This asks for it back when a retry is due. */
+/** A hidden tab stops being the leader while its drain is idle. This class asks to lead again when a retry is due. */
 export class Standby {
   readonly #services: StandbyContext
   readonly #connection: Connection
@@ -27,7 +27,7 @@ export class Standby {
     this.#wakesInARow = dueAt === undefined ? 0 : this.#wakesInARow + 1
     if (dueAt === undefined || !this.#connection.setBusy || lifetime.aborted) return
     this.#alarm = scheduler.start(() => this.#wake(), { account, job: 'send' })
-    // Each new leader's backoff starts from its first step, and each change of leader opens the database again.
+    // A new leader restarts its backoff, and each change of leader reopens the database, so the wake-ups back off too.
     this.#alarm.set(Math.max(dueAt - now(), backoffMs(this.#wakesInARow, 1)))
   }
 

@@ -14,10 +14,13 @@ import {
 import { abandoned } from './events.js'
 import type { LeaderContext, SendContext } from './leader-context.js'
 
-/** Gets the stored reason why the API was last out of reach, if it was. */
+/** Called with the stored reason if the last request before the takeover did not reach the API. */
 type OnUnreachable = (reason: AttemptError | true) => void
 
-/** Starts the takeover, ahead of any write of this tab. If its commit fails, the leader's next write tries it again. */
+/**
+ * Makes this tab the leader, and returns the context for its writes. The takeover commit is queued before any of those
+ * writes. If it fails, the next write tries it again.
+ */
 export function takeLead(services: SendContext, onUnreachable: OnUnreachable): LeaderContext {
   const { journal, models } = services
   let epoch: Promise<number> | undefined
@@ -47,11 +50,14 @@ export function takeLead(services: SendContext, onUnreachable: OnUnreachable): L
   }
 }
 
-/** A new leader's first commit: it fences off the old one, frees its claims, and clears away what has expired. */
+/**
+ * A new leader's first commit. It raises `EPOCH` so that the old leader can no longer write, frees the operations that
+ * the old leader had claimed, and removes expired data.
+ */
 async function takeOver(draft: Draft, services: SendContext, onUnreachable: OnUnreachable): Promise<number> {
   const { models } = services
   const now = services.now()
-  // The caller of an online-only write may be gone, and it must never leave behind the user's back.
+  // The caller of an online-only write may be gone, and such a write must not be sent later without the user knowing.
   const isOrphaned = ({ state, progress }: StoredOperation): boolean =>
     state === 'sending' || state === 'checking' || !!progress.attendedUntil
   const [last = 0, unreachable, rows] = await Promise.all([

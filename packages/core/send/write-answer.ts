@@ -14,7 +14,7 @@ import type { FrozenRequest } from '../storage/index.js'
 
 /** What the answer to a write says of the row. */
 export interface Content {
-  /** The row's id. For a create, it is the answer's word, and may be missing or unusable. */
+  /** The row's id. For a create it comes from the response, and may be missing or invalid. */
   id: unknown
   /** Set if the answer holds an item with that id. */
   item?: Item
@@ -56,7 +56,10 @@ function orNothing<T>(read: () => T): T | undefined {
   }
 }
 
-/** A receipt, or an echo of the changed fields, may pass a lenient schema. The row has all that was in it or sent. */
+/**
+ * Whether the item is the full row. A receipt or a partial response may pass a lenient schema, so the item must have
+ * every non-null field that was sent or that the stored copy has.
+ */
 export function isWholeRow({ model, row, operation }: OperationContext, { raw, fields }: Item): boolean {
   const covers = (whole: unknown, part: unknown): boolean =>
     isPlainObject(whole) &&
