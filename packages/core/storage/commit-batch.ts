@@ -14,6 +14,7 @@ export interface CommitBatch {
   commit: Commit
 }
 
+/** Turns a finished draft into statements and a notice. Returns `undefined` if there is nothing to commit. */
 export function batchOf(draft: Draft): CommitBatch | undefined {
   const rows = rowChanges(draft)
   const operations = operationChanges(draft)
@@ -23,7 +24,8 @@ export function batchOf(draft: Draft): CommitBatch | undefined {
   const statements = [
     ...unlessEmpty(rows.removed, (keys) => deleteRecords(withKeys(keys))),
     ...unlessEmpty(rows.written, upsertRecords),
-    // In this order, an operation may wait for one that leaves in the same commit: the foreign key frees it.
+    // Write before deleting. A written operation may be blocked by one that this commit deletes, and the foreign key
+    // then clears its `blocked_by`.
     ...unlessEmpty(operations.written, upsertOperations),
     ...unlessEmpty(operations.removed, deleteOperations),
     ...documents.map(({ document, value }) => writeDocument(document, value)),
@@ -51,7 +53,7 @@ function rowChanges(draft: Draft): { written: StoredRow[]; removed: string[]; sh
     if (dequal(appearance(before), appearance(after))) continue
     shown.push(after ?? { ...(before as StoredRow), data: undefined })
   }
-  // An id is unique, so its old row lets go of it before its new row takes it.
+  // Ids are unique, so a row that gives up its id must be written before the row that takes it.
   givingUpId.sort((one, other) => Number(one.id !== undefined) - Number(other.id !== undefined))
   return { written: [...givingUpId, ...others], removed, shown }
 }

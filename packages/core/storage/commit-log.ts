@@ -51,14 +51,17 @@ export class CommitLog {
     try {
       this.#adoptFence(fence)
     } catch (error) {
-      // Our last batch may have been applied before the fence went up, and its writers must hear so.
+      // This tab's last batch may have been applied before the fence changed, and its callers must still be told.
       this.#absorb(entries?.filter((row) => decodeEntry(row).writer === this.#writer))
       throw error
     }
     this.#absorb(entries)
   }
 
-  /** One at a time. `outdated`: a guard may have failed, so build it again. `refused`: it cannot ever be applied. */
+  /**
+   * Commits a batch. Calls must not overlap. 'outdated' means that a guard may have failed, so the caller should build
+   * the batch again. 'refused' means that it can never be applied.
+   */
   async append(
     batch: CommitBatch,
     guards: Sql[],

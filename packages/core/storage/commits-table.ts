@@ -14,7 +14,7 @@ export interface LogEntry {
   notice: Notice
 }
 
-/** The number of the latest commit: within a batch, that batch's own. */
+/** SQL for the number of the latest commit. Inside a batch, that is the batch's own number. */
 export const CLOCK = raw('(SELECT ifnull(max(number), 0) FROM commits)')
 
 /** Makes the store refuse the batch unless the condition holds. */
@@ -39,8 +39,9 @@ export function decodeEntry({ entry }: SqlRow): LogEntry {
 }
 
 /**
- * A tab that slept through the trimmed commits still needs two things: whether its own last batch was applied,
- * and which operations were discarded, since it takes any other that is gone as confirmed.
+ * Deletes old commits, but keeps what a tab that has slept still needs. Each recent writer's last commit stays, so that
+ * the tab can tell whether its batch was applied. Discards stay longer, because the tab takes any other missing
+ * operation as confirmed.
  */
 export const TRIM_COMMITS = sql`DELETE FROM commits
   WHERE number < ${CLOCK} - ${KEPT_COMMITS}

@@ -8,11 +8,11 @@ import { raw, type Sql, sql } from './sql.js'
 export interface DocumentRef<T> {
   table: 'settings' | 'sync_state' | 'lists'
   name: string
-  /** Never set: it carries the type. */
+  /** Never set. It exists only so that TypeScript can infer `T`. */
   type?: T
 }
 
-/** Every commit is guarded by this, so that old code and signed-out tabs cannot write. */
+/** Every commit checks that the fence is unchanged, so that tabs with old code and signed-out tabs cannot write. */
 export interface Fence {
   logouts?: number
   /** The last logout has kept the database. */
@@ -22,13 +22,16 @@ export interface Fence {
 }
 
 export const FENCE: DocumentRef<Fence> = { table: 'settings', name: 'fence' }
-/** Raised by each new leader, whose commits it guards. */
+/** A counter that each new leader raises. A leader's commits check it, so a former leader cannot write. */
 export const EPOCH: DocumentRef<number> = { table: 'settings', name: 'epoch' }
 export const HOLD: DocumentRef<Hold> = { table: 'settings', name: 'hold' }
 /** Why the last request did not reach the API, so that a probe goes first. `true` stands for a network failure. */
 export const UNREACHABLE: DocumentRef<AttemptError | true> = { table: 'settings', name: 'unreachable' }
 
-/** This device's confirmed delete of a row. It is kept as long as the tombstone, which has no copy to hold it. */
+/**
+ * The `LastWrite` of a row that this device has deleted. A tombstone has no copy to hold it, so it is a document, kept
+ * for as long as the tombstone.
+ */
 export function ownDeletion(key: Key): DocumentRef<LastWrite> {
   return { table: 'settings', name: `deleted:${key}` }
 }

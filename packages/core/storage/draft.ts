@@ -53,7 +53,7 @@ export class Draft {
     for (const step of this.#finishers.values()) await step(this)
   }
 
-  /** Reads all of these in one trip. */
+  /** Loads all the addresses in one round trip to the store. */
   async load(addresses: Address[]): Promise<void> {
     const keys: Key[] = []
     const ids = new Map<string, ServerId[]>()
@@ -67,7 +67,7 @@ export class Draft {
     await Promise.all([...loads, this.loadKeys(keys), ...[...ids].map(([name, its]) => this.loadIds(name, its))])
   }
 
-  /** Reads without a guard, and without this draft's changes: good for finding what to load. */
+  /** Reads the database without adding a guard and without this draft's changes. Use it to find out what to load. */
   peek(...statements: Sql[]): Promise<SqlRow[][]> {
     return this.readSet.peek(statements)
   }
@@ -87,14 +87,14 @@ export class Draft {
     return row?.aliasOf ? this.row(row.aliasOf) : row
   }
 
-  /** The row with an id that `loadIds` has been given. */
+  /** The row with this id. Pass the id to `loadIds` first. */
   withId(collection: string, id: ServerId): StoredRow | undefined {
     const key = this.#keysById.of(collection).get(String(id)) ?? this.readSet.keysById.of(collection).get(String(id))
     const row = key === undefined ? undefined : this.#current(key)
     return isSameId(row?.id, id) ? row : undefined
   }
 
-  /** The rows that pass `test`. `where` must find all stored ones; the test also sees this draft's changes. */
+  /** The rows that pass `test`, including this draft's changes. `where` must match every stored row that could pass. */
   async select(where: Sql, test: (row: StoredRow) => boolean): Promise<StoredRow[]> {
     await this.readSet.loadWhere(where)
     return [...new Map([...this.readSet.rows, ...this.rows]).values()].filter(
@@ -133,7 +133,7 @@ export class Draft {
     this.#push(this.ended, operation)
   }
 
-  /** Refuses the commit unless this holds when it begins. */
+  /** Makes the store refuse the commit unless `condition` holds at its start. */
   guard(condition: Sql): void {
     this.#push(this.readSet.guards, assertion(condition))
   }

@@ -31,7 +31,9 @@ export function deleteMembersAmong(name: string, keys: Key[], from: number, to: 
 /** Far beyond any position in use. */
 const PARKING = 2 ** 40
 
-/** Moves members by `distance`. They go by way of unused positions, since SQLite checks the key after each row. */
+/**
+ * Moves members by `distance`. SQLite checks the primary key after each row, so they first move to unused positions.
+ */
 export function moveMembers(list: string, from: number, to: number, distance: number): Sql[] {
   return [
     sql`UPDATE list_members SET position = position + ${PARKING} WHERE list = ${list} AND position BETWEEN ${from} AND ${to}`,
@@ -48,7 +50,7 @@ export function renameMember(from: Key, to: Key): Sql {
   return sql`UPDATE OR IGNORE list_members SET member = ${to} WHERE member = ${from}`
 }
 
-/** A condition on rows: those that this list holds, and no other. */
+/** A condition that matches the rows which are in this list and in no other list. */
 export function onlyIn(list: string): Sql {
   return sql`key IN (SELECT member FROM list_members WHERE list = ${list})
     AND NOT EXISTS (SELECT 1 FROM list_members WHERE member = key AND list != ${list})`
@@ -61,7 +63,7 @@ export interface ListState {
   collection: string
   /** Raised by each refresh. */
   generation: number
-  /** When the request of that refresh started. */
+  /** The stamp of the latest refresh's request. */
   stamp: number
   /** The position at which the first page starts. Default 0. */
   firstPageStart?: number
@@ -80,7 +82,7 @@ export interface ListState {
   keptEnds?: Partial<Record<Direction, boolean>>
   /** Raised whenever kept members move to other positions. */
   moves?: number
-  /** Where to go on at each end of the checked positions. An end without a cursor has been reached. */
+  /** The cursor for the next page at each end of the checked positions. No cursor means that the list ends there. */
   cursors: Partial<Record<Direction, string>>
   lastSyncedAt: number
   openedAt: number

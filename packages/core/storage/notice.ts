@@ -1,13 +1,13 @@
 import type { Key } from '../model/index.js'
 import type { Outcome, StoredOperation, StoredRow } from './records.js'
 
-/** A Retry-After. `from` shows when the clock has gone back. */
+/** A pause that the server asked for with Retry-After. `from` is stored to detect that the clock has gone back. */
 export interface Hold {
   from: number
   until: number
 }
 
-/** When the hold ends, if it stands now. */
+/** The time at which the hold ends, or `undefined` if it is not in force now. */
 export function holdEnd(hold: Hold | undefined, now: number): number | undefined {
   return hold && now >= hold.from && now < hold.until ? hold.until : undefined
 }
@@ -44,10 +44,11 @@ export interface Commit extends Notice {
   moved?: { row: StoredRow; operation: StoredOperation }[]
   /** For a commit of our own: it left a row whose copy is to be read again. */
   leftStale?: boolean
-  /** Stands for commits that have left the log. */
+  /** Set if this tab has missed commits that were trimmed from the log, so anything may have changed. */
   missed?: boolean
 }
 
+/** Whether a commit may have changed any of the `wanted` topics. */
 export function touches({ topics }: Notice, ...wanted: Topic[]): boolean {
   return topics.some((topic) => topic === 'everything' || wanted.includes(topic))
 }

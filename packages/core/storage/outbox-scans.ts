@@ -4,9 +4,10 @@ import { type OperationState, STATUS_OF_STATE } from './records.js'
 import { limitTo, list, raw, type Sql, sql } from './sql.js'
 
 /**
- * What an operation waits for: the one before it on its row; the create of a row that it refers to; an edit of
- * such a row that the server has deleted, since that may make it again under a new id; the one before it in its lane;
- * and, if it deletes a row, the earlier ones that refer to that row.
+ * SQL for the `seq` of the operation that this one must wait for. The first of these that exists counts: (1) the
+ * previous operation on its row; (2) the create of a row that it refers to; (3) an earlier edit of a referenced row
+ * that the server has deleted, since the edit may create that row again under a new id; (4) the previous operation in
+ * its lane; (5) for a delete, an earlier operation that refers to the deleted row.
  */
 export const BLOCKER = raw(`coalesce(
   (SELECT max(seq) FROM outbox AS other WHERE other.key = outbox.key AND other.seq < outbox.seq),
@@ -21,19 +22,25 @@ export const BLOCKER = raw(`coalesce(
 
 export const inState = (state: OperationState): Sql => sql`blocked_by IS NULL AND state = ${state}`
 const ONLINE_ONLY = raw('attended_until IS NOT NULL')
-/** What a sender or a caller may have left behind. SQLite would answer an OR of the two by a scan. */
+/**
+ * The operations that a closed tab may have left behind: claimed ones and online-only ones. This is a UNION because
+ * SQLite would scan the whole table for an OR.
+ */
 export const CLAIMED_OR_ATTENDED = sql`seq IN (
   SELECT seq FROM outbox WHERE blocked_by IS NULL AND state IN ('sending', 'checking')
   UNION ALL SELECT seq FROM outbox WHERE ${ONLINE_ONLY})`
 export const FROZEN_CREATES = raw(`stamp IS NOT NULL AND kind = 'create'`)
 export const referringTo = (key: Key): Sql => sql`seq IN (SELECT seq FROM outbox_refs WHERE key = ${key})`
 
-/** No backoff is as long as the second test asks, so that time was set before the clock went back. */
+/**
+ * Matches operations whose retry is due. A time more than `MAX_BACKOFF_MS` ahead was set before the clock went back, so
+ * it counts as due too.
+ */
 export function dueAt(now: number): Sql {
   return sql`(next_attempt_at <= ${now} OR next_attempt_at > ${now + MAX_BACKOFF_MS})`
 }
 
-/** A condition on rows: those with such an operation. */
+/** A condition that matches the rows with an operation that meets `where`. */
 export function havingOperation(where: Sql): Sql {
   return sql`key IN (SELECT key FROM outbox WHERE ${where})`
 }
@@ -70,26 +77,26 @@ export function selectCandidates(
 export const URGENT = sql`seq IN (SELECT seq FROM outbox WHERE ${ONLINE_ONLY})
   AND +blocked_by IS NULL AND +state IN ('ready', 'blocked')`
 
-/** `routes` are JSON texts of a collection and a kind. */
+/** Matches operations on these routes. Each route is the JSON text of `[collection, kind]`. */
 export const onRoutes = (routes: string[]): Sql => sql`json_array(collection, kind) IN ${list(routes)}`
 /** The first ready operation of each collection and kind. It reads all that are ready. */
 export const FIRST_OF_EACH_ROUTE = sql`seq IN (SELECT min(seq) FROM outbox WHERE ${inState('ready')} GROUP BY collection, kind)`
 export const NEWEST_UNTRIED = sql`seq = (SELECT max(seq) FROM outbox WHERE ${inState('ready')} AND stamp IS NULL)`
 export const LEAST_TRIED_FIRST = raw(`progress ->> 'attempts', progress ->> 'failures', seq`)
 
-/** A delete that is about to get its answer. One whose last attempt hung is not. */
+/** Matches deletes that are expected to finish soon, which are those whose last attempt did not time out. */
 const PROMPT_DELETE = raw(`kind = 'delete' AND progress ->> '$.error.category' IS NOT 'timeout'`)
 
 /**
- * Leaves out the new creates of a collection in which such a delete is under way. The delete may free a name that
- * the create needs. `slowRoutes` are not waited for.
+ * Leaves out the unsent creates of a collection while a `PROMPT_DELETE` is in flight there, because the delete may free
+ * a unique value that the create needs. Deletes on `slowRoutes` are not waited for.
  */
 export function notBehindDelete(slowRoutes: string[]): Sql {
   return sql`NOT (kind = 'create' AND stamp IS NULL AND collection IN (SELECT collection FROM outbox
     WHERE blocked_by IS NULL AND state IN ('sending', 'checking') AND ${PROMPT_DELETE} AND NOT ${onRoutes(slowRoutes)}))`
 }
 
-/** For each collection, the first such delete that is ready. It reads all operations that are ready. */
+/** Selects each collection's first `PROMPT_DELETE` that can be sent. The query reads all ready operations. */
 export function selectFirstDeletes(slowRoutes: string[]): Sql {
   return sql`SELECT collection, min(seq) AS seq FROM outbox
     WHERE blocked_by IS NULL AND state IN ('ready', 'blocked') AND ${PROMPT_DELETE} AND NOT ${onRoutes(slowRoutes)}
@@ -109,7 +116,10 @@ export const SELECT_COUNTS = raw('SELECT state, count FROM outbox_counts')
 export const OUTBOX_IS_EMPTY = raw('NOT EXISTS (SELECT 1 FROM outbox)')
 const PENDING = list(statesOf('pending'))
 
-/** The counts spare it a scan of a long outbox in which nothing is pending. */
+/**
+ * Selects when the oldest pending operation was made. `outbox_counts` is checked first, to avoid scanning a long outbox
+ * in which nothing is pending.
+ */
 export const SELECT_OLDEST_PENDING = sql`SELECT created_at FROM outbox
   WHERE (SELECT total(count) FROM outbox_counts WHERE state IN ${PENDING}) > 0 AND +state IN ${PENDING}
   ORDER BY seq LIMIT 1`

@@ -7,7 +7,7 @@ interface PackedCopy {
   version?: string | number
   /** Absent if it is the visible row. */
   data?: JsonObject
-  /** The raw fields that `data` lacks or has otherwise. */
+  /** The raw fields that are missing from `data` or have a different value there. */
   own?: Record<string, unknown>
   /** The fields of `data` that the raw copy lacks. */
   lacks?: string[]

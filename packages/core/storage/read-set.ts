@@ -33,7 +33,10 @@ export class ReadSet {
     this.#connection = connection
   }
 
-  /** What is asked for in one tick makes one trip to the store, since the trip costs more than most statements. */
+  /**
+   * Reads without a guard. All calls in one tick share a round trip to the store, which costs more than most
+   * statements.
+   */
   async peek(statements: Sql[]): Promise<SqlRow[][]> {
     const end = this.#asked.push(...statements)
     this.#trip ??= Promise.resolve().then(() => {
@@ -79,7 +82,7 @@ export class ReadSet {
     const [[result = {}] = []] = await this.peek([selectRecords(where)])
     this.guards.push(assertion(recordsUnchanged(where, result)))
     for (const row of decodeRecords(result)) {
-      // If a second reading differs from the first, the first one's guard fails.
+      // Keep the first read of a row. If the row has changed since, the guard of that read refuses the commit.
       if (this.rows.has(row.key)) continue
       this.rows.set(row.key, row)
       if (row.id !== undefined) this.keysById.of(row.collection).set(String(row.id), row.key)

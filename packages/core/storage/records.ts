@@ -16,7 +16,7 @@ export interface StoredRow {
   /** What the app sees: the copy with the operations replayed on it. Absent if the row is hidden. */
   data?: JsonObject
   operations: StoredOperation[]
-  /** When the server last told us about this row. */
+  /** The stamp of the commit that last stored news from the server about this row. */
   stamp: number
   /** When the server confirmed the create, if the row was made here. */
   createdStamp?: number
@@ -39,7 +39,9 @@ export interface ServerCopy {
   notes?: CopyNotes
 }
 
-/** What this device knows of a copy, beside what the server said. Losing any of it only makes the client ask more. */
+/**
+ * What this device knows about a copy, beyond what the server sent. If a note is lost, the client only asks more often.
+ */
 export interface CopyNotes {
   /** It came in an answer about this row alone. A list may leave fields out. */
   isWhole?: boolean
@@ -53,14 +55,14 @@ export interface CopyNotes {
   /** Values that this device has sent, and has not yet seen in a copy. */
   sent?: { values: JsonObject; by: 'set' | 'effect' }[]
   lastWrite?: LastWrite
-  /** For each field that this device has changed. */
+  /** The history of each field that this device has changed. */
   history?: [field: string, FieldHistory][]
 }
 
 /** The row's latest confirmed write, by which a read that lags behind it can be recognised. */
 export interface LastWrite {
   at: number
-  /** The copies that it replaced, and that the writes just before it replaced. */
+  /** Fingerprints of the copies that this write and the writes just before it replaced. */
   replaced: CopyFingerprint[]
   /** When the row took an id that a deleted row had. A feed that lags may still report that deletion. */
   reusedIdAt?: number
@@ -69,16 +71,19 @@ export interface LastWrite {
 }
 
 export interface CopyFingerprint {
-  /** Of the fields that a user can edit. */
+  /** The fingerprint of the fields that a user can edit. */
   data: string
-  /** These three are absent if the copy was a guess: of the item as it came, its field names, and its `serverFields`. */
+  /**
+   * `raw`, `form` and `serverData` are fingerprints of the raw item, its field names and its `serverFields`. They are
+   * absent if the copy was a guess.
+   */
   raw?: string
   form?: string
   serverData?: string
   version?: string | number
 }
 
-/** Who last changed a field, by which a write from an open form tells its own earlier saves from other people's. */
+/** Who last changed a field. A write from an open form uses this to tell its own earlier saves from other people's. */
 export interface FieldHistory {
   /**
    * `set`: this device set the value. `effect`: it followed from a write of this device, as from an action.
@@ -91,7 +96,10 @@ export interface FieldHistory {
   isUnsure?: boolean
   /** For `other`: the value that this device had left. */
   last?: Json
-  /** Counts, for the whole row, the times that someone else has overwritten a value of this device. See `Row.stamp`. */
+  /**
+   * A counter, shared by the row's fields, that rises when someone else overwrites a value that this device set. This
+   * is its value when this field was overwritten. See `Row.stamp`.
+   */
   overwrittenAt?: number
 }
 
@@ -122,7 +130,9 @@ export type Outcome = Exclude<(typeof STATUS_OF_STATE)[OperationState], 'pending
 
 export interface StoredOperation {
   id: string
-  /** Its place in the outbox. The database assigns it; until then it is a draft's own. */
+  /**
+   * The operation's position in the outbox. Until the database assigns it, it is a temporary number from `UNSAVED` up.
+   */
   seq: number
   revision: number
   kind: string
@@ -132,7 +142,7 @@ export interface StoredOperation {
   lane?: string
   /** The rows that it refers to. */
   refs?: Key[]
-  /** When its frozen request was first sent. */
+  /** The stamp of the commit in which its frozen request was claimed for sending. */
   stamp?: number
   change: Change
   progress: Progress
@@ -150,17 +160,21 @@ export interface Change {
   base?: JsonObject
   /** It was made on a Row, so its base is compared with the server's copy even if the server has no versions. */
   onRow?: boolean
-  /** Values that this write stands in for, beside those of its base: the Row's, and those of edits folded into it. */
+  /**
+   * Values that this write replaces besides those in `base`: the ones in the Row it was made on, and in folded edits.
+   */
   replaced?: ReplacedValue[]
-  /** For a delete: only a read has said that the row is gone, so it is still to be sent, under this version. */
+  /**
+   * Set on a delete if only a 404 from a read says that the row is gone. The delete is still sent, under this version.
+   */
   unproved?: { version?: string | number }
   /** A later write refers to this row, so nothing may fold into this operation. */
   sealed?: boolean
-  /** The server called this version stale. */
+  /** Set if the server has refused the operation because this version was out of date. */
   rebuffed?: { version?: string | number }
 }
 
-/** The machine's context, less what follows from the collection's options. */
+/** The context of `outboxItemMachine`, without the parts that come from the collection's options. */
 export interface Progress extends Omit<OutboxItem, 'repeat' | 'canLookUp' | 'maxAttempts' | 'request'> {
   request?: FrozenRequest
   /** The server has answered this create with 202. `id` was in the answer, and may be a job's rather than the row's. */

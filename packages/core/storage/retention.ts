@@ -21,7 +21,7 @@ export async function removeExpired(draft: Draft, models: Models, now: number): 
   await collectLists(draft, before, referable)
 }
 
-/** Removes the lists that nobody has opened since then, and the rows that nothing else has asked for. */
+/** Removes the lists not opened after `since`, and their rows unless another list or a pull also needs them. */
 async function collectLists(draft: Draft, since: number, referable: string[]): Promise<void> {
   const [lists = [], scopes = []] = await draft.peek(selectDocuments('lists'), selectDocuments('sync_state'))
   const pulled = scopes.flatMap(({ name, value }) => {

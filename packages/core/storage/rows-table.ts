@@ -8,7 +8,10 @@ import { at, items, list, literal, present, raw, type Sql, sql } from './sql.js'
 export const withKeys = (keys: Key[]): Sql => sql`key IN ${list(keys)}`
 export const withIds = (collection: string, ids: ServerId[]): Sql =>
   sql`${inCollection(collection)} AND id IS NOT NULL AND CAST(id AS TEXT) IN ${list(ids.map(String))}`
-/** As a parameter, the name would be checked against the partial indexes by preparing the statement on each run. */
+/**
+ * Matches a collection's rows. The name is a literal: with a parameter, SQLite would prepare the statement again on
+ * each run, to check the name against the partial indexes.
+ */
 export const inCollection = (collection: string): Sql => sql`collection = ${literal(collection)}`
 export const WITHHELD = raw('withheld = 1')
 
@@ -20,7 +23,10 @@ export function selectRecords(where: Sql): Sql {
     )) AS records FROM rows WHERE ${where}`
 }
 
-/** A change to a row or to one of its operations raises its revision above all others. */
+/**
+ * A guard that the rows matching `where` are as they were read. The count and the highest revision are enough, since
+ * any change to a row or its operations gives the row the highest revision.
+ */
 export function recordsUnchanged(where: Sql, { count = 0, revision = null }: SqlRow): Sql {
   return sql`SELECT count(*) = ${count} AND max(revision) IS ${revision} FROM rows WHERE ${where}`
 }
@@ -115,7 +121,9 @@ export function selectAliases(keys: Key[]): Sql {
   return sql`SELECT key, alias_of FROM rows WHERE ${withKeys(keys)} AND alias_of IS NOT NULL`
 }
 
-/** One field of a row's visible data. An index on it is used only by a query with this very text. */
+/**
+ * SQL for one field of a row's visible data. SQLite uses an index on the field only if the query has exactly this text.
+ */
 export function fieldOf(field: string): Sql {
   return sql`data ->> ${literal(`$."${field}"`)}`
 }

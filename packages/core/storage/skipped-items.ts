@@ -48,7 +48,9 @@ export function forgetSupersededItems(collection: string): Sql {
   return sql`DELETE FROM settings WHERE ${ofCollection(collection)} AND NOT ${isStillMissing(collection)}`
 }
 
-/** For after a listing of the whole collection, which has brought again all that still exists. */
+/**
+ * Forgets the items kept before `stamp`. Use it after a full listing, which has brought again every row that exists.
+ */
 export function forgetKeptItemsBefore(collection: string, stamp: number): Sql {
   return sql`DELETE FROM settings WHERE ${ofCollection(collection)} AND value ->> 'stamp' < ${stamp}`
 }

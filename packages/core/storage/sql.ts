@@ -50,12 +50,14 @@ export function at(first: number, last: number = first): Sql {
   return raw(Array.from({ length: last - first + 1 }, (_, offset) => `item ->> '$[${first + offset}]'`).join(', '))
 }
 
-/** SQLite prepares a statement again whenever a bare parameter in its LIMIT is bound. */
+/**
+ * A LIMIT clause. `0 +` is there because SQLite prepares a statement again each time a bare LIMIT parameter is bound.
+ */
 export function limitTo(count: number): Sql {
   return sql`LIMIT 0 + ${count}`
 }
 
-/** JSON has only null for what is absent. */
+/** Turns null, which is how JSON and SQL give an absent value, into `undefined`. */
 export function present<T>(value: T | null): T | undefined {
   return value ?? undefined
 }

@@ -5,7 +5,7 @@ import { type Sql, sql } from './sql.js'
 
 /** How a collection's pulls have gone. */
 export interface CollectionState {
-  /** Otherwise it has only been paged. */
+  /** Whether the collection has been pulled. If not, it has only been read through paged lists. */
   isPulled?: boolean
   lastSyncedAt?: number
   error?: StoredError
@@ -20,9 +20,12 @@ export interface StoredError {
 /** Where the change feed stands, for one set of parameters. */
 export interface FeedState {
   cursor?: string
-  /** The cursor expired, and the listing that makes up for it has not finished. */
+  /** The cursor has expired, and the full listing that replaces the missed changes has not finished. */
   mustRelist?: boolean
-  /** The number of a commit made when the app last asked for this feed. Only the latest are followed unasked. */
+  /**
+   * The commit number from when the app last asked for this feed. Only the most recent feeds are followed
+   * automatically.
+   */
   askedAt?: number
 }
 
@@ -54,7 +57,7 @@ export function feedState(collection: string, params: Params): DocumentRef<FeedS
   return { table: 'sync_state', name: scopeName(collection, params) }
 }
 
-/** The same for the same parameters, in whatever order they were written. */
+/** A name for a collection with parameters. The order in which the parameters were written does not affect it. */
 export function scopeName(collection: string, params: Params): string {
   return stringify([collection, params])
 }
