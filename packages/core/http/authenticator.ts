@@ -1,13 +1,21 @@
 import { type Connection, type Emit, type OnError, withinMs } from '../model/index.js'
 import type { Journal } from '../storage/index.js'
 
-/** How requests are signed. Nothing that these functions return is stored or logged. */
+/** How requests are authenticated. Nothing that these functions return is stored or logged. */
 export interface AuthOptions {
-  /** Called at send time; never stored. undefined: this account is not signed in. */
+  /**
+   * Returns the credentials for a request, just before it is sent. `undefined` means that the account is not signed in.
+   */
   headers?(account: string): Record<string, string> | undefined | Promise<Record<string, string> | undefined>
-  /** true: try again. false: wait for resumeAuth(). A throw is a transient failure. */
+  /**
+   * Renews the credentials. Return true to retry the request, or false to wait for `resumeAuth()`. An exception counts
+   * as a transient failure.
+   */
   refresh?(account: string): Promise<boolean>
-  /** For cookie sessions: who is signed in now. Asked before each drain; another answer means waiting-auth. */
+  /**
+   * For cookie sessions: returns the account that is signed in now. It is called before each drain. If it returns
+   * another account, the writes go to 'waiting-auth'.
+   */
   whoami?(): Promise<string | undefined>
 }
 
@@ -21,7 +29,7 @@ interface AuthenticatorOptions {
   timeoutMs: number
 }
 
-/** The account's credentials, and their one refresh for all requests and tabs. */
+/** Provides the account's credentials. When they expire, all requests and tabs share a single refresh. */
 export class Authenticator {
   readonly #options: AuthenticatorOptions
   #generation = 0
@@ -53,7 +61,7 @@ export class Authenticator {
     return headers && Object.fromEntries(new Headers(headers))
   }
 
-  /** Whether the session's cookies are this account's. An expired session gets its one refresh. */
+  /** Whether `auth.whoami` names this account. If nobody is signed in, it refreshes once and asks again. */
   async isOurs(): Promise<boolean> {
     const { auth, account } = this.#options
     if (!auth.whoami) return true
@@ -65,7 +73,10 @@ export class Authenticator {
     )
   }
 
-  /** After a 401 for credentials of that generation: whether there are newer ones to try. */
+  /**
+   * Call this after a 401, with the `generation` of the refused credentials. It refreshes them unless that has already
+   * happened, and returns whether there are newer ones to try.
+   */
   async refresh(generation: number): Promise<boolean> {
     const { auth, connection } = this.#options
     if (generation !== this.#generation) return !this.#refused
@@ -89,7 +100,9 @@ export class Authenticator {
     return ok
   }
 
-  /** Calls one of the app's functions, and reports what it throws. A result that needs no waiting gets none. */
+  /**
+   * Calls one of the `auth` functions, and reports an exception to `onError`. A synchronous result stays synchronous.
+   */
   #ask<T>(name: keyof AuthOptions, call: () => T | Promise<T>): T | Promise<T> {
     const fail = (error: unknown): never => {
       this.#options.onError(error, { source: `auth.${name}` })
@@ -103,7 +116,10 @@ export class Authenticator {
     }
   }
 
-  /** One of the app's functions that never ends is a transient failure, not the end of all sending. */
+  /**
+   * Rejects after `timeoutMs`, so that an `auth` function which hangs is a transient failure and does not stop all
+   * sending.
+   */
   #inTime<T>(result: T | Promise<T>): T | Promise<T> {
     return result instanceof Promise ? withinMs(result, this.#options.timeoutMs) : result
   }

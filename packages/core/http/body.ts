@@ -4,7 +4,7 @@ import { jsonGauge } from './json-gauge.js'
 export interface Body {
   /** The parsed JSON, or else the text. Absent if the body is empty. */
   body: unknown
-  /** Why the body is of no use. */
+  /** Why the body cannot be used. */
   fault?: HoldfastError
   /** A web page, as from a login form or a captive portal. */
   isPage?: boolean
@@ -17,7 +17,7 @@ export interface Body {
 /** One line of CSV or NDJSON may happen to be valid JSON, so a body with such a type is never parsed. */
 const TEXT_FORMAT = /^[^;]*(nd-?json|json-?l|json-seq|csv|tab-separated|[/+]xml)/i
 
-/** NDJSON under a plain label: a line that is one object, and then another object. */
+/** Recognises NDJSON without an NDJSON content type: one object on the first line, and another starting on the next. */
 const JSON_LINES = /^\s*\{.*\}\r?\n\{/
 
 /** Reads a body under the limits. It rejects only if the connection fails or the signal aborts. */
@@ -29,7 +29,7 @@ export async function readBody(response: Response, url: string, limits: Limits, 
     new HoldfastError(code, `${source} ${problem}.`, { httpStatus: response.status })
 
   const isTextFormat = TEXT_FORMAT.test(type ?? '')
-  // JSON is always UTF-8, whatever its label says.
+  // JSON is always UTF-8, whatever the Content-Type header says.
   const charset = (isTextFormat && /charset="?([\w-]+)/i.exec(type ?? '')?.[1]) || 'UTF-8'
   const gauge = jsonGauge(
     isTextFormat ? { ...limits, depth: Number.POSITIVE_INFINITY, responseItems: Number.POSITIVE_INFINITY } : limits,

@@ -9,7 +9,10 @@ interface Options {
   lifetime: AbortSignal
 }
 
-/** fetch for the app's own requests: with the base URL, the plugins and, at that origin only, the credentials. */
+/**
+ * Builds `client.fetch`, for the app's own requests. It applies the base URL and the plugins, and adds credentials only
+ * to requests for the base URL's origin.
+ */
 export function clientFetch({ baseUrl, fetch, credentials, authenticator, lifetime }: Options): Fetch {
   return async (input, init = {}) => {
     const original = input instanceof Request ? input : undefined
@@ -24,7 +27,8 @@ export function clientFetch({ baseUrl, fetch, credentials, authenticator, lifeti
       for (const [name, value] of new Headers(init.headers ?? original?.headers)) headers.set(name, value)
       return fetch(original?.clone() ?? url.href, { ...(credentials && { credentials }), ...init, headers, signal })
     }
-    // This may be the refresh's own request, which must not wait for the refresh.
+    // During a refresh, this request may have been made by `auth.refresh` itself. Waiting for the refresh would
+    // deadlock.
     const { generation, isRefreshing } = authenticator
     const response = await send()
     // A stream can be sent only once.

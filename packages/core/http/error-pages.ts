@@ -5,14 +5,18 @@ import type { Answer } from './transport.js'
 /** Reads from the remote's API. It throws if the remote cannot make that request. */
 type Read = (intent: Intent) => Promise<Reply>
 
-/** Flask and Django answer 404 with a web page. So may a captive portal, whose answer says nothing of the API. */
+/**
+ * Whether the reply is a "not found" in the form of a web page. Flask and Django send those, but so may a captive
+ * portal, whose response says nothing about the API.
+ */
 export function isNotFoundPage({ answer }: Reply): boolean {
   return !!answer?.isPage && (!!answer.meansGone || answer.status === 404 || answer.status === 410)
 }
 
 /**
- * Finds out whether such a page came from the API, and if so judges it as any other 404. It did if the list now
- * gives the API's own data, and the same thing is still not found after that: a portal may have just let us through.
+ * Finds out whether a "not found" page came from the API, and if so treats it as an ordinary 404. It did if the list
+ * route now returns real data, and a second read still finds nothing. The second read is needed because a captive
+ * portal may have let the device through in between.
  */
 export async function verifyNotFoundPage(reply: Reply, remote: Remote, intent: Intent, read: Read): Promise<Reply> {
   const isPastLastPage = intent.kind === 'list' && reply.verdict === 'confirmed'

@@ -11,18 +11,22 @@ export type Reply =
       error: AttemptError
       answer?: Answer
       retryAt?: number
-      /** This refusal says nothing of earlier attempts, as when the bytes differed or a whole batch was refused. */
+      /**
+       * This refusal does not show whether an earlier attempt was applied, as when the bytes differed or a whole batch
+       * failed.
+       */
       keepsDoubt?: boolean
     }
 
 export type Failure = Exclude<Reply, { verdict: 'confirmed' }>
 
-/** These judge the request itself, so waiting would not help, whatever a gateway adds to the answer. */
+/** These statuses say that the request itself is wrong, so it is not retried even if the response has a Retry-After. */
 const NEVER_TEMPORARY = [400, 404, 405, 410, 415, 422]
 
 /** An error's body is stored with its operation, so a large one is left out. */
 const MAX_ERROR_CHARACTERS = 65_536
 
+/** The reply for a request that got no response. */
 export function replyToSilence({ failure, neverLeft, pluginFault }: Silence): Reply {
   const category = failure === 'timeout' ? 'timeout' : 'network'
   const message = {
@@ -35,7 +39,7 @@ export function replyToSilence({ failure, neverLeft, pluginFault }: Silence): Re
   return { verdict, error: { category, message: message[failure] } }
 }
 
-/** Judges an answer by its status alone, unless the remote knows better. */
+/** Turns a response into a reply. The status decides the verdict, unless the remote has given an `override`. */
 export function replyTo(answer: Answer, kind: Intent['kind'], override?: Verdict): Reply {
   const byStatus = verdictOf(answer, kind)
   const isForged = answer.isPage && (byStatus === 'confirmed' || byStatus === 'gone')
@@ -62,7 +66,8 @@ function verdictOf({ status, headers, meansGone }: Answer, kind: Intent['kind'])
   if (status === 410 && (kind === 'list' || kind === 'changes')) return 'cursor-expired'
   if ((status === 404 || status === 410) && ['update', 'delete', 'get'].includes(kind)) return 'gone'
   if ([408, 421, 425, 429, 501].includes(status)) return 'retry'
-  // A bare 503 may come from a proxy that gave up after the API had done the work.
+  // A 503 without Retry-After may come from a proxy that gave up after the API had done the work, so it stays
+  // 'unknown'.
   const isRefusal = status < 500 && !NEVER_TEMPORARY.includes(status)
   if ((status === 503 || isRefusal) && headers.has('retry-after')) return 'retry'
   return status >= 500 ? 'unknown' : 'rejected'
@@ -71,7 +76,7 @@ function verdictOf({ status, headers, meansGone }: Answer, kind: Intent['kind'])
 function errorOf({ status, body }: Answer, verdict: Failure['verdict']): AttemptError {
   const category = categoryOf(status, verdict)
   const fallback = `The server answered ${status}.`
-  // A refusal of credentials may quote them.
+  // The body of an authentication error may quote the credentials, so it is not kept.
   if (category === 'auth') return { category, message: fallback, httpStatus: status }
   const kept = (JSON.stringify(body)?.length ?? 0) <= MAX_ERROR_CHARACTERS ? body : undefined
   // RFC 9457's fields first, then what other APIs use.
@@ -88,7 +93,7 @@ function categoryOf(status: number, verdict: Failure['verdict']): ErrorCategory 
   return status === 429 || status === 403 ? 'rate-limited' : 'server'
 }
 
-/** The API itself did not answer, so other requests would fare no better. */
+/** Whether the request failed to reach the API, so that other requests would fail too. */
 export function isUnreachable(reply: Reply): boolean {
   if (reply.verdict === 'confirmed' || reply.verdict === 'aborted') return false
   const { category } = reply.error

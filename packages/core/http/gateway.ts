@@ -27,7 +27,7 @@ export interface Call {
   /** Absent if the answer is not about the rows of one collection, so that no `classify` applies. */
   model?: Model
   lastStep?: LastStep
-  /** The integers to send as their own digits. */
+  /** The strings in the body that must be sent as JSON numbers. */
   bigIntegers?: BigInteger[]
 }
 
@@ -65,7 +65,7 @@ function answeredAt({ answer }: Reply, now: number): number {
   return Math.min(Date.parse(answer?.headers.get('date') ?? '') || now, now)
 }
 
-/** Every request of the engine goes through here, for its credentials, its verdict and the server's Retry-After. */
+/** Sends all of holdfast's own requests. It adds credentials, obeys Retry-After and gives each response a verdict. */
 export class Gateway {
   readonly #options: GatewayOptions
   #hold: Hold | undefined
@@ -76,12 +76,12 @@ export class Gateway {
     options.journal.signals$('held').subscribe(({ hold }) => this.#extendHold(hold))
   }
 
-  /** Until when the server has asked not to be called. */
+  /** The time until which the server has asked not to be called, or `undefined` if it may be called now. */
   heldUntil(): number | undefined {
     return holdEnd(this.#hold, this.#options.now())
   }
 
-  /** Never rejects for the network's or the server's fault. */
+  /** Sends a request. A network or server failure is returned as a `Reply`, never thrown. */
   async send(call: Call, signal: AbortSignal): Promise<Reply> {
     const { model, intent } = call
     const reply = await this.#sendSigned(call, signal)
@@ -115,7 +115,7 @@ export class Gateway {
     }
   }
 
-  /** The request as someone else is to send it. */
+  /** Encodes a frozen request for a courier, such as a service worker, to send. */
   encode({ http, bigIntegers }: FrozenRequest): HttpRequest & { credentials?: RequestCredentials } {
     return {
       ...encodeRequest(this.#options.baseUrl, http, bigIntegers),
@@ -123,11 +123,11 @@ export class Gateway {
     }
   }
 
-  /** Judges an answer that someone else has received. */
+  /** Turns a response that a courier has received and stored into a reply. */
   async replay(stored: NonNullable<Receipt['answer']>, call: Pick<Call, 'model' | 'intent'>): Promise<Reply> {
     const { baseUrl, transport } = this.#options
     const reply = this.judge(await transport.revive(stored, baseUrl.href), call)
-    // It had no way to refresh the credentials, so the refusal is not final.
+    // The courier could not refresh the credentials, so an authentication failure is retried.
     return reply.verdict === 'auth'
       ? { ...reply, verdict: 'retry' }
       : this.heed(reply, answeredAt(reply, this.#options.now()))
@@ -142,7 +142,7 @@ export class Gateway {
       if (redirectedTo === undefined) return replyTo(answer, intent.kind, override)
       return { verdict: 'confirmed', answer: { ...answer, body: undefined, fault: undefined, redirectedTo } }
     } catch (thrown) {
-      // A classifier that expects the API's JSON may meet a proxy's error page. The table can judge that.
+      // A `classify` that expects the API's JSON may throw on a proxy's error page. Fall back to the verdict by status.
       model.report(thrown, 'classify')
       const reply = replyTo(answer, intent.kind)
       if (reply.verdict === 'confirmed') return reply
@@ -150,12 +150,15 @@ export class Gateway {
     }
   }
 
-  /** A Retry-After holds for the whole origin, in every tab, and across restarts. */
+  /**
+   * Adds `retryAt` to a reply that has a Retry-After. For a 'retry' verdict it also stores a hold, which pauses all
+   * requests to the API's origin, in every tab and across restarts.
+   */
   heed(reply: Reply, from: number = this.#options.now()): Reply {
     if ((reply.verdict !== 'retry' && reply.verdict !== 'unknown') || !reply.answer) return reply
     const waitMs = retryAfterMs(reply.answer.headers, from)
     if (waitMs === undefined) return reply
-    // Only a hold can keep a write back for longer than its own backoff could.
+    // An 'unknown' verdict sets no hold, and without a hold an operation cannot wait longer than `MAX_BACKOFF_MS`.
     const retryAt = from + (reply.verdict === 'retry' ? waitMs : Math.min(waitMs, MAX_BACKOFF_MS))
     if (reply.verdict === 'retry' && this.#extendHold({ from, until: retryAt })) {
       const hold = this.#hold as Hold

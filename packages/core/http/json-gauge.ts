@@ -4,7 +4,9 @@ const [QUOTE, BACKSLASH, COMMA, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJE
   '"\\,[]{}',
 )
 
-/** Returns a function that takes JSON chunk by chunk, and names the first limit that it passes. It builds nothing. */
+/**
+ * Returns a function that scans JSON chunk by chunk, without parsing it, and names the first limit that is exceeded.
+ */
 export function jsonGauge(
   limits: Limits,
 ): (chunk: Uint8Array) => 'responseBytes' | 'responseItems' | 'depth' | undefined {

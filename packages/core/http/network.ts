@@ -3,10 +3,10 @@ import { type Fetch, HoldfastError, messageOf, type OnError, threwMessage } from
 /** Sees a request after every plugin has, and may change it before it calls `send`. */
 export type LastStep = (init: RequestInit, send: (init: RequestInit) => Promise<Response>) => Promise<Response>
 
-/** Goes through the plugins with one of the engine's requests, and records what became of it. */
+/** Travels through the plugins with one of holdfast's own requests, and records whether the request was sent. */
 export interface Trace {
   lastStep?: LastStep
-  /** It was handed to the platform's fetch. */
+  /** The request has been passed to the platform's fetch. */
   hasLeft?: boolean
 }
 
@@ -46,19 +46,24 @@ export class Network {
     }, innermost)
   }
 
-  /** Counts the requests that left without a trace. Any of them may be one whose trace a plugin has dropped. */
+  /**
+   * Counts the requests that were sent without a `Trace`. Any of them may be holdfast's, with its trace lost by a
+   * plugin.
+   */
   get untracedRequests(): number {
     return this.#untracedRequests
   }
 
-  /** Names the plugin, if it was a plugin that threw this error or one of its causes. */
+  /** If a plugin threw this error or one of its causes, returns a message that names the plugin. */
   blame(error: unknown): string | undefined {
     const known = this.#knownCause(error)
     const source = known && this.#throwers.get(known)
     return source && threwMessage(`The ${source}`)
   }
 
-  /** Runs a request whose idempotency key is `key`, by which its trace is found again if a plugin drops it. */
+  /**
+   * Runs `send`, and meanwhile remembers `trace` under the idempotency key, so that it is found if a plugin drops it.
+   */
   async tracing<T>(key: string | undefined, trace: Trace, send: () => Promise<T>): Promise<T> {
     if (key === undefined) return send()
     this.#tracesByKey.set(key, trace)
@@ -77,7 +82,10 @@ export class Network {
     return trace?.lastStep ? trace.lastStep(init, send) : send(init)
   }
 
-  /** Finds a request's trace by the key in its headers or its JSON, and copies both of those into `init`. */
+  /**
+   * Finds a lost trace by looking for its idempotency key in the request's headers and JSON body. If it finds one, it
+   * also copies the headers and the body into `init`.
+   */
   async #recover(input: Parameters<Fetch>[0], init: RequestInit): Promise<Trace | undefined> {
     const request = input instanceof Request ? input : undefined
     const headers = new Headers(init.headers ?? request?.headers)
@@ -103,7 +111,7 @@ export class Network {
     }
   }
 
-  /** A plugin may wrap an error in one of its own. */
+  /** The first error in the `cause` chain whose thrower is known. A plugin may wrap an error in one of its own. */
   #knownCause(error: unknown): object | undefined {
     return causesOf(error).find((cause) => this.#throwers.has(cause))
   }

@@ -34,6 +34,7 @@ export function requestFor(model: Model, intent: Intent): RemoteRequest {
   }
 }
 
+/** Reads one row from the server. A failure is returned in the `RowReading`, never thrown. */
 export async function readRow(
   { gateway, journal }: { gateway: Gateway; journal: Journal },
   model: Model,
@@ -48,7 +49,7 @@ export async function readRow(
     if (reply.verdict !== 'confirmed') return { ...reading, found: reply.verdict === 'gone' ? 'gone' : undefined }
     const [raw] = pageOf(model, reply.answer, intent).items
     const item = itemOf(model, raw, { response: reply.answer, knownId: id, bigIntegers: reply.answer.bigIntegers })
-    // The server may spell the id differently, but this is the row that we know by ours.
+    // The server may spell the id differently. Keep the id that was asked for, since the row is stored under it.
     return { ...reading, found: { ...item, id }, givenId: item.id }
   } catch (cause) {
     return { ...reading, fault: invalidResponse(model, cause) }
@@ -60,7 +61,7 @@ export function failureOf({ name }: Model, { reply, fault }: RowReading): Holdfa
   return fault ?? (reply && 'error' in reply ? requestFailed(name, reply.error) : undefined)
 }
 
-/** What the remote reads in a successful answer. */
+/** Extracts the items and cursors from a successful response with `remote.read`. Throws if the body cannot be used. */
 export function pageOf(model: Model, answer: Answer, intent: Intent): RemotePage {
   if (answer.fault) throw answer.fault
   try {

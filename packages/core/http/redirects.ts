@@ -1,7 +1,7 @@
 import { encodeRequest, type Intent, isSameId, isServerId, type Remote, type ServerId } from '../model/index.js'
 import type { Answer } from './transport.js'
 
-/** A browser hides a write's redirect behind the status 0, so only Node and its like can see where one leads. */
+/** Whether the response is a redirect. A browser reports a write's redirect as status 0 and hides its target. */
 export function isRedirect({ status }: Answer): boolean {
   return status === 0 || (status >= 300 && status < 400)
 }
@@ -13,7 +13,7 @@ export function resendTarget(answer: Answer, baseUrl: URL): string | undefined {
   return isInApi ? target.href : undefined
 }
 
-/** The row that a 303 points to, if its target is the route by which this remote reads one row. */
+/** The id of the row that a 303 points to, if the target is this remote's route for reading one row. */
 export function seeOtherId(answer: Answer, remote: Remote, intent: Intent, baseUrl: URL): ServerId | undefined {
   const target = answer.status === 303 ? targetOf(answer) : undefined
   if (!target) return undefined
@@ -34,7 +34,7 @@ export function seeOtherId(answer: Answer, remote: Remote, intent: Intent, baseU
   }
 }
 
-/** The query is left out, since it may hold a secret. */
+/** The error message for a redirect. It leaves out the target's query string, which may hold a secret. */
 export function redirectMessage(answer: Answer): string {
   const target = targetOf(answer)
   const redirect = target ? `a ${answer.status} redirect to ${target.origin}${target.pathname}` : 'a redirect'

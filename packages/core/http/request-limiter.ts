@@ -2,8 +2,9 @@
 export type RequestKind = 'read' | 'write'
 
 /**
- * Limits how many of the client's requests are in flight. When both kinds are waiting they take turns, so a long queue
- * of one kind cannot starve the other. Reads also leave one slot free, so that slow pulls never hold up a user's write.
+ * Limits how many of the client's requests are in flight. When reads and writes are both waiting they take turns, so
+ * that neither starves the other. If there is more than one slot, reads also leave one free, so that slow pulls do not
+ * delay a user's write.
  */
 export class RequestLimiter {
   readonly #slots: number

@@ -1,7 +1,9 @@
-/** A mistaken header must not silence a client for longer than this. */
+/** Caps Retry-After, so that a mistaken header cannot stop a client for longer than a day. */
 const MAX_WAIT_MS = 24 * 60 * 60 * 1000
 
-/** How long the server asks us to wait. A date counts from the server's own clock, if it shows it. */
+/**
+ * How long Retry-After asks the client to wait. A date is measured from the response's Date header, if there is one.
+ */
 export function retryAfterMs(headers: Headers, now: number): number | undefined {
   const value = headers.get('retry-after')?.trim() ?? ''
   const wait = /^\d+(\.\d+)?$/.test(value)
@@ -10,7 +12,7 @@ export function retryAfterMs(headers: Headers, now: number): number | undefined 
   return wait > 0 ? Math.min(Math.ceil(wait), MAX_WAIT_MS) : undefined
 }
 
-/** All three forms are in GMT, though the oldest does not say so. */
+/** Parses an HTTP date. All three formats are in GMT, but the asctime format does not say so. */
 function httpDate(text: string): number {
   if (!/\d\d:\d\d:\d\d/.test(text)) return Number.NaN
   return Date.parse(/\d\d:\d\d:\d\d \d{4}$/.test(text) ? `${text} GMT` : text)

@@ -11,6 +11,7 @@ import {
 import { type Body, readBody } from './body.js'
 import { causesOf, type LastStep, type Network, TRACE, type Trace } from './network.js'
 
+/** A response from the server, with its body read. */
 export interface Answer extends RemoteResponse, Body {
   /** The row that a 303 points to. */
   redirectedTo?: ServerId
@@ -18,15 +19,19 @@ export interface Answer extends RemoteResponse, Body {
   meansGone?: boolean
 }
 
+/** A request that got no response. */
 export interface Silence {
   failure: 'network' | 'timeout' | 'aborted'
-  /** The platform says that the request did not leave this device. */
+  /** The request is known not to have left this device. */
   neverLeft?: boolean
   /** Set if a plugin threw: the message that names it. */
   pluginFault?: string
 }
 
-/** As the plugins see them. A read must see the server as it is now. Fetch would turn a redirected write into a GET. */
+/**
+ * The fetch options for each purpose, as the plugins see them. Reads bypass the cache to get current data. Writes do
+ * not follow redirects, because fetch would turn them into a GET.
+ */
 const MODES = {
   read: { cache: 'no-cache' },
   probe: { cache: 'no-store' },
@@ -44,7 +49,7 @@ export interface TransportOptions {
   limits: Limits
 }
 
-/** Makes one attempt, and never rejects. */
+/** Sends one attempt of a request. A failure is returned as a `Silence`, never thrown. */
 export class Transport {
   readonly #fetch: $Fetch
   readonly #options: TransportOptions
@@ -58,7 +63,7 @@ export class Transport {
     return this.#options.credentials
   }
 
-  /** Reads a stored answer as if it had just come. */
+  /** Turns a response that a courier has stored into an `Answer`. */
   async revive({ status, headers, body }: NonNullable<Receipt['answer']>, url: string): Promise<Answer> {
     const response = new Response(body, { headers })
     return {
@@ -109,7 +114,8 @@ export class Transport {
       if (signal.aborted) return { failure: abort.aborted ? 'aborted' : 'timeout' }
       const causes = causesOf(error)
       const pluginFault = network.blame(error)
-      // A plugin may send requests in a way of its own, and these are the errors that fetch would then give it.
+      // A plugin may send the request without calling `next`. If the error is one that fetch throws, it may have been
+      // sent.
       const mayBeNetwork = causes.slice(1).some((cause) => cause instanceof TypeError || cause instanceof DOMException)
       const wasHeldBack = !trace.hasLeft && network.untracedRequests === untracedRequests && !mayBeNetwork
       const wasRefused = !pluginFault && causes.some((cause) => NEVER_LEFT.includes(Object(cause).code))
