@@ -5,7 +5,7 @@ export type OnError = (error: unknown, context: { source: string; collection?: s
 
 const logError: OnError = (error, { source }) => console.error(`holdfast: ${source} threw.`, error)
 
-/** The app's `onError`, made safe to call from anywhere: whatever it does, it cannot change a write's fate. */
+/** Wraps the app's `onError` so that it never throws or rejects, and so cannot affect a write. */
 export function errorReporter(onError: OnError = logError): OnError {
   return (error, context) => {
     const report = async (): Promise<void> => onError(error, context)
@@ -13,7 +13,10 @@ export function errorReporter(onError: OnError = logError): OnError {
   }
 }
 
-/** Calls a function of a remote, and reports what it throws. A `HoldfastError` is a refusal on purpose, not a bug. */
+/**
+ * Calls a function of a remote, and reports and rethrows what it throws. A `HoldfastError` is a deliberate refusal and
+ * not a bug, so it is not reported.
+ */
 export function reporting<T>(report: (error: unknown, source: string) => void, source: string, call: () => T): T {
   try {
     return call()
@@ -23,7 +26,7 @@ export function reporting<T>(report: (error: unknown, source: string) => void, s
   }
 }
 
-/** What an operation's error says of it. The thrown message is left out, because it may hold a secret. */
+/** The error message for an app function that threw. The thrown message is left out, because it may hold a secret. */
 export function threwMessage(source: string): string {
   return `${source} threw an error, which onError has been given.`
 }

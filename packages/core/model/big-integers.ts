@@ -2,12 +2,12 @@ import { newId } from './identity.js'
 import { isPlainObject } from './json.js'
 
 /**
- * An integer beyond 2^53 in a server's JSON: the name of the nearest field, and its digits. A JavaScript number would
- * round it, so it is held as a string. This says which strings stand for such integers, so they can go back as numbers.
+ * An integer beyond 2^53 in a server's JSON, given as the name of the nearest field and the digits. A JavaScript number
+ * would round it, so the data holds it as a string. These entries record which strings must be sent back as numbers.
  */
 export type BigInteger = [field: string, digits: string]
 
-/** A string, which is skipped, or a number. */
+/** Matches a JSON string or a number. Strings are matched so that digits inside them are skipped. */
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g
 const MAY_HOLD_BIG_INTEGER = /(?:^|[:,[\s])-?\d{16}/
 

@@ -47,9 +47,12 @@ export interface CollectionOptions<T, Actions, ServerField extends keyof T = nev
   indexes?: (keyof T & string)[][]
   /** Default 'optimistic'. */
   write?: WriteMode
-  /** Send rows that share this field (true: all rows) one at a time, in the order written. */
+  /**
+   * Sends rows with the same value in this field (true: all rows) one at a time, in the order in which they were
+   * written.
+   */
   sendInOrder?: keyof T | true
-  /** Transient failures before a permanent one. Default: no limit. Being offline never counts. */
+  /** How many transient failures make a write fail permanently. Default: no limit. Being offline never counts. */
   maxAttempts?: number
   /**
    * Default 'merge-fields', which asks only when both changed one field. If the remote has no versions, only a write

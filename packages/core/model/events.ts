@@ -16,6 +16,7 @@ interface FailureFacts {
   httpStatus?: number
 }
 
+/** A `SyncEvent` without its time. */
 export type Happening =
   | { type: 'opened' | 'first-read'; sinceStartMs: number }
   | { type: 'persistence-answered'; granted: boolean }
@@ -25,9 +26,9 @@ export type Happening =
   | { type: 'lead-changed'; leading: boolean }
   /** `state` is a state of the drain machine. `rest` is set when it has stopped working, and says why. */
   | { type: 'drain-changed'; state: StateValue; rest?: string }
-  /** In the tab that made the change. `state` is a state of the outbox item machine. */
+  /** Emitted in the tab that made the change. `state` is a state of the outbox item machine. */
   | ({ type: 'operation-changed'; state: StateValue } & OperationFacts & FailureFacts)
-  /** In every tab. */
+  /** Emitted in every tab. */
   | ({ type: 'operation-confirmed' } & OperationFacts)
   | ({ type: 'request-finished'; kind: Intent['kind'] | 'batch'; durationMs: number; replayed: boolean } & FailureFacts)
   | { type: 'auth-refreshed'; ok: boolean }
@@ -41,7 +42,10 @@ export type Happening =
   | { type: 'pager-changed'; collection: string; state: StateValue }
   | { type: 'plugin-failed'; plugin: string }
 
-/** Ids, categories, counts, sizes and durations only: never a credential, a payload or a URL's query. */
+/**
+ * An event of `client.events$`. It holds only ids, categories, counts, sizes and durations, and never a credential, a
+ * payload or a URL's query.
+ */
 export type SyncEvent = Happening & { at: number }
 
 export type Emit = (happening: Happening) => void

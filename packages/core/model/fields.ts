@@ -22,7 +22,7 @@ export function withFieldsFrom(data: JsonObject, source: JsonObject, fields: str
   return { ...omit(data, fields), ...pick(source, fields) }
 }
 
-/** A server answers a removed field with null, so the two count as one. */
+/** Deep equality in which null equals `undefined`, because a server returns a removed field as null. */
 export function isSameValue(one: unknown, other: unknown): boolean {
   return dequal(one ?? null, other ?? null)
 }
@@ -33,7 +33,7 @@ export function isStoredAs(sent: unknown, stored: unknown): boolean {
   return [sent, sent.trim(), sent.trim().replace(/\s+/g, ' ')].includes(stored as string)
 }
 
-/** The fields that differ, of those that a user can edit. */
+/** The fields that differ between two rows, leaving out the `serverFields`. */
 export function changedFields({ serverFields }: Model, before: JsonObject, after: JsonObject): string[] {
   return Object.keys({ ...before, ...after }).filter(
     (field) => !serverFields.includes(field) && !isSameValue(before[field], after[field]),
@@ -48,6 +48,7 @@ export function editBetween(model: Model, before: JsonObject, after: JsonObject,
   return { payload: pick(after, fields), removed: removed.length > 0 ? removed : undefined }
 }
 
+/** The fields that an edit sets or removes. */
 export function fieldsOf({ payload, removed = [] }: Edit): string[] {
   return [...Object.keys(payload), ...removed]
 }
@@ -63,6 +64,7 @@ export function partOf({ payload, removed }: Edit, fields: string[]): Edit {
   return { payload: pick(payload, fields), removed: kept?.length ? kept : undefined }
 }
 
+/** `data` with an edit applied. */
 export function edited(data: JsonObject, { payload, removed }: Edit): JsonObject {
   return { ...omit(data, removed), ...payload }
 }

@@ -2,7 +2,10 @@ import type { Parcel, Receipt } from './scheduler-port.js'
 
 /** What Background Sync needs from the outbox. `send/` provides it, and `background/` calls it. */
 export interface HandoverOutbox {
-  /** Marks the operations that a courier may send as handed over, and returns the requests of all that are. */
+  /**
+   * Marks the operations that a courier may send as handed over, and returns the requests of all handed-over
+   * operations.
+   */
   pack(): Promise<Parcel[]>
   /** Ends the hand-over of every operation, and stores what the courier's receipts say became of each. */
   takeBack(receipts: Receipt[]): Promise<void>

@@ -6,14 +6,14 @@ export type Key = string
 /** A row's identity on the server. `7` and `'7'` are the same id. */
 export type ServerId = string | number
 
-/** Ids that grow with time land on one page of an index, so a commit writes fewer pages. */
+/** Makes a UUID v7. These ids grow with time, so new ones share an index page and a commit writes fewer pages. */
 export function newId(): string {
   return v7()
 }
 
 /**
- * A larger integer has been rounded by parsing. A URL would resolve `.` and `..` to another resource. Half of a
- * surrogate pair has no form in UTF-8, so neither a URL nor SQLite can hold it.
+ * Whether a value can be used as an id. An unsafe integer cannot, because parsing has rounded it. Nor can `.` or `..`,
+ * which a URL resolves to another resource, or a string with a lone surrogate, which a URL and SQLite cannot hold.
  */
 export function isServerId(value: unknown): value is ServerId {
   if (typeof value !== 'string') return Number.isSafeInteger(value)

@@ -21,12 +21,13 @@ export interface Item extends RemoteItem {
 interface ItemSource {
   /** Set if the item is all that the response holds, so that its headers describe the item. */
   response?: RemoteResponse
-  /** Stands in if the item does not repeat the id that it was asked for by. */
+  /** The id that was requested. It is used if the item has no id of its own. */
   knownId?: ServerId
-  /** Those of the whole response. */
+  /** The big integers of the whole response. */
   bigIntegers?: BigInteger[]
 }
 
+/** Builds an `Item` from one raw row of a response. Throws `invalid-response` if it has no usable id. */
 export function itemOf(model: Model, raw: unknown, { response, knownId, bigIntegers }: ItemSource): Item {
   try {
     const {

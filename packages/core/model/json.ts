@@ -14,7 +14,9 @@ export function isPlainObject(value: unknown): value is Record<string, unknown> 
   return prototype === null || Object.getPrototypeOf(prototype) === null
 }
 
-/** Copies a value that JSON can hold, and refuses by name what `JSON.stringify` would silently change or drop. */
+/**
+ * Copies a value as JSON. If `JSON.stringify` would silently change or drop a part, this throws an error that names it.
+ */
 export function plainJson(value: unknown, subject: string, limits: Pick<Limits, 'depth' | 'writeBytes'>): Json {
   const path: (string | number)[] = []
   const ancestors: unknown[] = []

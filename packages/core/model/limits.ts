@@ -1,4 +1,4 @@
-/** Past these, holdfast refuses with `limit-exceeded`. */
+/** Size limits. Anything over a limit is refused with `limit-exceeded`. */
 export interface Limits {
   /** The decoded size of one response. Default 32 MiB. */
   responseBytes: number

@@ -48,7 +48,10 @@ export function modelNamed(models: Models, name: string): Model {
   return model
 }
 
-/** The collection of a stored row. For one that is no longer declared, a stand-in that can only drop its writes. */
+/**
+ * The model of a stored row's collection. If the app no longer declares it, this returns a stand-in with which the
+ * row's writes can be listed and discarded, but not sent.
+ */
 export function modelOrStandIn(models: Models, name: string): Model {
   const declared = models.get(name)
   if (declared) return declared

@@ -41,7 +41,7 @@ export interface Intent {
   before?: Record<string, unknown>
   /** For an action: the request that it asks for. */
   action?: RemoteRequest
-  /** For a list or the feed: where to go on. */
+  /** For a list or the feed: the cursor of the page to read. */
   cursor?: string
   backwards?: boolean
   pageSize?: number
@@ -55,7 +55,7 @@ export type Verdict =
 export interface RemotePage {
   items: unknown[]
   deleted?: unknown[]
-  /** A list has ended where it has no cursor. A feed always has one, and says `more`. */
+  /** The cursor of the next page. A list has none at its end. A feed always has one, and uses `more` instead. */
   next?: string
   previous?: string
   more?: boolean
@@ -65,7 +65,7 @@ export interface RemotePage {
 export interface RemoteItem {
   id: unknown
   version?: string | number
-  /** The key of the create that made this row, if the server tells. */
+  /** The idempotency key of the create that made this row, if the server returns it. */
   idempotencyKey?: unknown
 }
 
@@ -77,7 +77,7 @@ export interface Remote {
   readonly ids: 'server' | 'client'
   /** `checked`: the server refuses a stale version. `read-first`: the client compares before each write. */
   readonly versions?: 'checked' | 'read-first'
-  /** Present if the server deduplicates by key. */
+  /** Present if the server recognises repeated requests by their idempotency key. */
   readonly idempotency?: { keptForMs: number; createsOnly: boolean }
   readonly hasFeed: boolean
   /** An update replaces the whole row, as a PUT does. Its `raw` is then never from a list, which may omit fields. */
@@ -89,7 +89,10 @@ export interface Remote {
   readonly detailFields?: readonly string[]
   /** What to do with a stored row that a complete listing lacks. Default 'check': read it, at most once a day. */
   readonly unlisted?: 'check' | 'remove' | 'keep'
-  /** Rows can be skipped when others are added or deleted between two pages, so a listing's silence proves nothing. */
+  /**
+   * Paging can skip rows when others are added or deleted between two pages, so a row that is not listed may still
+   * exist.
+   */
   readonly listsCanShift?: boolean
 
   request(intent: Intent): RemoteRequest

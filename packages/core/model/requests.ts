@@ -30,7 +30,7 @@ export function encodeRequest(
   return { url: url.href, method: method.toUpperCase(), headers: Object.fromEntries(headers), body: text }
 }
 
-/** Appends a path. However it begins, it cannot name another host. */
+/** Appends a path to `baseUrl`. Whatever the path starts with, the result stays on the same host. */
 export function below(baseUrl: URL, path: string): URL {
   const folder = baseUrl.pathname.replace(/\/$/, '')
   const url = new URL(`${baseUrl.origin}${folder}${path === '' || /^[/?]/.test(path) ? '' : '/'}${path}`)
@@ -38,10 +38,13 @@ export function below(baseUrl: URL, path: string): URL {
   return url
 }
 
-/** Copies a request for storing. One that fetch would refuse is refused now, or it would pass for a network failure. */
+/**
+ * Checks a request and copies it for storing. An invalid one must be refused now, because fetch's error for it would
+ * look like a network failure.
+ */
 export function checkRequest(request: RemoteRequest, subject: string): RemoteRequest {
   const copy = plainJson(request, `${subject}: the request`, UNLIMITED) as unknown as RemoteRequest
-  // Whoever sends a stored request signs it, and credentials go to the API's own origin only.
+  // A stored request is sent with credentials, and those may go only to the API's own origin.
   if (copy.url !== undefined) throw new HoldfastError('invalid-config', `${subject}: a write takes a path, not a url.`)
   try {
     // Encoding is slow, and in the usual write only the headers can be wrong.
@@ -59,7 +62,7 @@ export function checkRequest(request: RemoteRequest, subject: string): RemoteReq
   return copy
 }
 
-/** An array repeats its name, and an object travels as JSON. */
+/** Flattens query parameters. An array repeats its name for each element, and an object is sent as JSON. */
 function queryEntries(query: Params = {}): [string, string][] {
   return Object.entries(query).flatMap(([name, value]) =>
     [value].flat().flatMap((item): [string, string][] => {

@@ -14,21 +14,24 @@ export interface Row<T> {
   /** The status that most needs attention among this row's operations. */
   sync: { status: SyncStatus; operationId?: string }
   /**
-   * For holdfast's own use, so keep it in a copy of the Row. It is set once someone has overwritten an edit of this
-   * device. They may have put the old value back, and then `data` alone would not tell this Row from an earlier one.
+   * Used by holdfast, so keep it when you copy a Row. It is set once someone else has overwritten an edit of this
+   * device. They may have restored the old value, and then `data` alone could not tell this Row from an earlier one.
    */
   stamp?: number
 }
 
-/** For each Row's data, the JSON text of the query result that it came from. A form may edit the data in place. */
+/**
+ * Maps each Row's data to the JSON text that it was decoded from. A form may change the data in place, and the text
+ * still shows what the user saw.
+ */
 const sources = new WeakMap<object, string>()
 
-/** `source` is a JSON array whose last element is the data. */
+/** Records the text that `data` was decoded from. `source` is a JSON array whose last element is the data. */
 export function noteSource(data: object, source: string): void {
   sources.set(data, source)
 }
 
-/** A Row's data as JSON: as it was read, or for a copy of a Row as it is now. */
+/** A Row's data as JSON, as it was when it was read. If the app has copied the data, its current values are used. */
 export function dataAsRead({ shape }: Model, { data }: Row<unknown>): JsonObject {
   const source = sources.get(data as object)
   return source === undefined ? shape.encode(data, { writeBytes: Number.POSITIVE_INFINITY }) : JSON.parse(source).at(-1)

@@ -1,7 +1,9 @@
-/** `due`: the delay that was set has passed. `hint`: the device seems to be back online, or the app in front. */
+/**
+ * Why an alarm fired. `due`: its delay has passed. `hint`: the device seems to be online again, or the app is visible.
+ */
 export type WakeReason = 'due' | 'hint'
 
-/** Says when to work, and nothing else: what there is to do is always read from the database. */
+/** Decides when the client works. What there is to do is always read from the database. */
 export interface Scheduler {
   /** A client starts one alarm for sending and one for pulling. */
   start(wake: (reason: WakeReason) => void, context: { account: string; job: 'send' | 'pull' }): Alarm
@@ -13,7 +15,9 @@ export interface Alarm {
   set(delayMs: number | undefined): void
   /** After this, `wake` is never called. */
   stop(): void
-  /** The platform's opinion. It may be wrong, so it only makes the client probe before it sends. */
+  /**
+   * Whether the platform reports being offline. That may be wrong, so it only makes the client probe before it sends.
+   */
   seemsOffline?(): boolean
   /** Present if the scheduler can send while no page is open. */
   courier?: Courier
@@ -21,11 +25,16 @@ export interface Alarm {
 
 /** Holds requests that are safe to repeat, and sends them when the client cannot. */
 export interface Courier {
-  /** Whether anything would send what it holds. If not, it is handed nothing. */
+  /** Whether the courier is able to send. If not, it is given no parcels. */
   canSend?(): Promise<boolean>
-  /** From now on it holds exactly these. Of one that it holds already, it keeps what it knows. */
+  /**
+   * Replaces the courier's parcels with these. For a parcel that it already has, it keeps its attempts and response.
+   */
   hold(parcels: Parcel[]): Promise<void>
-  /** Waits for a request that is under way, sends nothing more, and tells what became of each parcel, or of one. */
+  /**
+   * Takes back all parcels, or the one with `operationId`. It waits for a request in flight, stops sending them, and
+   * returns their receipts.
+   */
   recall(operationId?: string): Promise<Receipt[]>
 }
 
@@ -37,9 +46,9 @@ export interface Parcel {
   headers: Record<string, string>
   body?: string
   credentials?: RequestCredentials
-  /** After this time, it may be sent only if it never was. */
+  /** After this time, the parcel may be sent only if it has never been sent before. */
   repeatableUntil: number
-  /** The client has tried it already. */
+  /** The client has already made an attempt that the server may have applied. */
   maybeApplied: boolean
 }
 
@@ -47,6 +56,6 @@ export interface Parcel {
 export interface Receipt {
   operationId: string
   attempts: number
-  /** To the last attempt. */
+  /** The response to the last attempt. */
   answer?: { status: number; headers: [string, string][]; body: ArrayBuffer }
 }

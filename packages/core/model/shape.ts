@@ -28,7 +28,8 @@ export class Shape {
   async fromJson(json: unknown): Promise<JsonObject> {
     const limits = { writeBytes: Number.POSITIVE_INFINITY }
     const result = await this.#validate(json)
-    // A field that was removed is sent as null, and a server may hand that back where the schema wants nothing.
+    // A removed field is sent as null, and a server may return that null although the schema refuses it. Try again
+    // without those fields.
     const nulls =
       result.issues && isPlainObject(json) ? result.issues.map(fieldPathOf).filter((field) => json[field] === null) : []
     const lenient =
@@ -79,7 +80,7 @@ export class Shape {
     throw new HoldfastError('invalid-config', `${this.#name}: a schema with toJson must validate synchronously.`)
   }
 
-  /** Whether the schema accepts stored data. One that validates asynchronously is taken to. */
+  /** Whether the schema accepts stored data. An asynchronous schema is assumed to accept it. */
   accepts(data: JsonObject): boolean {
     try {
       const result = this.#validate(data)
@@ -97,7 +98,7 @@ export class Shape {
     )
   }
 
-  /** Decodes for the app's own function, which may change what it is given. */
+  /** Decodes a copy of the data for one of the app's functions, which may mutate its argument. */
   lend(data: JsonObject | undefined): unknown {
     return data && this.decode(structuredClone(data))
   }

@@ -28,7 +28,7 @@ export interface Connection {
    * batch, as when the lead moves, may run it again: every batch refuses to be applied twice.
    */
   commit(statements: Statement[]): Promise<SqlRow[][] | 'refused'>
-  /** Calls `listener` soon after another connection has committed, or may have. It may ring for no reason. */
+  /** Calls `listener` soon after another connection has committed, or may have. Needless calls are allowed. */
   watch(listener: () => void): void
   /**
    * Runs `task` each time this connection becomes the one leader of its database: synchronously, if it leads now.
@@ -48,7 +48,9 @@ export interface Connection {
    * If another tab leads by then, it stays a follower. A store that is never suspended leaves this out.
    */
   setBusy?(isBusy: boolean): void
-  /** Runs `task` while no other connection to this database runs one under that name. A dead holder frees it. */
+  /**
+   * Runs `task` under a named lock that all connections to this database share. The lock is freed if its holder dies.
+   */
   lock<T>(name: string, task: () => Promise<T>): Promise<T>
   /** Asks the platform not to evict the database, and tells whether it agreed. Never rejects. */
   persist(): Promise<boolean>
