@@ -2,7 +2,7 @@ import { catchError, defer, EMPTY, type Observable, ReplaySubject, switchMap, ta
 import { HoldfastError } from '../model/index.js'
 import type { OpenClient } from './open-client.js'
 
-/** The door between the public methods and the open client. Calls pass it in the order in which they were made. */
+/** Makes the public methods wait until the client is open, and runs them in the order in which they were called. */
 export class CallGate {
   readonly #lifetime: AbortSignal
   readonly #ended = new ReplaySubject<void>(1)
@@ -20,7 +20,7 @@ export class CallGate {
     return this.#lifetime.aborted ? Promise.reject(this.#lifetime.reason) : this.#opened.then(use)
   }
 
-  /** Completes when the client closes, and fails if the client has. */
+  /** Builds a stream once the client is open. It completes when the client closes, and errors if the client fails. */
   stream<T>(build: (opened: OpenClient) => Observable<T>): Observable<T> {
     return defer(() => this.call((opened) => opened)).pipe(
       switchMap(build),
@@ -29,13 +29,13 @@ export class CallGate {
     )
   }
 
-  /** Holds later calls back until this one is over, as it may end the client. */
+  /** Like `call`, but later calls wait until this one has finished, because it may end the client. */
   alone<T>(use: (opened: OpenClient) => Promise<T>): Promise<T> {
     const result = this.call(use)
     const opened = this.#opened
     const resume = (): Promise<OpenClient> => (this.#lifetime.aborted ? Promise.reject(this.#lifetime.reason) : opened)
     this.#opened = result.then(resume, resume)
-    // Whoever calls next is told.
+    // Avoids an unhandled rejection. The next caller gets the error.
     this.#opened.catch(() => {})
     return result
   }

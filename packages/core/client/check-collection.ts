@@ -8,7 +8,7 @@ const A_MODE = `one of ${MODES.join(', ')}`
 const A_STRATEGY = `a function, or one of ${STRATEGIES.join(', ')}`
 const ONLY_WITH_VERSIONS = 'left out unless the remote has a version: etag(), versionField() or readBeforeWrite()'
 
-/** `names` are those of all the client's collections. */
+/** Throws `invalid-config` if a collection's options are wrong. `names` lists all the client's collections. */
 export function checkCollection(name: string, options: AnyCollectionOptions, names: string[]): void {
   const need = (isSo: unknown, option: string, what: string): void => demand(isSo, `${name}.${option}`, what)
   demand(isQueryableField(name), `The name ${name}`, 'free of quotes, backslashes and control characters')

@@ -30,10 +30,12 @@ export interface Writer<T, Actions, Editable, Result> {
   update(row: Key | Row<T>, change: Partial<Editable>): Result
   /** Sets values on the row as it is stored now. */
   update(key: Key, change: Partial<Editable>): Result
-  /** Given a Row, what others have changed since it was read meets the conflict strategy. */
+  /**
+   * Deletes a row. If you pass a Row and someone else has changed it since it was read, the conflict strategy decides.
+   */
   delete(row: Key | Row<T>): Result
   delete(key: Key): Result
-  /** Given a Row, a `conditional` action is made on that row as the user saw it. */
+  /** Runs an action. If you pass a Row, a `conditional` action is checked against the row as the user saw it. */
   run<N extends keyof Actions>(
     name: N,
     row: Key | Row<T>,
@@ -47,7 +49,7 @@ export interface Collection<T, Actions = Record<never, never>, Editable = T>
   extends Writer<T, Actions, Editable, Promise<Write>> {
   get(row: Key | { id: ServerId }): Promise<Row<T> | undefined>
   find(query?: Query<T>): Promise<Row<T>[]>
-  /** Emits on a real change only, and keeps the identity of the rows that have not changed. */
+  /** Emits the result whenever it changes. Rows that have not changed stay the same objects. */
   watch(query?: Query<T>): Observable<Row<T>[]>
   watchRow(row: Key | { id: ServerId }): Observable<Row<T> | undefined>
   /** Catches up by the change feed, or by listing every page if there is none or `full` is set. Rejects on failure. */
@@ -78,9 +80,12 @@ export interface Client<Collections> {
   events$: Observable<SyncEvent>
   /** The pull machine that changed last, and the plugins' machines, for tools to draw. It may change in any release. */
   unstable_machines$: Observable<RunningMachine[]>
-  /** Optional to await: every call waits for the store by itself. */
+  /** Resolves when the store is open. You need not await it, because every call waits for the store. */
   ready(): Promise<void>
-  /** Several writes, saved all or none and still sent one by one. `build` is synchronous; nothing online-only. */
+  /**
+   * Saves several writes together, all or none. They are still sent one by one. `build` must be synchronous, and cannot
+   * make online-only writes.
+   */
   transaction(build: (collections: Drafts<Collections>) => void): Promise<Write[]>
   /**
    * Sends all that can be sent now, skipping backoff but not Retry-After, then follows the change feeds.

@@ -20,7 +20,7 @@ import { commitWrites, type Write } from './writing.js'
 
 type Fields = Record<string, unknown>
 
-/** `onRead` is called whenever rows have been read. */
+/** Builds the public `Collection` for a model. `onRead` is called whenever rows have been read. */
 export function bindCollection(
   gate: CallGate,
   model: Model,
@@ -73,7 +73,7 @@ export function bindCollection(
   }
 }
 
-/** `undefined` for a row whose create the server has not confirmed, since there is nothing to read of it yet. */
+/** The server id of a row, or `undefined` if its create is unconfirmed and there is nothing to read yet. */
 async function serverIdOf(
   journal: Journal,
   { name }: Model,

@@ -33,7 +33,7 @@ export function retryOperation(opened: OpenClient, shown: Operation, change: obj
 
 export async function discardOperation(opened: OpenClient, shown: Operation): Promise<void> {
   const { scheduler, account } = opened
-  // A service worker may hold it, and the tab may close before the leader has told it.
+  // A service worker may hold the operation. Recall it now, since this tab may close before the leader can do so.
   if (shown?.status === 'pending') await withCourier(scheduler, account, (courier) => courier.recall(shown.id))
   await decide(opened, shown, dropping(opened))
 }
@@ -74,7 +74,10 @@ export async function settleProblem(opened: OpenClient, shown: Problem, choice: 
   })
 }
 
-/** A pull outdates a conflict's revision, but not a rejection's. There it matters only to a choice by field. */
+/**
+ * Whether the problem is still as the user saw it. A pull raises the revision of a conflict but not of a rejected
+ * write, so for a choice by field (`isByField`) the contested fields are compared too.
+ */
 function isAsShown({ model, row }: OperationContext, shown: Problem, isByField: boolean): boolean {
   const revisions = (operations: Pick<Operation, 'id' | 'revision'>[]): string =>
     operations.map(({ id, revision }) => `${id} ${revision}`).join()
@@ -92,7 +95,7 @@ async function decide(opened: OpenClient, shown: Operation, decision: Decision):
         operationId: shown?.id,
       })
     }
-    // An online-only write may leave only while someone waits for it, as the one who decides now does.
+    // An online-only write may be sent only while a caller waits for it. The caller of this decision now does.
     const { operation } = context
     const isOnlineOnly = operation.change.mode === 'online-only'
     const progress = { ...operation.progress, attendedUntil: now() + timeoutMs }
@@ -108,7 +111,10 @@ async function decide(opened: OpenClient, shown: Operation, decision: Decision):
   if (attended) await attend(opened, attended)
 }
 
-/** A write of a collection that is no longer declared can only be dropped, so this refuses one. */
+/**
+ * Wraps a decision that sends the write. It throws if the collection is no longer declared, since such a write can only
+ * be discarded.
+ */
 function sending({ models }: Pick<OpenClient, 'models'>, decision: Decision): Decision {
   return (draft, context) => decision(draft, { ...context, model: modelNamed(models, context.model.name) })
 }

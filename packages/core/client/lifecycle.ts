@@ -15,7 +15,7 @@ interface Hooks {
   onEnded(): void
 }
 
-/** A client from its opening to its end, which comes by closing, by logging out, or by another tab's fence. */
+/** Opens a client and ends it. It ends on `close`, on `logout`, or when another tab logs out or migrates the data. */
 export class Lifecycle {
   readonly gate: CallGate
   readonly #options: AnyClientOptions
@@ -59,11 +59,12 @@ export class Lifecycle {
       await this.#leave(isKept)
     }
     try {
-      // Whoever opens the account meanwhile waits for the lock, or their first writes would be erased too.
+      // A tab that opens the account during the logout waits for this lock. Otherwise its first writes would be erased
+      // too.
       await this.gate.alone((opened) => opened.connection.lock(LOGOUT_LOCK, () => leave(opened)))
     } catch (error) {
       if (hasFenced || unsent !== 'discard' || Object(error).code === 'closed') throw error
-      // A database that cannot be used cannot be asked about unsent changes, but can still be given up.
+      // A broken database cannot be checked for unsent changes, but with 'discard' it can still be erased.
       await this.#leave(false)
     }
   }
@@ -72,9 +73,9 @@ export class Lifecycle {
     const { scheduler, account, store } = this.#options
     const haveStopped = this.#life.signal.aborted || !(await this.#running)
     await this.#end(new SignedOut(isKept))
-    // Plugins that are not running still have the account's data to remove.
+    // The plugins are not running but may still hold the account's data, so start them and run their clean-up.
     if (haveStopped) await this.#hooks.startPlugins()(endingOf(new SignedOut(isKept)))
-    // A service worker must not go on sending for this account. What it has learnt is kept with the database.
+    // A service worker must stop sending for this account. If the database is kept, so are the worker's receipts.
     const dismissed = withCourier(scheduler, account, (courier) => (isKept ? courier.recall() : courier.hold([])))
     await Promise.all([dismissed, isKept || store.erase(account)])
   }

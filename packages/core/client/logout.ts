@@ -11,9 +11,10 @@ import {
   sql,
 } from '../storage/index.js'
 
-/** Held from a logout's fence until its files are erased. */
+/** The lock that a logout holds from when it changes the fence until the account's files are erased. */
 export const LOGOUT_LOCK = 'logout'
 
+/** The `closed` error of a client whose account has been logged out. */
 export class SignedOut extends HoldfastError {
   /** The database stays, for the account's next sign-in. */
   readonly isKept: boolean
@@ -26,7 +27,10 @@ export class SignedOut extends HoldfastError {
 
 export type UnsentChoice = 'refuse' | 'keep' | 'discard'
 
-/** Checks for unsent changes and fences off every tab, in one commit. Tells whether the database is to be kept. */
+/**
+ * Checks for unsent changes, and in the same commit changes the fence so that no tab can write any more. Returns
+ * whether the database is to be kept.
+ */
 export async function signOut(draft: Draft, unsent: UnsentChoice): Promise<{ isKept: boolean }> {
   const [fence, [rows]] = await Promise.all([
     draft.document(FENCE),
@@ -43,7 +47,7 @@ export async function signOut(draft: Draft, unsent: UnsentChoice): Promise<{ isK
   const isKept = !isEmpty && unsent === 'keep'
   draft.putDocument(FENCE, { ...fence, logouts: (fence?.logouts ?? 0) + 1, isKept })
 
-  // The files are erased next. Should the app die in between, they are already empty.
+  // The files are erased next. Empty the tables now, in case the app is killed before that.
   if (!isKept) draft.run('settings', CLEAR_OUTBOX, CLEAR_MEMBERS, deleteRecords(raw('TRUE')), ...CLEAR_READ_STATE)
   return { isKept }
 }

@@ -10,14 +10,17 @@ type OnlineOnlyContext = Pick<OpenClient, 'journal' | 'models' | 'sender' | 'tim
 const NEVER_LEFT = { category: 'network', message: 'It could not be sent now.' } as const
 const MIN_PAUSE_MS = 250
 
-/** Sees an online-only write through: it is confirmed when this resolves, and will never leave by itself otherwise. */
+/**
+ * Waits for an online-only write, and resolves once it is confirmed. If this rejects, the write is never sent again
+ * automatically.
+ */
 export async function attend(opened: OnlineOnlyContext, write: Write): Promise<Write> {
   const outcome = await sendOrWithdraw(opened, write).catch((cause) => Promise.reject(outcomeUnknown(write, cause)))
   if (outcome === 'confirmed') return write
   throw await opened.journal.write((draft) => takeFailure(draft, opened, write))
 }
 
-/** Asks for drains until the write has an outcome. If it cannot leave, or time runs out, it waits no more. */
+/** Runs the drain until the write has an outcome. If it cannot be sent now, or `timeoutMs` passes, it is withdrawn. */
 async function sendOrWithdraw(opened: OnlineOnlyContext, write: Write): Promise<Outcome> {
   const { key, operationId } = write
   const outcome = write.outcome()
@@ -25,7 +28,7 @@ async function sendOrWithdraw(opened: OnlineOnlyContext, write: Write): Promise<
   async function drain(): Promise<void> {
     for (;;) {
       await opened.sender.flush()
-      // It backs off only while the server may still be working on an earlier delivery of it.
+      // An online-only write backs off only while the server may still be processing an earlier delivery of it.
       const context = waiting.signal.aborted
         ? undefined
         : await opened.journal.inspect((draft) => findOperation(draft, opened.models, key, operationId))
@@ -45,7 +48,10 @@ async function sendOrWithdraw(opened: OnlineOnlyContext, write: Write): Promise<
   return outcome
 }
 
-/** A write that surely failed leaves the outbox, since its caller is told. One in doubt stays, with its key. */
+/**
+ * Returns the error for the caller. A write that certainly failed is removed from the outbox. One that is in doubt
+ * stays there, with its idempotency key.
+ */
 async function takeFailure(draft: Draft, { models }: Pick<OpenClient, 'models'>, write: Write): Promise<HoldfastError> {
   const context = await findOperation(draft, models, write.key, write.operationId)
   if (!context) return requestFailed('An online-only write', NEVER_LEFT, write.operationId)

@@ -27,9 +27,9 @@ export interface Opening extends Pick<OpenClient, 'lifetime' | 'now' | 'emit' | 
   limits: Limits
   network: Network
   onError: OnError
-  /** Calls have begun, or ceased, to wait for a tab that holds the database and does not answer. */
+  /** Called when calls start or stop waiting for another tab that holds the database and does not answer. */
   onBlocked(isBlocked: boolean): void
-  /** Another tab has signed the account out, or has migrated the data past this code. */
+  /** Called when another tab has signed the account out, or has migrated the data to a version newer than this code. */
   onFenced(reason: HoldfastError): void
 }
 
@@ -46,7 +46,7 @@ export async function openClient(opening: Opening): Promise<OpenClient> {
   }
 }
 
-/** A logout that is under way elsewhere erases the files. Then this opens the new, empty ones. */
+/** Opens the database. If another tab is logging out, this waits until the files are erased and then opens new ones. */
 async function connect({ options: { store, account }, onBlocked }: Opening): Promise<Connection> {
   for (let isLastTry = false; ; isLastTry = true) {
     let connection: Connection | undefined

@@ -4,7 +4,7 @@ import type { Plugin } from './plugin-port.js'
 
 /** What `createClient` takes. */
 export interface ClientOptions<Collections> {
-  /** Every stored byte, lock and request is scoped to it. Put the tenant in it too. */
+  /** The account that all stored data, locks and requests belong to. If the app has tenants, include the tenant. */
   account: string
   store: Store
   collections: Collections

@@ -23,7 +23,7 @@ const STATUSES: unknown[] = ['pending', 'waiting-auth', 'conflict', 'permanent-f
 
 export const operationsReader: OutboxReader<Operation> = ({ journal, models, now }, query) => {
   const statement = selectOperations(filterOf(query))
-  // An operation's text is its entry and, on a line of its own, the reason that it is held back.
+  // Each text is the operation's `entry`, and on a second line the reason why it is held back, if there is one.
   const decoder = new Decoder((text) => {
     const [entry = '', reason] = text.split('\n')
     return operationOf(listedOperationOf(models, entry), reason ? (JSON.parse(reason) as AttemptError) : undefined)
@@ -50,7 +50,7 @@ export const problemsReader: OutboxReader<Problem> = ({ journal, models }, query
   }
 }
 
-/** Emits on a real change only, and keeps the identity of the items that have not changed. */
+/** Emits the list whenever it changes. Items that have not changed stay the same objects. */
 export function watchOutbox<T>(
   opened: OutboxContext,
   reader: OutboxReader<T>,

@@ -28,9 +28,12 @@ export interface Outbox {
   ): Promise<void>
   /** Sends a failed operation again, with corrected fields if given. */
   retry(operation: Operation, change?: object): Promise<void>
-  /** Drops it, and whatever cannot be sent without it. One in flight cannot be dropped. */
+  /** Drops the operation and those that cannot be sent without it. An operation in flight cannot be dropped. */
   discard(operation: Operation): Promise<void>
-  /** For an unknown outcome, 'mine' repeats the same request and { adopt } names the row that the server made. */
+  /**
+   * Resolves a conflict. For an unknown outcome, 'mine' repeats the same request and `{ adopt }` names the row that the
+   * server made.
+   */
   resolve(operation: Operation, choice: 'mine' | 'theirs' | { data: object } | { adopt: ServerId }): Promise<void>
 }
 

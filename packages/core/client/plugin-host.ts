@@ -6,7 +6,7 @@ import type { Extension, Plugin } from './plugin-port.js'
 /** Reports what a plugin threw. */
 export type PluginFailed = (plugin: Plugin, error: unknown) => void
 
-/** A plugin that throws here is reported once, and hears no more. */
+/** Passes every event to the plugins' `observe`. A plugin that throws is reported once, and gets no more events. */
 export function feedPlugins(events$: Observable<SyncEvent>, plugins: Plugin[], failed: PluginFailed): void {
   for (const plugin of plugins.filter(({ observe }) => observe)) {
     events$

@@ -13,7 +13,7 @@ export interface Extension {
   onEnd(cleanUp: (data: 'kept' | 'erased') => void | Promise<void>): void
 }
 
-/** Adds to a client. One that throws is reported on `events$`, and never changes a write's fate. */
+/** Extends a client. If a plugin throws, that is reported on `events$` and does not change a write's outcome. */
 export interface Plugin {
   name: string
   /** Wraps the transport. The first plugin in the list is outermost. */

@@ -38,7 +38,7 @@ export interface ClientStatus {
   syncing: boolean
   counts: Record<Exclude<SyncStatus, 'confirmed'>, number>
   oldestPendingAt?: number
-  /** Why nothing moves, if so. 'other-tab': a tab that holds the database does not answer. */
+  /** Why no writes are being sent, if they are held up. 'other-tab': a tab that holds the database does not answer. */
   waitingFor?: WaitingFor
   collections: Record<string, { refreshing: boolean; lastSyncedAt?: number; error?: HoldfastError }>
 }
@@ -53,8 +53,8 @@ export function watchStatus(opened: StatusContext): Observable<ClientStatus> {
 }
 
 /**
- * While another tab blocks the database, nothing can be read from it. So this adds that fact to the last status, or to
- * an empty one if the client has not been able to open.
+ * Sets `waitingFor: 'other-tab'` while another tab blocks the database. No status can be read then, so the last one is
+ * reused, or an empty one if the client has not opened yet.
  */
 export function withBlocking(
   status$: Observable<ClientStatus>,

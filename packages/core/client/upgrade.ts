@@ -23,6 +23,7 @@ import {
   type StoredRow,
 } from '../storage/index.js'
 
+/** Throws `storage-newer` if a newer version of the app has migrated any collection's data. */
 export function refuseNewerData(models: Models, { versions = {} }: Fence): void {
   for (const [name, version] of Object.entries(versions)) {
     if (version <= (models.get(name)?.migrations.length ?? version)) continue
@@ -62,7 +63,9 @@ export async function upgrade(draft: Draft, models: Models, emit: Emit): Promise
   for (const name of unwanted) draft.run('settings', dropIndex(name))
 }
 
-/** A migration may rename fields and change values, so what was noted of them no longer holds. */
+/**
+ * The copy's notes without `history` and `sent`, which a migration makes wrong by renaming fields or changing values.
+ */
 function notesWithoutFields({ notes }: ServerCopy): CopyNotes | undefined {
   return notes && { ...notes, history: undefined, sent: undefined }
 }
@@ -72,7 +75,10 @@ async function migrate(draft: Draft, model: Model, from: number): Promise<void> 
   const lift = (data: JsonObject): Promise<JsonObject> =>
     model.shape.fromJson(steps.reduce<unknown>((old, step) => step(old), structuredClone(data)))
 
-  /** A step takes a whole row, so an update is lifted as the row before it and the row after it. */
+  /**
+   * A migration step takes a whole row. So an update is migrated as the rows before and after it, which are then
+   * compared.
+   */
   async function liftChange({ kind, change }: StoredOperation): Promise<Change> {
     const base = change.base && (await lift(change.base))
     if (kind === 'create') return { ...change, base, payload: await lift(change.payload) }

@@ -3,7 +3,7 @@ import { ASKED_TO_WAIT } from '../http/index.js'
 import type { SqlRow } from '../model/index.js'
 import { HOLD, holdEnd, parseDocument, selectDocument, textOf, UNREACHABLE } from '../storage/index.js'
 
-/** Why nothing moves. 'other-tab': a tab that holds the database does not answer. */
+/** Why no writes are being sent. 'other-tab': a tab that holds the database does not answer. */
 export type WaitingFor = 'network' | 'server' | 'retry-after' | 'sign-in' | 'other-tab'
 
 const NO_NETWORK = { category: 'network', message: 'The server could not be reached.' } as const
@@ -17,7 +17,7 @@ export function obstacleIn([hold, unreachable]: SqlRow[][], now: number): Attemp
   return reason === true ? NO_NETWORK : reason
 }
 
-/** A captive portal is the network's doing, and a timeout most often the server's. */
+/** Says what the client waits for after an error. A captive portal counts as 'network', and a timeout as 'server'. */
 export function waitingAfter(category: ErrorCategory): WaitingFor {
   return category === 'network' || category === 'intercepted' ? 'network' : 'server'
 }

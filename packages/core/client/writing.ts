@@ -7,7 +7,10 @@ import type { OpenClient } from './open-client.js'
 export interface Write {
   key: Key
   operationId: string
-  /** The first status other than 'pending'; a folded write follows the one it joined. Rejects only on close. */
+  /**
+   * Resolves to the write's first status other than 'pending'. A write that was folded into another shares its outcome.
+   * Rejects only if the client closes.
+   */
   outcome(): Promise<Outcome>
 }
 
@@ -37,7 +40,9 @@ export function commitWrites(
   )
 }
 
-/** Apart from `commitWrites`, so that a write which the app keeps does not keep its draft alive. */
+/**
+ * Builds a `Write`. This is a separate function so that the closure, which the app may keep, does not retain the draft.
+ */
 export function writeOf(key: Key, operationId: string, cell: OutcomeCell): Write {
   return { key, operationId, outcome: () => outcomeOf(cell) }
 }

@@ -6,7 +6,7 @@ import type { Plugin } from '../plugin-port.js'
 import { isLeading$ } from './leading.js'
 
 interface DoorbellOptions {
-  /** Default: all. */
+  /** The collections to pull. Default: all. */
   collections?: string[]
   params?: Params
   /**
@@ -17,8 +17,9 @@ interface DoorbellOptions {
 }
 
 /**
- * Pulls whenever `rings$` emits: server-sent events, a WebSocket, a push. What it emits is ignored, so a lost or
- * forged ring can do no harm. A ring during a pull causes one more. If `rings$` fails, it is subscribed to again.
+ * Pulls whenever `rings$` emits, for example on a server-sent event, a WebSocket message or a push. The emitted value
+ * is ignored, so a lost or forged message cannot corrupt data. An emission during a pull causes one more pull. If
+ * `rings$` fails, it is subscribed to again.
  */
 export function doorbell(
   rings$: Observable<unknown>,
@@ -46,14 +47,17 @@ export function doorbell(
   }
 }
 
-/** A tab that takes over also rings once, since nobody was listening while the lead moved. */
+/**
+ * Passes on `rings$` while this tab is the leader. A tab that takes over also emits once, since no tab was listening
+ * during the change.
+ */
 function whileLeading(client: AnyClient, rings$: Observable<unknown>): Observable<unknown> {
   return isLeading$(client).pipe(
     switchMap((isLeading, changes) => (!isLeading ? EMPTY : changes > 0 ? rings$.pipe(startWith(undefined)) : rings$)),
   )
 }
 
-/** Node and workers have no page. */
+/** Emits when the page becomes visible. It never emits in Node or in a worker, which have no page. */
 function becomingVisible(): Observable<unknown> {
   const page: Document | undefined = globalThis.document
   return page ? fromEvent(page, 'visibilitychange').pipe(filter(() => !page.hidden)) : EMPTY

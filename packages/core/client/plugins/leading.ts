@@ -3,7 +3,10 @@ import type { AnyClient } from '../client.js'
 
 const leads = new WeakMap<AnyClient, Observable<boolean>>()
 
-/** Call it as the client is made. It may come to lead before its plugins start, and they would miss that event. */
+/**
+ * Starts tracking whether the client is the leader. Call this when the client is created, because it may become the
+ * leader before its plugins start.
+ */
 export function followLead(client: AnyClient): void {
   const isLeading$ = new BehaviorSubject(false)
   const changes$ = client.events$.pipe(filter((event) => event.type === 'lead-changed'))

@@ -27,7 +27,10 @@ export interface MetricsPlugin extends Plugin {
   snapshot(): Metrics
 }
 
-/** Answers how long the queue has waited, where it is stuck and how old the data is. Give it the client's `now`. */
+/**
+ * A plugin that measures how long the outbox has waited, why it is stuck and how old the data is. If the client has a
+ * custom `now`, pass the same one.
+ */
 export function metrics({ now = Date.now }: { now?: () => number } = {}): MetricsPlugin {
   let figures = noFigures()
   let status: ClientStatus | undefined
@@ -42,7 +45,7 @@ export function metrics({ now = Date.now }: { now?: () => number } = {}): Metric
         next(latest) {
           status = latest
         },
-        // The app hears of it from its own calls.
+        // The app gets this error from its own calls.
         error() {},
       })
       return (reason) => {
