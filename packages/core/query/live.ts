@@ -1,8 +1,8 @@
 import { Observable } from 'rxjs'
 
 /**
- * Reads now, and again after each change that `matters`. Changes during a read cause one more, whatever they are,
- * since `matters` may depend on the result that is not in yet.
+ * Emits the result of `read` now, and again after each change for which `matters` is true. Any change during a read
+ * causes one more read, because `matters` may depend on the result that has not arrived yet.
  */
 export function live<Change, T>(
   sources: Observable<Change>[],
@@ -33,18 +33,18 @@ export function live<Change, T>(
   })
 }
 
-/** Decodes results that come as texts, and hands back the same object for the same text as last time. */
+/** Decodes result texts. A text that is the same as last time gives the same object. */
 export class Decoder<T> {
   readonly #decode: (text: string) => T | undefined
   #known = new Map<string, T | undefined>()
   #last: T[] | undefined
 
-  /** A text that `decode` makes nothing of is left out. */
+  /** If `decode` returns `undefined` for a text, that text is left out of the result. */
   constructor(decode: (text: string) => T | undefined) {
     this.#decode = decode
   }
 
-  /** The very same array, if nothing in it has changed. */
+  /** Decodes the texts. If nothing has changed, it returns the same array object as last time. */
   decodeAll(texts: string[]): T[] {
     this.#known = new Map(texts.map((text) => [text, this.#known.get(text) ?? this.#decode(text)]))
     const items = texts.map((text) => this.#known.get(text)).filter((item) => item !== undefined)

@@ -5,7 +5,7 @@ import { type Condition, isQueryableField, type Selection } from './query.js'
 const COMPARISONS = { in: 'IS', ne: 'IS NOT', gt: '>', gte: '>=', lt: '<', lte: '<=' }
 const INDEX_PREFIX = 'declared '
 
-/** A visible row as one text. While the text is the same, so is the row. */
+/** SQL for a visible row as one JSON text. Comparing two such texts shows whether the row has changed. */
 export const VISIBLE_ROW = raw(`json_array(key, id, status, operation_id,
   CASE WHEN instr(copy, '"overwrittenAt"') THEN
     (SELECT max(value ->> '$[1].overwrittenAt') FROM json_each(copy, '$.notes.history')) END,
@@ -15,7 +15,9 @@ export function visibleIn(collection: string, conditions: Condition[]): Sql {
   return all([inCollection(collection), raw('data IS NOT NULL'), ...conditions.map(conditionSql)])
 }
 
-/** Ties fall the same way as the last field, so that an index can give the whole order. */
+/**
+ * The terms of an ORDER BY. Ties are broken in the direction of the last field, so that an index can give the order.
+ */
 export function orderSql(order: Selection['order'], ties: Sql = raw(`seq ${order.at(-1)?.[1] ?? 'asc'}`)): Sql {
   return join([...order.map(([field, direction]) => sql`${fieldOf(field)} ${raw(direction)}`), ties], ', ')
 }
@@ -32,7 +34,9 @@ export function selectRow(collection: string, which: Key | { id: ServerId }): Sq
   return sql`SELECT ${VISIBLE_ROW} FROM rows WHERE ${where} AND data IS NOT NULL`
 }
 
-/** The rows whose fields equal the parameters of the same names. With `orLacking`, a field that a row lacks counts. */
+/**
+ * Matches the rows whose fields equal the parameters of the same names. With `orLacking`, a missing field matches too.
+ */
 export function havingParams(params: Params, orLacking: boolean): Sql {
   return all(
     Object.entries(params).map(([field, value = null]) => {
@@ -51,7 +55,10 @@ function conditionSql({ field, operator, values }: Condition): Sql {
 
 export const SELECT_DECLARED_INDEXES = sql`SELECT name FROM sqlite_master WHERE type = 'index' AND name LIKE ${`${INDEX_PREFIX}%`}`
 
-/** The name says what the index is, so a changed declaration is another index. SQLite ignores a name's case. */
+/**
+ * An index's name encodes its fields, so a changed declaration is a new index. Capital letters are escaped, because
+ * SQLite ignores case in names.
+ */
 export function indexName(collection: string, fields: string[]): string {
   return INDEX_PREFIX + JSON.stringify([collection, ...fields]).replace(/[A-Z^]/g, '^$&')
 }

@@ -24,11 +24,15 @@ export interface Selection {
   limit?: number
 }
 
-/** SQLite's JSON paths cannot spell these. */
+/**
+ * Whether a query can name this field. SQLite's JSON paths cannot hold quotes, backslashes, control characters or lone
+ * surrogates.
+ */
 export function isQueryableField(field: unknown): field is string {
   return typeof field === 'string' && /^[^"\\\p{Cc}\p{Cs}]+$/u.test(field)
 }
 
+/** Checks a query and turns it into a `Selection`. Throws `invalid-data` if it is malformed. */
 export function selectionOf(
   model: Model,
   { where = {}, orderBy = {}, limit }: Query<Record<string, unknown>> = {},
@@ -66,7 +70,9 @@ function isOperators(test: unknown): test is Record<string, unknown> {
   return isPlainObject(test) && Object.keys(test).every((name) => OPERATORS.includes(name as Condition['operator']))
 }
 
-/** False only if the row surely fails the conditions: where SQLite's rules are subtle, it may match. */
+/**
+ * Returns false only if the row certainly fails the conditions. Where SQLite's comparison rules are subtle, it is true.
+ */
 export function mayMatch(conditions: Condition[], data: Record<string, Json>): boolean {
   return conditions.every(({ field, operator, values }) => {
     const own = data[field] ?? null

@@ -15,14 +15,15 @@ export class RowDecoder {
     this.#model = model
   }
 
-  /** The very same array, if nothing in it has changed. */
+  /** Decodes the texts. If nothing has changed, it returns the same array object as last time. */
   decodeAll(texts: string[]): Row<unknown>[] {
     return this.#decoder.decodeAll(texts)
   }
 
   /**
-   * An older release stored unsent edits on top of a pulled copy without checking the mix. This replays the rows that
-   * were left out, and reports those that it does not help. It tells whether there is a reason to read again.
+   * A database from an older release may hold invalid rows: unsent edits replayed on a pulled copy without a check.
+   * This replays the rows that the schema refused, and reports those that stay invalid. Returns whether any was
+   * repaired, in which case the caller should read again.
    */
   async repair(): Promise<boolean> {
     const [model, refused] = [this.#model, this.#refused]
@@ -32,7 +33,7 @@ export class RowDecoder {
       const rows = await Promise.all([...refused.keys()].map((key) => draft.row(key)))
       return rows.flatMap((row) => (row && replayIfInvalid(draft, model, row) ? [row.key] : []))
     }
-    // On a full disk, the query still gives the other rows.
+    // If the repair cannot be stored, as on a full disk, the query still returns the other rows.
     const repaired = await this.#journal.write(replay, [...refused.keys()]).catch((): Key[] => [])
     for (const [key, error] of refused) if (!repaired.includes(key)) model.report(error, 'schema')
     return repaired.length > 0

@@ -31,7 +31,7 @@ export function sourceOfRow(model: Model, which: RowAddress): RowSource {
   }
   return {
     statement: () => selectRow(model.name, which),
-    // A key may be an alias, so while it shows nothing, any row may be its row.
+    // The key may be an alias, so until a row is found, any changed row could be the one.
     mayEnter: (row) => typeof which === 'string' || isSameId(row.id, which.id),
   }
 }
@@ -42,7 +42,7 @@ export async function readRows(journal: Journal, source: RowSource, decoder: Row
   return (await decoder.repair()) ? readRows(journal, source, decoder) : decoded
 }
 
-/** Emits on a real change only. A commit of our own that cannot touch the result causes no read at all. */
+/** Emits the rows whenever they change. A commit of this tab that cannot affect the result causes no read. */
 export function watchRows(
   journal: Journal,
   model: Model,
@@ -73,7 +73,7 @@ export function textsOf(rows: SqlRow[] = []): string[] {
   return rows.map(({ row }) => String(row))
 }
 
-/** Rows refer to their target's own key, so a condition that names it by an alias must do so too. */
+/** Replaces aliases in the conditions with the rows' own keys, because reference fields store only those. */
 export async function withoutAliases(journal: Journal, { refs }: Model, conditions: Condition[]): Promise<Condition[]> {
   const keys = conditions.flatMap(({ field, values }) =>
     refs.has(field) ? values.filter((value) => typeof value === 'string') : [],
