@@ -6,7 +6,7 @@ import type { Listing, PullRun } from './pull-run.js'
 /** A row that exists but is not listed, such as an archived one, is read again only this often. */
 const CHECK_EVERY_MS = 24 * 60 * 60 * 1000
 
-/** Deals with the stored rows that a complete listing did not mention, as the remote's `unlisted` says. */
+/** Removes, reads or keeps the stored rows that a complete listing did not include, as `remote.unlisted` says. */
 export async function checkAbsentRows(run: PullRun, listing: Listing): Promise<void> {
   const { journal } = run.services
   const { model, params } = run.scope
@@ -22,7 +22,8 @@ async function removeOrCheck({ services, scope, reader }: PullRun, listing: List
   const { journal, now } = services
   const { model, params, full } = scope
   const removes = model.remote.unlisted === 'remove' && !listing.isUnsure
-  // A listing says something only about the rows that it should have had. After an expired cursor, any may be gone.
+  // Only rows that match the listing's parameters count as absent. After an expired cursor any row may have been
+  // deleted, so rows that lack a parameter's field count too.
   const expected = havingParams(params, listing.isRelisting)
   const isDue = full || removes || listing.isRelisting ? [] : [notCheckedBetween(now() - CHECK_EVERY_MS, now())]
   const [rows = []] = await journal.read(selectUnheard(model.name, listing.startStamp, all([expected, ...isDue])))

@@ -12,10 +12,12 @@ export class Agenda {
   readonly #alarm: Alarm
   readonly #now: () => number
   readonly #appointments = new Map<string, Appointment>()
-  /** The time that the alarm is set for. When it rings, all up to that time is due, whatever the clock says. */
+  /**
+   * The time that the alarm is set for. When it fires, every task up to this time is due, even if the clock is behind.
+   */
   #setFor = 0
 
-  /** `onHint` is called when the device seems to be back online, or the app in front. */
+  /** `onHint` is called when the device seems to be online again, or the app becomes visible. */
   constructor({ scheduler, account, now }: Pick<PullContext, 'scheduler' | 'account' | 'now'>, onHint: () => void) {
     this.#now = now
     this.#alarm = scheduler.start((reason) => (reason === 'due' ? this.#ring() : onHint()), { account, job: 'pull' })
@@ -27,7 +29,7 @@ export class Agenda {
 
   /** Runs `task` after the delay, in place of any task of that name. Without a delay, it only removes that task. */
   set(name: string, delayMs: number | undefined, task: () => Promise<unknown>): void {
-    // A pull that fails shows that in the client's status, so nobody has to be told here.
+    // A failed pull shows in the client's status, so the rejection is ignored here.
     const quietly = (): unknown => task().catch(() => {})
     if (delayMs === undefined) this.#appointments.delete(name)
     else this.#appointments.set(name, { dueAt: this.#now() + delayMs, delayMs, task: quietly })

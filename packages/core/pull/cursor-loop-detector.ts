@@ -1,7 +1,7 @@
 import { type Emit, HoldfastError } from '../model/index.js'
 import type { Page } from './reader.js'
 
-/** A list may have some empty pages, as when a filter runs after the paging. But it must not go on for ever. */
+/** A list may have some empty pages, as when the server filters after paging. This many in a row is an error. */
 const MAX_EMPTY_PAGES = 100
 
 /** Follows the pages of one listing or feed, and throws if they will never end. */
@@ -17,10 +17,14 @@ export class CursorLoopDetector {
     this.#emit = emit
   }
 
-  /** Call it before going from the page at `cursor` on to `onward`. `undefined` as `onward` is the end of the list. */
+  /**
+   * Call this before moving from the page at `cursor` to the cursor `onward`, which is `undefined` at the end of the
+   * list. It throws if the paging is in a loop.
+   */
   check(cursor: string | undefined, page: Page, onward: string | undefined): void {
     if (onward === undefined) return
-    // A server that ignores its paging parameter sends one page for ever, while a counted cursor still advances.
+    // A server that ignores the paging parameter sends the same page for ever, while a page number or offset still
+    // advances.
     const isSamePage = page.items.length > 0 && !page.more && idsOf(page) === this.#lastIds
     if (onward === cursor || this.#cursors.has(onward) || isSamePage) throw this.stuck()
     if (!isEmpty(page) || this.#emptyPages + 1 < MAX_EMPTY_PAGES) return
@@ -28,7 +32,7 @@ export class CursorLoopDetector {
     throw new HoldfastError('limit-exceeded', message)
   }
 
-  /** Call it once the page is stored. */
+  /** Records a page. Call this once the page is stored. */
   add(cursor: string | undefined, page: Page): void {
     this.#cursors.add(cursor)
     this.#lastIds = idsOf(page)

@@ -22,7 +22,7 @@ export async function followFeed(run: PullRun): Promise<boolean> {
   }
 }
 
-/** Call it once the listing has made up for an expired cursor. The feed then starts from its beginning. */
+/** Restarts the feed from its beginning. Call this after the full listing that follows an expired cursor. */
 export async function restartFeed(run: PullRun): Promise<void> {
   run.hasRelisted = true
   await run.services.journal.write((draft) => moveCursor(draft, run, undefined, undefined))
@@ -47,7 +47,7 @@ async function stateOf({ services, scope }: PullRun): Promise<FeedState> {
   return (await services.journal.inspect((draft) => draft.document(feedState(scope.model.name, scope.params)))) ?? {}
 }
 
-/** Another tab may be following the same feed. If it has moved the cursor meanwhile, its cursor stands. */
+/** Moves the feed's cursor, unless another tab that follows the same feed has already moved it away from `from`. */
 async function moveCursor(
   draft: Draft,
   { scope }: PullRun,

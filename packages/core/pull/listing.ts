@@ -18,14 +18,15 @@ export async function listAll(run: PullRun, isRelisting: boolean): Promise<Listi
   try {
     return await listFrom(run, resumed, !!stored, isRelisting)
   } catch (error) {
-    // Not every server says 410 when a cursor has become too old.
+    // Some servers refuse an old cursor with another status than 410, so any refusal of a resumed listing starts it
+    // again.
     const isRefused = error instanceof HoldfastError && error.code === 'request-failed' && !run.isTransient(error)
     if (error instanceof CursorExpired || (resumed && isRefused)) return listFrom(run, undefined, true, isRelisting)
     throw error
   }
 }
 
-/** The pages after the first come first, and then those before it. */
+/** Fetches the first page, then the pages after it, and then any pages before it. */
 async function listFrom(
   run: PullRun,
   resumed: ListingProgress | undefined,
@@ -51,13 +52,13 @@ async function listFrom(
       next: backwards ? undefined : page.next,
       previous: backwards || isFirst ? page.previous : progress.previous,
     }
-    // A list of one page is as quickly fetched again.
+    // Progress is stored only if there is more than one page, since a single page is cheap to fetch again.
     isStored ||= (next.next ?? next.previous) !== undefined
     const skipped = await run.store(
       page,
       isStored ? (draft) => draft.putDocument(listingProgress(model.name, params), next) : undefined,
     )
-    // The row of an item that was skipped looks as if it had not been listed.
+    // A skipped item's row looks unlisted although it exists, so the listing must not remove rows.
     hasSkipped ||= skipped > 0
     loops.check(cursor, page, onward)
     loops.add(cursor, page)

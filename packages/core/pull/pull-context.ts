@@ -24,6 +24,6 @@ export interface PullContext {
 export interface PullScope {
   model: Model
   params: Params
-  /** List every page although there is a feed, and read each absent row however recently it was read. */
+  /** List every page even if there is a feed, and read each unlisted row even if it was checked recently. */
   full: boolean
 }

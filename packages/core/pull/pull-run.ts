@@ -11,7 +11,7 @@ import type { PullContext, PullScope } from './pull-context.js'
 import { type Page, Reader } from './reader.js'
 import { countKept, type Skipped, skippedError } from './skipped.js'
 
-/** One run of a pull, from the moment it gets its slot: what its steps share, and the record of how it ended. */
+/** One run of a pull, from when it gets a slot. It holds the state that the steps share, and records the result. */
 export class PullRun {
   readonly services: PullContext
   readonly scope: PullScope
@@ -20,7 +20,7 @@ export class PullRun {
   readonly #startedAt = performance.now()
   /** The listing whose absent rows are still to be checked. */
   listing: Listing | undefined
-  /** When the oldest page of this run's data was fetched, if that was in an earlier run. */
+  /** If this run resumed an earlier listing: the time at which that listing started. */
   resumedFrom: number | undefined
   hasRelisted = false
   #items = 0
@@ -80,10 +80,11 @@ export class PullRun {
       const document = collectionState(model.name)
       draft.putDocument(document, { ...(await draft.document(document)), isPulled: true, error: storedError(error) })
       if (wasAsked) await this.#noteAsked(draft)
-      // What the parameters name is gone, so its feed is followed no more.
+      // The resource that the parameters name no longer exists, so stop following its feed.
       if (error.code === 'not-found' || error.httpStatus === 404)
         draft.putDocument(feedState(model.name, params), undefined)
-      // A listing goes on where it stopped only if waiting can help. Otherwise the next pull starts from the first page.
+      // Keep the listing's progress only if a later retry may succeed. Otherwise the next pull starts from the first
+      // page.
       const hasFailedRow =
         !!this.listing && !!error.httpStatus && !this.services.gateway.heldUntil() && error.httpStatus !== 429
       if (!this.isTransient(error) || hasFailedRow) draft.putDocument(listingProgress(model.name, params), undefined)
@@ -113,10 +114,13 @@ export class PullRun {
 
 /** A listing that has stored its last page. */
 export interface Listing extends ListingProgress {
-  /** It may have skipped rows, or was of rows that the parameters cannot tell, so its silence removes nothing. */
+  /**
+   * An unlisted row may still exist, so none is removed without a read. Set if the listing was resumed, can shift,
+   * skipped items or follows an expired cursor.
+   */
   isUnsure: boolean
-  /** It makes up for a feed whose cursor has expired. */
+  /** The listing replaces the changes that were missed because the feed's cursor expired. */
   isRelisting: boolean
-  /** Its progress is stored, and has to be removed. */
+  /** The listing's progress is in the database, and must be removed when the pull ends. */
   isStored: boolean
 }

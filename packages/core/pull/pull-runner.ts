@@ -15,7 +15,7 @@ interface PullRunnerOptions {
   slots: LimitFunction
   /** Runs before the first request of each run. */
   prepare(): Promise<void>
-  /** Asks for another `pull` after this delay. `undefined` withdraws that. */
+  /** Asks for another `pull` after this delay. `undefined` cancels the request. */
   schedule(delayMs: number | undefined): void
   onChange(): void
 }
@@ -32,7 +32,7 @@ export class PullRunner {
   readonly scope: PullScope
   readonly #options: PullRunnerOptions
   readonly #actor: Actor<typeof pullMachine>
-  /** Those who wait for the run that is under way or queued, and those who wait for the one after it. */
+  /** `#callers` wait for the current or queued run, and `#nextCallers` for the run after it. */
   #callers = new Set<Caller>()
   #nextCallers = new Set<Caller>()
   /** Aborting it gives up the slot, or the place in the queue. */
@@ -63,7 +63,7 @@ export class PullRunner {
     })
   }
 
-  /** It is running, or waiting for its turn. */
+  /** Whether the pull is running or waiting for a slot. */
   get isActive(): boolean {
     return !this.isIdle && !this.#actor.getSnapshot().matches('backingOff')
   }

@@ -13,17 +13,20 @@ export interface PullOptions {
   params?: Params
   /** List every page although there is a change feed, and read each row that the list lacks. */
   full?: boolean
-  /** Do not join a pull that is under way, which may have missed something, but follow it with one more. */
+  /** Do not join a pull that is already running, since it may have missed a change. Run one more after it. */
   fresh?: boolean
   signal?: AbortSignal
 }
 
-/** Each search is a pull of its own, so the client repeats only this many of the app's latest pulls by itself. */
+/**
+ * How many of the app's latest pulls the client repeats automatically. Each search is a separate pull, so a limit is
+ * needed.
+ */
 const MAX_REMEMBERED = 20
 /** A row is stale after a read that lagged or failed. It is read again this much later, to let the server catch up. */
 const REREAD_MS = 10_000
 
-/** Keeps one pull machine for each collection and set of parameters, and starts the pulls that nobody has to ask for. */
+/** Keeps one pull machine for each collection and set of parameters, and starts the automatic pulls. */
 export class Puller {
   /** Emits when a pull has started or ended. */
   readonly activity$ = new Subject<void>()
@@ -35,7 +38,7 @@ export class Puller {
   readonly #remembered = new Map<string, PullScope>()
   /** The names of the feeds that the client last chose to follow by itself. */
   #followed = new Set<string>()
-  /** The schema cannot change while the app runs, so a collection's kept items are tried again only once. */
+  /** Each collection's `retryKept` call. It runs only once, because the schema cannot change while the app runs. */
   readonly #keptRetries = new Map<Model, Promise<void>>()
 
   constructor(services: PullContext) {
@@ -81,7 +84,10 @@ export class Puller {
     return abortable(this.#pullAll([], { signal, fresh: true }), signal)
   }
 
-  /** After a reconnection, a return to the foreground or a sign-in. A `full` pull stays full only if it had failed. */
+  /**
+   * Repeats the remembered pulls after a reconnection, a return to the foreground or a sign-in. A `full` pull is
+   * repeated as full only if it is waiting for a retry.
+   */
   #refreshAll(): Promise<void> {
     const wanted = [...this.#remembered.values()]
     return this.#pullAll(
@@ -90,7 +96,10 @@ export class Puller {
     )
   }
 
-  /** Pulls these scopes and the feeds. A pull ends by reading its collection's stale rows, and the others are read too. */
+  /**
+   * Pulls the `wanted` scopes and the feeds. Each pull ends by reading its collection's stale rows. The stale rows of
+   * the other collections are read here.
+   */
   async #pullAll(wanted: PullScope[], options: Pick<PullOptions, 'fresh' | 'signal'>): Promise<void> {
     const feeds = await this.#feeds()
     this.#followed = new Set(feeds.map(nameOf))
@@ -105,7 +114,10 @@ export class Puller {
     await Promise.allSettled(others.map((model) => new Reader(this.#services, model, lifetime).rereadStale()))
   }
 
-  /** The feeds with parameters that the app asked for last, and each collection's plain feed unless it has only those. */
+  /**
+   * The feeds to follow automatically: the latest ones with parameters that the app asked for, and each collection's
+   * feed without parameters, unless the app has only pulled that collection with parameters.
+   */
   async #feeds(): Promise<PullScope[]> {
     const models = [...this.#services.models.values()].filter(({ remote }) => remote.hasFeed)
     if (models.length === 0) return []
@@ -156,7 +168,7 @@ export class Puller {
     return runner
   }
 
-  /** A machine is kept only while it runs, or while the client still means to try it again. */
+  /** Removes a runner, unless it is active or is backing off for a pull that is still remembered or followed. */
   #dropIfUnwanted(name: string): void {
     const runner = this.#runners.get(name)
     if (!runner || runner.isActive || (!runner.isIdle && (this.#remembered.has(name) || this.#followed.has(name))))

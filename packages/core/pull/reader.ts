@@ -102,7 +102,10 @@ export class Reader {
     return count
   }
 
-  /** Reads one row and stores what it shows. Returns the reason if the server refuses to show it, or it is invalid. */
+  /**
+   * Reads one row and stores the result. Returns an error if the server refuses the read or the response is unusable,
+   * and throws for other failures, such as a network error.
+   */
   async readOne(id: ServerId, finish?: Finish): Promise<HoldfastError | undefined> {
     const reading = await this.#inSlot(() => readRow(this.#services, this.#model, id, this.#signal))
     const { found, stamp, fault, reply } = reading
@@ -125,14 +128,17 @@ export class Reader {
         if (failure) this.#skip(failure)
       }
     }
-    // An answer that is on its way when another request fails is still stored, so that it need not be asked for again.
+    // Wait for all loops even if one fails, so that responses in flight are stored and need not be requested again.
     const loops = await Promise.allSettled(
       Array.from({ length: Math.min(this.#services.concurrency, ids.length) }, readOn),
     )
     for (const loop of loops) if (loop.status === 'rejected') throw loop.reason
   }
 
-  /** Reads the rows whose copies may be out of date, as when an answer lagged or crossed with another. */
+  /**
+   * Reads the collection's stale rows again. A row becomes stale when a read lags or overlaps another request, for
+   * example.
+   */
   async rereadStale(): Promise<void> {
     const [rows = []] = await this.#services.journal.read(selectStaleIds(this.#model.name))
     await this.readEach(rows.map(({ id }) => id as ServerId))
@@ -142,7 +148,7 @@ export class Reader {
     const model = this.#model
     const { bigIntegers } = answer
     const { items: raws, deleted = [], ...cursors } = pageOf(model, answer, intent)
-    // An item that comes twice stands in its first place, with its last content.
+    // An item that appears twice keeps its first position and its last content.
     const items = new Map<string, Item>()
     const unusable: SkippedItem[] = []
     for (const raw of raws) {

@@ -27,7 +27,9 @@ export function skippedError(emit: Emit, { name }: Model, { count, reason }: Ski
   )
 }
 
-/** A change feed brings each change once, so an item that is skipped is kept for a later release of the app. */
+/**
+ * Stores skipped items as they came. A feed sends each change only once, and a later release may be able to read them.
+ */
 export function keepSkipped(draft: Draft, { name }: Model, skipped: SkippedItem[], stamp: number): void {
   for (const { error, ...item } of skipped)
     draft.putDocument(keptItem(name, item), { ...item, stamp, message: error.message })
