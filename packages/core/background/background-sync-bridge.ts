@@ -7,7 +7,7 @@ import type { Courier, Handover, HandoverOutbox, Scheduler } from '../model/inde
 export class BackgroundSyncBridge implements Handover {
   readonly #outbox: HandoverOutbox
   readonly #courier: Courier | undefined
-  /** It starts as true, because an earlier page may have handed operations over. */
+  /** Whether the courier may hold operations. It starts as true, because an earlier page may have handed some over. */
   #mayHoldParcels = true
   #handoversUnderWay = 0
   #isHandoverQueued = false
@@ -22,7 +22,7 @@ export class BackgroundSyncBridge implements Handover {
     return this.#mayHoldParcels || this.#handoversUnderWay > 0
   }
 
-  /** If this fails, the operations are taken back later as if the courier had tried them. */
+  /** Starts a hand-over. If it fails, the operations are later taken back as if the courier had attempted them. */
   handOver(): void {
     const courier = this.#courier
     if (!courier || this.#isHandoverQueued) return
@@ -59,7 +59,7 @@ export class BackgroundSyncBridge implements Handover {
   }
 }
 
-/** Reaches the account's courier, if the scheduler has one, from a tab that need not be the leader. */
+/** Calls `use` with the account's courier, if the scheduler has one. It works in any tab, not only the leader. */
 export async function withCourier(
   scheduler: Scheduler | undefined,
   account: string,

@@ -1,6 +1,6 @@
 import type { Scheduler } from '../model/index.js'
 
-/** Past this, a timer fires at once. */
+/** The longest delay that `setTimeout` supports. With a longer one, the timer fires at once. */
 export const MAX_TIMER_MS = 2 ** 31 - 1
 
 /** The default: sends at once, backs off on timers, and wakes when the page comes online or into view. */
