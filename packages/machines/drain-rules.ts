@@ -1,16 +1,22 @@
 import { assertEvent, assign, setup } from 'xstate'
 import { backoffMs } from './backoff.js'
 
-/** The probe is how a device notices that it is back online, so it never waits long. */
+/**
+ * Caps the backoff between probes. A probe is how a device notices that it is online again, so the wait must stay
+ * short.
+ */
 const MAX_PROBE_FAILURES = 5
 
-/** While the server is answering, this many requests for each connection are claimed ahead. */
+/** While the server is responding, up to `concurrency` times this many requests may be claimed at once. */
 const CLAIM_AHEAD = 4
 
-/** How recently the server must have answered for a request that cannot be repeated to leave. */
+/** A request that cannot be repeated safely is sent only if the server has responded within this time. */
 const ONE_CHANCE_WINDOW_MS = 2_000
 
-/** What the host observes around the machine. It sends `observed` before any other event if these have changed. */
+/**
+ * Facts from outside the machine. The host, which is the code that runs the machine, sends `observed` before any other
+ * event if they have changed.
+ */
 export interface DrainConditions {
   /** How much longer the server's Retry-After holds. */
   heldForMs?: number
@@ -18,7 +24,7 @@ export interface DrainConditions {
   mayBeOffline?: boolean
   /** A service worker may hold operations, and may be sending them. */
   isHandedOver?: boolean
-  /** Answers came whose commit failed. */
+  /** Some responses could not be committed, and are waiting in memory. */
   hasUnsavedAnswers?: boolean
 }
 
@@ -35,16 +41,16 @@ export interface DrainContext {
   wakeUp: 'none' | 'due' | 'all'
   /** The next claim makes the operations that wait for a sign-in ready. */
   resumeAuth: boolean
-  /** Someone waits for the drain to come to rest. */
+  /** A caller of `sync` is waiting for the drain to reach `resting`. */
   syncing: boolean
   /** When the server last answered in this drain. */
   heardAt?: number
-  /** The session is known to be this account's. */
+  /** The signed-in user is known to be this account. */
   identified: boolean
-  /** The app can ask whose session this is, so nothing may leave before it has. */
+  /** The app has `auth.whoami`, so nothing may be sent before it has confirmed the account. */
   needsIdentity?: boolean
   conditions?: DrainConditions
-  /** What an earlier page left with a service worker has been taken back. */
+  /** The operations that an earlier page left with a service worker have been taken back. */
   hasRecalled?: boolean
   probeFailures: number
   /** How long until there is more to do, if nothing else happens. */
@@ -53,13 +59,16 @@ export interface DrainContext {
 
 /** What one claim may take. */
 export interface ClaimOrder extends Pick<DrainContext, 'wakeUp' | 'resumeAuth' | 'heardAt' | 'identified'> {
-  /** Requests in all. */
+  /** The most requests that the claim may take. */
   limit: number
-  /** Requests that can leave at once. Only those may be unrepeatable. */
+  /** How many requests can be sent at once. A request that cannot be repeated is claimed only for such a slot. */
   freeSlots: number
-  /** If set, no request may leave yet. A claim that finds work reports that it `needs` this. */
+  /** A check that must pass before any request is sent. If the claim finds work, it reports this value as `needs`. */
   first?: 'contact' | 'identity'
-  /** When a request that cannot be repeated may leave. Outside these times, such a request `needs` contact. */
+  /**
+   * The period in which a request that cannot be repeated may be sent. Outside it, the claim reports `needs:
+   * 'contact'`.
+   */
   oneChanceWindow?: { from: number; until: number }
 }
 
@@ -104,12 +113,18 @@ function firstNeed({ conditions, heardAt, needsIdentity, identified }: DrainCont
   return needsIdentity && !identified ? 'identity' : undefined
 }
 
-/** Operations are taken back when this tab starts to lead, and after that only once the server has answered. */
+/**
+ * Whether to take operations back from the service worker. That happens when this tab becomes the leader, and after
+ * that only once the server has responded.
+ */
 export function shouldRecall({ conditions, hasRecalled, heardAt }: DrainContext): boolean {
   return !!conditions?.isHandedOver && (!hasRecalled || heardAt !== undefined)
 }
 
-/** The guards and actions that the drain machine is written in. The first eight actions are the host's to provide. */
+/**
+ * The drain machine's guards and actions. The host provides the first eight actions, and reports their results as
+ * events.
+ */
 export const drainRules = setup({
   types: {
     context: {} as DrainContext,
@@ -118,19 +133,26 @@ export const drainRules = setup({
     tags: {} as 'sending' | 'resting',
   },
   actions: {
-    /** Claims operations and starts their requests. Answers `claimed`; each request then `answered` and `settled`. */
+    /**
+     * Claims operations and starts their requests. Sends `claimed`, and then `answered` and `settled` for each request.
+     */
     claim: (_, _order: ClaimOrder) => {},
-    /** Stores the answers whose commit failed, and with `recall` takes back what was handed over. Answers `claimed`. */
+    /**
+     * Stores the responses whose commit failed. With `recall`, also takes back handed-over operations. Sends `claimed`.
+     */
     recover: (_, _params: { recall: boolean }) => {},
-    /** Moves ready operations to waiting-auth. Answers `claimed`. */
+    /** Moves ready operations to waiting-auth. Sends `claimed`. */
     park: () => {},
-    /** Sends one safe request, in place of any that is still out. Answers `reached` or `unreached`. */
+    /**
+     * Checks with a harmless GET whether the API is reachable, and cancels any earlier probe. Sends `reached`,
+     * `unreached` or `unauthorized`.
+     */
     probe: () => {},
-    /** Asks whose session this is. Answers `identified`, `unauthorized` or `unreached`. */
+    /** Checks which account is signed in. Sends `identified`, `unauthorized` or `unreached`. */
     identify: () => {},
     /** Asks for a `wake` after this delay, in place of any asked for before. */
     schedule: (_, _params: { delayMs: number | undefined }) => {},
-    /** Leaves what is ready with a service worker, if there is one. */
+    /** Hands the ready operations over to a service worker, if there is one. */
     handOver: () => {},
     /** Tells those who sent `sync` that the drain has come to rest. */
     finishSync: () => {},
@@ -181,7 +203,8 @@ export const drainRules = setup({
   guards: {
     needs: ({ event }, params: { what: ClaimReport['needs'] }) =>
       event.type === 'claimed' && event.needs === params.what,
-    // Refilling at half makes each claim, and so each commit, serve many requests.
+    // Claim again only when fewer than `concurrency` or half the ceiling are left, so that one commit serves many
+    // requests.
     shouldClaim: ({ context }) =>
       context.rescan && context.requests < Math.max(context.concurrency, ceiling(context) / 2),
     shouldRecover: ({ context }) => !!context.conditions?.hasUnsavedAnswers || shouldRecall(context),

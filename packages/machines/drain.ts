@@ -10,8 +10,8 @@ const start = { target: '#working', actions: 'noteWake' } as const
 const needs = (what: 'contact' | 'identity' | 'patience') => ({ type: 'needs', params: { what } }) as const
 
 /**
- * The loop that empties the outbox. It decides when to claim, probe, wait and stop; the host does the
- * work behind its actions and reports back with events. Claimed requests may leave only while the
+ * The loop that empties the outbox. It decides when to claim, probe, wait and stop. The host, which is the code that
+ * runs the machine, carries out its actions and reports back with events. Claimed requests may be sent only while the
  * machine has the tag `sending`.
  */
 export const drainMachine = drainRules.createMachine({
@@ -23,7 +23,7 @@ export const drainMachine = drainRules.createMachine({
     unfinished: 0,
     rescan: true,
     wakeUp: 'none',
-    // A new start may come with a new sign-in.
+    // The user may have signed in since the last drain, so the first claim resumes the operations in waiting-auth.
     resumeAuth: true,
     syncing: false,
     identified: false,
@@ -134,7 +134,7 @@ export const drainMachine = drainRules.createMachine({
               entry: 'probe',
               on: {
                 reached: { target: 'choosing', actions: 'noteContact' },
-                // The probe that is out may have left before the network came back.
+                // The probe in flight may have been sent before the network came back, so start a new one.
                 sync: { target: 'probing', reenter: true, actions: 'noteWake' },
                 hint: { target: 'probing', reenter: true, actions: 'noteWake' },
                 unreachable: {},

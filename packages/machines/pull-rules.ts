@@ -17,32 +17,37 @@ export interface PullMachineContext {
 
 /** Everything that can happen to a pull. */
 export type PullEvent =
-  /** With `fresh`, a pull that is already running may have missed something, and does not count. */
+  /** With `fresh`, a pull that is already running is followed by another, since it may have missed a change. */
   | { type: 'requested'; fresh?: boolean }
   /** `cancelled`: nobody wants the result any more. `done`: the step that was running has been stored. */
   | { type: 'cancelled' | 'slotGranted' | 'done' | 'cursorExpired' }
   /** `jitter` is between 0 and 1. `retryInMs` is the server's Retry-After. */
   | { type: 'failed'; isTransient: boolean; jitter: number; retryInMs?: number }
 
-/** The guards and actions that the pull machine is written in. The first eight actions are the host's to provide. */
+/**
+ * The pull machine's guards and actions. The code that runs the machine provides the first eight actions, and reports
+ * their results as events.
+ */
 export const pullRules = setup({
   types: { context: {} as PullMachineContext, events: {} as PullEvent, input: {} as { usesFeed: boolean } },
   actions: {
-    /** Queues behind the other pulls. Answers `slotGranted`. */
+    /** Queues behind the other pulls. Sends `slotGranted`. */
     requestSlot: () => {},
     /** Stops the step that is running, if any, and gives up the slot or the place in the queue. */
     releaseSlot: () => {},
-    /** Stores every page of the list, from where an earlier listing stopped. Answers `done` or `failed`. */
+    /** Stores every page of the list, resuming an unfinished listing if there is one. Sends `done` or `failed`. */
     list: (_, _params: { isRelisting: boolean }) => {},
-    /** Stores the feed's changes until it has no more. Answers `done`, `cursorExpired` or `failed`. */
+    /** Stores the feed's changes until there are no more. Sends `done`, `cursorExpired` or `failed`. */
     followFeed: () => {},
-    /** Reads the rows that the listing lacked, and the stale ones. Answers `done` or `failed`. */
+    /**
+     * Checks the rows that the listing lacked. With `isLastStep`, also reads the stale rows. Sends `done` or `failed`.
+     */
     checkAbsent: (_, _params: { isLastStep: boolean }) => {},
     /** Tells those who asked for this pull that it has succeeded. */
     resolve: () => {},
-    /** Tells them that it has failed. */
+    /** Tells those who asked for this pull that it has failed. */
     reject: () => {},
-    /** Asks for a `requested` after this delay. `undefined` withdraws that. */
+    /** Asks for a `requested` event after this delay. `undefined` cancels the request. */
     schedule: (_, _params: { delayMs: number | undefined }) => {},
 
     wantAnother: assign({ runsAgain: true }),

@@ -5,8 +5,8 @@ const fail = ['countFailure', 'releaseSlot', 'reject'] as const
 const cancelled = { target: '#idle', actions: 'releaseSlot' } as const
 
 /**
- * Catches up on one collection with one set of parameters. It decides which step runs next, and when a pull that failed
- * is tried again. The rows never pass through it: each step stores its pages together with how far it has come.
+ * Pulls one collection with one set of parameters. The machine decides which step runs next, and when a failed pull is
+ * retried. It never sees the rows: each step stores its own pages together with its progress.
  */
 export const pullMachine = pullRules.createMachine({
   id: 'pull',
