@@ -4,7 +4,10 @@ import { all, fieldOf, inCollection, type ListState, limitTo, raw, type Sql, sql
 import type { List } from './lists.js'
 import type { WindowQuery } from './window.js'
 
-/** A condition on rows: those that the window shows although the server has not listed them there. */
+/**
+ * A condition that matches the rows which "join" the window: it shows them although the server has not listed them
+ * there.
+ */
 export function joining(query: WindowQuery): Sql {
   const { list, state, window } = query
   if (!state) return joinsUnloaded(query)
@@ -13,14 +16,14 @@ export function joining(query: WindowQuery): Sql {
   const [first] = list.selection.order
 
   if (hasStart && hasEnd) return all([isNewerThan(state), notListed(query)])
-  // Without an order, a pulled row could belong on any page. Only those made here have an obvious place.
+  // Without `orderBy`, a pulled row could belong on any page, so only rows created on this device join.
   if (!first) return all([sql`created_stamp > ${state.stamp}`, notListed(query, inWindow(query))])
 
   const [field, direction] = first
   const [after, before] = direction === 'asc' ? ['>=', '<='] : ['<=', '>=']
   return all([
     isNewerThan(state),
-    // A member from outside the window joins only if its sort value has moved it.
+    // A member from outside the window joins only if its sort value has changed since its page was loaded.
     notListed(query, sql`${inWindow(query)} OR rank IS ${fieldOf(field)}`),
     ...(hasStart ? [] : [sql`${fieldOf(field)} ${raw(after)} ${rankAtEdge(query, 'ASC')}`]),
     ...(hasEnd ? [] : [sql`${fieldOf(field)} ${raw(before)} ${rankAtEdge(query, 'DESC')}`]),
@@ -42,6 +45,7 @@ export function selectJoinedAt(list: List, state: ListState, end: Direction): Sq
     ORDER BY ${orderSql(outwards)}`
 }
 
+/** Matches the rows that have no entry in the list for which `where` holds. */
 export function notListed({ list }: Pick<WindowQuery, 'list'>, where: Sql = raw('TRUE')): Sql {
   return sql`NOT EXISTS (SELECT 1 FROM list_members WHERE member = key AND list = ${list.document.name} AND (${where}))`
 }
@@ -50,14 +54,17 @@ export function inWindow({ window }: Pick<WindowQuery, 'window'>): Sql {
   return sql`position BETWEEN ${window.first} AND ${window.last}`
 }
 
-/** Until the list has been loaded, a page of what the database holds stands in, with what is made meanwhile. */
+/** Until the list has been loaded, show one page of the stored rows, plus the rows created since the pager opened. */
 function joinsUnloaded({ list: { model, selection }, conditions, pageSize, openedStamp }: WindowQuery): Sql {
   return sql`key IN (
     SELECT * FROM (SELECT key FROM rows WHERE ${visibleIn(model.name, conditions)} ORDER BY ${orderSql(selection.order)} ${limitTo(pageSize)})
     UNION SELECT key FROM rows WHERE ${inCollection(model.name)} AND created_stamp > ${openedStamp})`
 }
 
-/** Heard of or written since the refresh. Of any other row, the server has said by its silence that it does not belong. */
+/**
+ * Matches rows that were received or written since the refresh. An older row that the server did not list does not
+ * belong in the list.
+ */
 function isNewerThan({ stamp }: ListState): Sql {
   return sql`stamp > ${stamp} OR status IS NOT NULL`
 }

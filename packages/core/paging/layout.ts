@@ -27,11 +27,12 @@ export function isBeyond(position: number, edge: number, direction: Direction): 
   return (position - edge) * stepOf(direction) > 0
 }
 
+/** The positions that the server has listed since the last refresh. */
 export function checkedRange({ checked, low, high }: ListState): PositionRange {
   return checked ?? { low, high }
 }
 
-/** Whether pages from before the last refresh are stored beyond the checked ones. */
+/** Whether "kept pages" are stored in this direction: pages from before the last refresh, beyond the checked range. */
 export function hasKeptPages(state: ListState, direction: Direction): boolean {
   return edgeOf(state, direction) !== edgeOf(checkedRange(state), direction)
 }

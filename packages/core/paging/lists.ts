@@ -3,7 +3,7 @@ import type { Model, Params } from '../model/index.js'
 import type { Selection } from '../query/index.js'
 import type { DocumentRef, Draft, ListState } from '../storage/index.js'
 
-/** A list as a pager names it. */
+/** Identifies a paged list. `document` is where its `ListState` is stored. */
 export interface List {
   model: Model
   params: Params
@@ -20,6 +20,7 @@ export function listOf(model: Model, params: Params, selection: Selection): List
   }
 }
 
+/** Records that the list was opened, which postpones its removal as unused. */
 export async function noteOpened(draft: Draft, { document }: List, now: number): Promise<void> {
   const state = await draft.document(document)
   if (state) draft.putDocument(document, { ...state, openedAt: now })

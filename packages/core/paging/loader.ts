@@ -10,7 +10,7 @@ export class Loader {
   readonly #services: PullContext
   readonly #list: List
   readonly #pageSize: number
-  /** For each direction, the pages that have been loaded since the refresh of that generation. */
+  /** For each direction, the loop detector for the pages loaded since the refresh with that `generation`. */
   readonly #loops: Partial<Record<Direction, { generation: number; detector: CursorLoopDetector }>> = {}
 
   constructor(services: PullContext, list: List, pageSize: number) {
@@ -24,7 +24,7 @@ export class Loader {
     for (let isTied = true; isTied; ) {
       const page = await reader.fetch(this.#intent())
       await this.#store(reader, page, async (draft) => {
-        // Of two refreshes that began between the same two commits, nobody knows which is newer.
+        // If two refreshes have the same stamp, there is no way to tell which is newer, so fetch the page again.
         isTied = (await draft.document(this.#list.document))?.stamp === page.stamp
         if (!isTied) await refreshList(draft, this.#list, page, this.#services.now())
       })
@@ -32,7 +32,7 @@ export class Loader {
     await this.#noteResult(reader, true)
   }
 
-  /** Returns the number of items that came. */
+  /** Fetches and stores the next page in this direction, and returns the number of its items. */
   async extend(state: ListState, direction: Direction, signal: AbortSignal): Promise<number> {
     const { generation, cursors } = state
     const cursor = cursors[direction]
@@ -58,7 +58,10 @@ export class Loader {
     return { kind: 'list', params: this.#list.params, pageSize: this.#pageSize }
   }
 
-  /** `place` reads the stored members, so it waits for the next commit if this one already changes the list. */
+  /**
+   * Stores a page's rows, and calls `place` to add them to the list. `place` reads the members from the database, so if
+   * the draft has already changed the list, it runs in a later commit.
+   */
   async #store(reader: Reader, page: Page, place: (draft: Draft) => Promise<void>): Promise<void> {
     const { model, document } = this.#list
     const ids = page.items.map(({ id }) => id)
@@ -71,11 +74,14 @@ export class Loader {
     while (!isPlaced) await reader.store({ items: [], deleted: [], stamp: page.stamp }, tryToPlace)
   }
 
-  /** The collection's status shows skipped items; and the time of this refresh, unless it has pulls to go by. */
+  /**
+   * Reads the stale rows again, and records skipped items in the collection's status. A refresh also sets
+   * `lastSyncedAt`, unless the collection is pulled, in which case pulls set it.
+   */
   async #noteResult(reader: Reader, isRefresh: boolean): Promise<void> {
     const { model } = this.#list
     const { journal, now } = this.#services
-    // The page is stored. A row that cannot be read again now stays marked for the next time.
+    // The page is already stored, so a failure here is ignored. The rows stay stale and are read next time.
     await reader.rereadStale().catch(() => {})
     const skipped = skippedError(this.#services.emit, model, reader.skipped)
     if (!skipped && !isRefresh) return

@@ -16,7 +16,7 @@ type MediatorOptions = Required<Pick<PagerOptions<unknown>, 'pendingAt' | 'pageS
   isOpen: boolean
 }
 
-/** The most pages that one load checks when the reader is not waiting for a page. */
+/** The most kept pages that one load fetches again when the user is not waiting for a page. */
 const MAX_CHECKED_PAGES = 10
 
 /** An open pager: it runs the remote mediator machine, and joins its load states to the rows from the database. */
@@ -31,8 +31,8 @@ export class Mediator {
   readonly #links = new Subscription()
   readonly #extending: Partial<Record<Direction, Promise<void>>> = {}
   /**
-   * For each side on which the machine is to load, the direction in which the reader waits for one more page. Without
-   * an entry, a load only checks the kept pages that are on screen. The two differ when the reader is behind a gap.
+   * For each side that the machine is to load, the direction in which the user waits for one more page. The two differ
+   * when the user is on the far side of a gap. Without an entry, a load only checks the kept pages that are on screen.
    */
   readonly #awaited: Partial<Record<Direction, Direction>> = {}
   #isOwnRefresh = false
@@ -81,7 +81,7 @@ export class Mediator {
   async extend(direction: Direction): Promise<void> {
     this.#extending[direction] ??= this.#showNextPage(direction).finally(() => delete this.#extending[direction])
     await this.#extending[direction]
-    // The page is on screen before it is checked, so a slow network does not hold up the next one.
+    // A stored page is shown before it is checked with the server, so a slow network does not delay the next page.
     const sides = this.#checkKeptPages()
     await this.#until(() => !sides.some((side) => this.#isLoading(side)))
   }
@@ -104,12 +104,12 @@ export class Mediator {
     await firstValueFrom(this.#states)
     const view = this.#view
     if (view.hasMore(direction)) {
-      // The reader has moved on, so the refresh on opening must not take them back.
+      // The user has scrolled on, so the automatic refresh on opening must not take the window back to the first page.
       view.startsOver = this.#isOwnRefresh
       return view.update(direction).then(() => this.#viewed())
     }
     if (view.state && hasKeptPages(view.state, direction) && this.#isAtEnd(direction)) return
-    // A gap is closed from the checked pages outwards, on whichever side of it the reader is.
+    // A gap is filled by loading outwards from the checked pages, whichever side of the gap the user is on.
     const side = (view.hasStored(direction) && DIRECTIONS.find((each) => view.showsUnchecked(each))) || direction
     this.#awaited[side] = direction
     if (!this.#links.closed) this.#actor.send({ type: side })
@@ -133,7 +133,7 @@ export class Mediator {
       if (!signal.aborted) this.#viewed()
       if (!signal.aborted) this.#actor.send({ type: 'loaded' })
     } catch (error) {
-      // After any other failure, the reader is still waiting when `retry` loads this side again.
+      // After any other failure, `#awaited` stays set, so that `retry` still shows the page that the user asked for.
       if (load !== 'refresh' && (signal.aborted || error instanceof CursorExpired)) delete this.#awaited[load]
       if (signal.aborted) return
       this.#actor.send(
@@ -165,7 +165,7 @@ export class Mediator {
         await view.update()
       }
     } catch (error) {
-      // Kept pages are there to be read offline, so it is no error if they cannot be checked.
+      // Kept pages must stay readable offline, so a failed check is an error only if the user is waiting for a page.
       if (this.#awaited[side]) throw error
     }
 
@@ -188,7 +188,7 @@ export class Mediator {
     }
     if (!dequal(ended, this.#actor.getSnapshot().context.ended)) this.#actor.send({ type: 'endsChanged', ended })
     if (!this.#shown) this.#open()
-    // The list has been collected under us, as after a jump of the clock.
+    // The list has been removed as expired while this pager was open, as after a jump of the clock. Load it again.
     else if (!state && this.#shown.lastSyncedAt !== undefined) this.#actor.send({ type: 'refresh' })
     this.#show()
     const wasRefreshed = this.#generation !== undefined && this.#generation !== state?.generation
@@ -203,7 +203,7 @@ export class Mediator {
     const fresh = age >= 0 && age < this.#options.staleAfterMs
     if (fresh) this.#view.startsOver = false
     this.#actor.send({ type: 'opened', fresh })
-    // If this is not stored, the list is only collected sooner.
+    // If this write fails, the only effect is that the list expires sooner.
     if (state) this.#services.journal.write((draft) => noteOpened(draft, this.#list, now)).catch(() => {})
   }
 
@@ -236,7 +236,7 @@ export class Mediator {
     return this.#loadState(load).status === 'loading'
   }
 
-  /** Rejects if the pager closes first. */
+  /** Waits until `isSo` returns true. Rejects if the pager closes first. */
   async #until(isSo: () => boolean): Promise<void> {
     if (!this.#links.closed) await waitFor(this.#actor, isSo)
   }

@@ -11,12 +11,12 @@ export interface PagerOptions<T> {
   /** Sent to the server. With the account, the collection and the order, they identify the list. */
   params?: Params
   /**
-   * The same filter and order, stated locally, so that rows written here or pulled later join the list
-   * within its loaded range. Without `orderBy` the server's order stands.
+   * The same filter as in `params`, stated locally. With `where` and `orderBy`, rows that are written here or pulled
+   * later can appear within the list's loaded range. Without `orderBy`, the server's order is used.
    */
   where?: Query<T>['where']
   orderBy?: Query<T>['orderBy']
-  /** Where unconfirmed rows stand while the server has not placed them. Default 'end'. */
+  /** Where unconfirmed rows are shown until the server has given them a position. Default 'end'. */
   pendingAt?: 'start' | 'end'
   /** Default 30. */
   pageSize?: number

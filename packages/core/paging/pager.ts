@@ -39,7 +39,7 @@ export function createPager(
   const mediator = gate.call(
     (services) => new Mediator(services, list, { isOpen, pendingAt, pageSize, maxSize, staleAfterMs }),
   )
-  // A failure to open is reported by state$, so the calls only have to end.
+  // `state$` reports a failure to open, so these calls resolve either way.
   const use = (step: (mediator: Mediator) => unknown): Promise<void> => mediator.then(step).then(ignore, ignore)
   void use(ignore)
 

@@ -16,18 +16,18 @@ import { selectJoinedAt } from './joining.js'
 import { checkedRange, DIRECTIONS, edgeOf, hasKeptPages, isBeyond, reachesEnd, stepOf, withEdge } from './layout.js'
 import type { List } from './lists.js'
 
-/** Each gap keeps one more stretch of old pages, so this bounds what a list can leave on disk. */
+/** Limits the gaps in a list. Each gap keeps one more run of old pages, so this bounds the list's size on disk. */
 const MAX_GAPS = 8
-/** A row that was stored up to this many pages from where a page now ends is taken to mark that end. */
+/** A row's old position counts as a page's end if it is at most this many pages beyond where that end is expected. */
 const NEAR_PAGES = 2
 
 /**
- * Makes this page the list's first. The pages that were stored beside it are kept, so that they still page offline. If
- * it does not overlap them, a gap stands between the two until the pages in between have been loaded.
+ * Stores this page as the list's first page. The old pages around it are kept, so that they can still be read offline.
+ * If the new page does not overlap them, a gap separates the two until the pages in between have been loaded.
  */
 export async function refreshList(draft: Draft, list: List, page: Page, now: number): Promise<void> {
   const stored = await draft.document(list.document)
-  // Another pager's refresh, which started later, has been quicker.
+  // Another pager's refresh started later and has already been stored.
   if (stored && stored.stamp > page.stamp) return
   const { name } = list.document
   const { length } = page.items
@@ -49,7 +49,7 @@ export async function refreshList(draft: Draft, list: List, page: Page, now: num
       deleteMembersAmong(name, keys, state.low, state.high),
       deleteMembersAt(name, before ?? state.low, after ?? state.high),
     )
-    // Only a list that is kept on both sides of the page has to move, to make the right amount of room.
+    // Members have to move only if old pages are kept on both sides, so that the new page fits exactly between them.
     const distance = before !== undefined && after !== undefined ? checked.high - after : 0
     if (distance !== 0) draft.run('lists', ...moveMembers(name, (after as number) + 1, state.high, distance))
     if (before !== undefined) low = state.low
@@ -101,8 +101,9 @@ function keptParts(old: ListState, positions: number[], { items: { length }, nex
 }
 
 /**
- * The old position at which a page ends in this direction, if the page overlaps the old members. One row from far
- * away does not show that, since it may have moved to the front, as in an inbox. Two rows that were neighbours do.
+ * The old position at which a page ends in this direction, or `undefined` if it does not overlap the old members. A
+ * single row from far away does not prove an overlap, since it may have moved to the front, as in an inbox. Two rows
+ * that were neighbours do.
  */
 function overlapEnd(
   positions: number[],
@@ -118,8 +119,8 @@ function overlapEnd(
 }
 
 /**
- * Adds a page at one end of the checked members, unless the list has moved on since `from`. If kept pages lie beyond,
- * it replaces as much of them as it covers.
+ * Adds a page at one end of the checked range, and replaces the kept members that it covers. Does nothing if the list
+ * has been refreshed, or extended in this direction, since the state `from` was read.
  */
 export async function extendList(
   draft: Draft,
@@ -170,8 +171,8 @@ export async function extendList(
 }
 
 /**
- * Rows that arrived by a pull or a feed show at the open end of an ordered list without being members. A refresh would
- * drop all of them that are not on its page, so they become members first. Also gives the old positions of `keys`.
+ * Rows from a pull or a feed can show beyond the end of an ordered list without being members. A refresh would drop
+ * those that are not on its page, so this makes them members first. It also returns the old positions of `keys`.
  */
 async function withJoinedRows(
   draft: Draft,
@@ -214,7 +215,7 @@ async function positionsOf(
   return keys.flatMap((key) => positions.get(key) ?? [])
 }
 
-/** With positions from 0. The page's ids must have been loaded. An item that was skipped leaves its position unused. */
+/** A page's members, with positions from 0. Call `draft.loadIds` first. A skipped item leaves its position unused. */
 function membersOf(draft: Draft, { model, selection }: List, { items }: Page): Member[] {
   const field = selection.order[0]?.[0]
   return items.flatMap(({ id }, position) => {

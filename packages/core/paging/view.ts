@@ -17,7 +17,9 @@ import { selectWindow } from './window-sql.js'
 
 type ViewOptions = Pick<WindowQuery, 'isOpen' | 'pendingAt' | 'pageSize'> & { maxSize: number }
 
-/** The part of a stored list that is in memory. It reads the database, and nothing else. */
+/**
+ * The part of a stored list that is in memory, called the window. It reads from the database and never from the server.
+ */
 export class ListView {
   rows: Row<unknown>[] = []
   state: ListState | undefined
@@ -28,7 +30,9 @@ export class ListView {
   readonly #options: ViewOptions & { openedStamp: number }
   readonly #decoder: RowDecoder
   #window: ListWindow = { first: 0, last: -1 }
-  /** The ends of the list that the window showed, and shows again once no gap is in the way. */
+  /**
+   * The ends of the list that the window has reached. It grows to include new rows there, once no gap is in the way.
+   */
   #followedEnds: Direction[] = []
   #queue: Promise<unknown> = Promise.resolve()
 
@@ -64,7 +68,7 @@ export class ListView {
   async #read(direction: Direction | undefined, by: number): Promise<void> {
     const list = this.#list
     const conditions = await withoutAliases(this.#journal, list.model, list.selection.conditions)
-    // The statements are built from the list's state, so they count only if it is still the same when they run.
+    // The statements are built from the list's state. If that state has changed by the time they run, build them again.
     for (let { state } = this; ; ) {
       const isRefreshed = state?.generation !== this.state?.generation
       const hasMoved = isRefreshed || state?.moves !== this.state?.moves
@@ -78,7 +82,7 @@ export class ListView {
         this.state = state
         this.#window = window
         this.#noteFollowedEnds(!!kept && !direction)
-        // Its commit, if it makes one, brings the next read.
+        // If the repair changes rows, its commit triggers another read.
         await this.#decoder.repair()
         return
       }
@@ -90,7 +94,7 @@ export class ListView {
     return direction === 'append' ? this.#window.last : this.#window.first
   }
 
-  /** With `mayBeCutOff`, an end that the window has lost only to a gap is still followed. */
+  /** Updates `#followedEnds`. With `mayBeCutOff`, an end stays followed if a gap now separates the window from it. */
   #noteFollowedEnds(mayBeCutOff: boolean): void {
     const { state } = this
     const isAtEnd = (end: Direction): boolean => !!state && !this.hasStored(end) && reachesEnd(state, end)
@@ -104,7 +108,9 @@ export class ListView {
     return { first, last: first + Math.min(state?.firstPageLength ?? 0, this.#options.maxSize) - 1 }
   }
 
-  /** The window that holds the rows on screen, at the positions that they have now. `undefined` if none is left. */
+  /**
+   * The window around the current positions of the rows on screen, or `undefined` if none of them is still a member.
+   */
   async #keptWindow(state: ListState | undefined): Promise<ListWindow | undefined> {
     if (!state || !this.state) return undefined
     const keys = this.rows.map(({ key }) => key)
@@ -119,7 +125,7 @@ export class ListView {
       (position) => position >= low && position <= high && Math.abs(position - middle) < maxSize,
     )
     let [first, last] = [near[0] as number, near.at(-1) as number]
-    // A reader who had the newest rows in view also gets those that have come since.
+    // If the window was at an end of the list, extend it to the rows that have been added there since.
     if (this.#followedEnds.includes('prepend')) first = Math.min(first, Math.max(low, last - maxSize + 1))
     if (this.#followedEnds.includes('append')) last = Math.max(last, Math.min(high, first + maxSize - 1))
     return { first, last }

@@ -3,7 +3,9 @@ import { inCollection, raw, type Sql, sql } from '../storage/index.js'
 import { inWindow, joining, notListed } from './joining.js'
 import type { WindowQuery } from './window.js'
 
-/** Made here, and not yet placed by the server: unconfirmed, or confirmed without a copy to say where it goes. */
+/**
+ * Matches rows created on this device that have no position yet: they are unconfirmed, or confirmed but still stale.
+ */
 const UNPLACED = raw(`((copy IS NULL AND status IS NOT NULL) OR (stale IS NOT NULL AND created_stamp IS NOT NULL))`)
 
 /** The statements whose rows, one after the other, are the window's rows. */
@@ -19,7 +21,7 @@ export function selectWindow(query: WindowQuery): Sql[] {
   const joiners = sql`SELECT *, NULL FROM rows WHERE ${belongs} AND NOT ${UNPLACED} AND ${joining(query)}`
   const ties = raw(atStart ? 'position NULLS FIRST, seq DESC' : 'position NULLS LAST, seq')
   const placed = sql`SELECT ${VISIBLE_ROW} FROM (${isOpen ? sql`${members} UNION ALL ${joiners}` : members}) ORDER BY ${orderSql(order, ties)}`
-  // They stand at an end of the first page or beyond, so they are dropped from memory with it.
+  // Unplaced rows are shown at an end of the first page or beyond it, so they leave the window when that end does.
   const start = state?.firstPageStart ?? 0
   const isEndDropped =
     !!state &&

@@ -14,10 +14,13 @@ export interface WindowQuery {
   state: ListState | undefined
   window: ListWindow
   conditions: Condition[]
-  /** The local conditions say which rows belong, so rows can join that the server has not listed. */
+  /**
+   * Whether rows that the server has not listed may appear. That needs `where` or `orderBy`, or a list without
+   * `params`.
+   */
   isOpen: boolean
   pendingAt: 'start' | 'end'
   pageSize: number
-  /** The clock when the pager opened. It stands in while the list has never been loaded. */
+  /** The commit number when the pager opened. It is used in place of `state.stamp` until the list has been loaded. */
   openedStamp: number
 }
