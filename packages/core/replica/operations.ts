@@ -21,7 +21,7 @@ import { applyToData } from './replay.js'
 /** A write that the server has not confirmed. */
 export interface Operation {
   id: string
-  /** Grows whenever the operation changes. */
+  /** Grows when the operation changes, except when it only starts or stops waiting for another operation. */
   revision: number
   collection: string
   key: Key
