@@ -25,7 +25,9 @@ export class SlowRoutes {
     return [...this.#slow.values()]
   }
 
-  /** How many more requests may go to slow routes now. One slot is always left for the others. */
+  /**
+   * How many more requests may go to slow routes now. Unless `concurrency` is 1, one slot is left for the other routes.
+   */
   get freeSlots(): number {
     return this.#slots - [...this.#underWay.values()].filter((route) => this.#slow.has(route)).length
   }
