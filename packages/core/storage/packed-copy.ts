@@ -2,7 +2,10 @@ import { dequal } from 'dequal/lite'
 import { isPlainObject, type JsonObject } from '../model/index.js'
 import type { CopyNotes, ServerCopy } from './records.js'
 
-/** The raw copy, the schema's reading of it and the visible row are mostly the same, so only the differences are stored. */
+/**
+ * A copy as it is stored. Its `raw`, its `data` and the visible row are mostly the same, so only the differences are
+ * kept.
+ */
 interface PackedCopy {
   version?: string | number
   /** Absent if it is the visible row. */
