@@ -31,8 +31,9 @@ export function dropAll(draft: Draft, models: Models, { row }: OperationContext)
 }
 
 /**
- * Settles a row in the user's favour. `context` has the operation that needs the decision. The queue is rewritten to say
- * what the user wants now, so that no older value is sent and the same question is not asked of a later operation.
+ * Settles a row's problem in the user's favour. `context` has the operation that needs the decision. The row's
+ * operations are rewritten to what the user wants now, so that no older value is sent and a later operation does not
+ * raise the same problem again.
  */
 export async function keep(
   draft: Draft,
