@@ -52,8 +52,8 @@ async function listFrom(
       next: backwards ? undefined : page.next,
       previous: backwards || isFirst ? page.previous : progress.previous,
     }
-    // Progress is stored only if there is more than one page, since a single page is cheap to fetch again.
-    isStored ||= (next.next ?? next.previous) !== undefined
+    // Progress is stored from the second page that has items. A shorter list is cheap to fetch again, and is then fresh.
+    isStored ||= !isFirst && page.items.length > 0 && (next.next ?? next.previous) !== undefined
     const skipped = await run.store(
       page,
       isStored ? (draft) => draft.putDocument(listingProgress(model.name, params), next) : undefined,
