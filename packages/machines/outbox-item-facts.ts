@@ -8,6 +8,8 @@ export interface AttemptError {
   message: string
   httpStatus?: number
   body?: unknown
+  /** The server's messages for each field, by the schema's names where the remote can tell. */
+  fields?: Record<string, string[]>
 }
 
 /**

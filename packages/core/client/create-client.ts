@@ -47,7 +47,7 @@ export function createClient<Collections extends Record<string, AnyCollectionOpt
   const onBlocked = (isBlocked: boolean): void => isBlocked$.next(isBlocked)
   const machines$ = new BehaviorSubject<RunningMachine[]>([])
   const showMachine = (running: RunningMachine): void =>
-    machines$.next([...new Map([...machines$.value, running].map((each) => [each.name, each])).values()])
+    machines$.next([...new Map([...machines$.value, running].map((each) => [slotOf(each), each])).values()])
   const startedAt = performance.now()
   let hasRead = false
   const onRead = (): void => {
@@ -91,4 +91,9 @@ export function createClient<Collections extends Record<string, AnyCollectionOpt
   }
   if (plugins.length > 0) followLead(client)
   return client as unknown as Client<Collections>
+}
+
+/** A machine replaces the last one in its slot. The id keeps a plugin named 'pull' apart from the pull machine. */
+function slotOf({ name, machine }: RunningMachine): string {
+  return JSON.stringify([name, machine.id])
 }

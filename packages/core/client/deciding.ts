@@ -130,7 +130,11 @@ async function adopting(opened: OpenClient, shown: Operation, choice: unknown, c
 
   // A wrong id would lose the write, so the row must be known to exist.
   const model = modelNamed(opened.models, shown.collection)
-  const reading = await opened.limiter.run('write', () => readRow(opened, model, id, opened.lifetime))
+  const create = await opened.journal.inspect((draft) =>
+    findOperation(draft, opened.models, String(shown.key), shown.id),
+  )
+  const written = create?.operation.change.payload
+  const reading = await opened.limiter.run('write', () => readRow(opened, model, id, opened.lifetime, written))
   if (reading.found === 'gone')
     throw new HoldfastError('not-found', `${model.name}: the server has no row with the id to adopt.`)
   return async (draft, { row, operation }) => {

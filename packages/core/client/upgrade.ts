@@ -79,7 +79,9 @@ async function migrate(draft: Draft, model: Model, from: number): Promise<void> 
    * A migration step takes a whole row. So an update is migrated as the rows before and after it, which are then
    * compared.
    */
-  async function liftChange({ kind, change }: StoredOperation): Promise<Change> {
+  async function liftChange({ kind, change: old }: StoredOperation): Promise<Change> {
+    // `replaced` holds the old fields' names and values.
+    const change = { ...old, replaced: undefined }
     const base = change.base && (await lift(change.base))
     if (kind === 'create') return { ...change, base, payload: await lift(change.payload) }
     if (kind !== 'update' || !base || !change.base) return { ...change, base }

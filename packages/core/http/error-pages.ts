@@ -24,13 +24,13 @@ export async function verifyNotFoundPage(reply: Reply, remote: Remote, intent: I
     ['get', 'update', 'delete'].includes(intent.kind) && 'error' in reply && reply.error.category === 'intercepted'
   if (!isPastLastPage && !isAboutRow) return reply
   try {
-    const firstPage: Intent = { kind: 'list', params: intent.params ?? {}, pageSize: 1 }
+    const firstPage: Intent = { kind: 'list', params: intent.params ?? intent.route ?? {}, pageSize: 1 }
     const list = await read(firstPage)
     if (list.verdict !== 'confirmed' || list.answer.fault) return reply
     remote.read(list.answer, firstPage)
 
     const isRead = isPastLastPage || intent.kind === 'get'
-    const again = await read(isRead ? intent : { kind: 'get', id: intent.id })
+    const again = await read(isRead ? intent : { kind: 'get', id: intent.id, route: intent.route })
     // A route that takes only writes answers a read with 405.
     const isStillMissing =
       isNotFoundPage(again) || again.verdict === 'gone' || (!isRead && again.answer?.status === 405)

@@ -108,8 +108,8 @@ export function isReplayed(answer: Answer | undefined): boolean {
 
 export function requestFailed(
   subject: string,
-  { message, httpStatus, body }: AttemptError,
+  { message, httpStatus, body, fields }: AttemptError,
   operationId?: string,
 ): HoldfastError {
-  return new HoldfastError('request-failed', `${subject}: ${message}`, { httpStatus, body, operationId })
+  return new HoldfastError('request-failed', `${subject}: ${message}`, { httpStatus, body, fields, operationId })
 }

@@ -18,6 +18,7 @@ import { isReplayed, type Reply, replyTo, replyToSilence } from './failure-table
 import type { LastStep } from './network.js'
 import { resendTarget, seeOtherId } from './redirects.js'
 import { retryAfterMs } from './retry-after.js'
+import { withServerMessages } from './server-messages.js'
 import type { Answer, Purpose, Transport } from './transport.js'
 
 export interface Call {
@@ -134,7 +135,12 @@ export class Gateway {
   }
 
   judge(answer: Answer, { model, intent }: Pick<Call, 'model' | 'intent'>): Reply {
-    if (!model) return replyTo(answer, intent.kind)
+    return model
+      ? withServerMessages(this.#classify(answer, model, intent), model, intent)
+      : replyTo(answer, intent.kind)
+  }
+
+  #classify(answer: Answer, model: Model, intent: Intent): Reply {
     if (meansGone(model, answer, intent)) return replyTo({ ...answer, meansGone: true }, intent.kind)
     try {
       const override = model.remote.classify(answer, intent)

@@ -4,12 +4,14 @@ import {
   type Item,
   invalidResponse,
   itemOf,
+  type JsonObject,
   type Model,
   type RemotePage,
   type RemoteRequest,
   reporting,
   type ServerId,
 } from '../model/index.js'
+import { routeOf } from '../replica/index.js'
 import type { Journal } from '../storage/index.js'
 import { type Reply, requestFailed } from './failure-table.js'
 import type { Gateway } from './gateway.js'
@@ -34,16 +36,26 @@ export function requestFor(model: Model, intent: Intent): RemoteRequest {
   }
 }
 
-/** Reads one row from the server. A failure is returned in the `RowReading`, never thrown. */
+/**
+ * Reads one row from the server. A failure is returned in the `RowReading`, never thrown. After a write, pass its values
+ * as `written`, since they may be part of the row's route.
+ */
 export async function readRow(
   { gateway, journal }: { gateway: Gateway; journal: Journal },
   model: Model,
   id: ServerId,
   signal: AbortSignal,
+  written?: JsonObject,
 ): Promise<RowReading> {
-  const intent: Intent = { kind: 'get', id }
   const reading: RowReading = { stamp: journal.clock }
   try {
+    const intent: Intent = { kind: 'get', id }
+    if (model.remote.routeFields?.length) {
+      intent.route = await journal.inspect(async (draft) => {
+        await draft.loadIds(model.name, [id])
+        return routeOf(draft, model, draft.withId(model.name, id), written)
+      })
+    }
     const reply = await gateway.send({ request: requestFor(model, intent), intent, purpose: 'read', model }, signal)
     reading.reply = reply
     if (reply.verdict !== 'confirmed') return { ...reading, found: reply.verdict === 'gone' ? 'gone' : undefined }

@@ -18,7 +18,7 @@ export function seeOtherId(answer: Answer, remote: Remote, intent: Intent, baseU
   const target = answer.status === 303 ? targetOf(answer) : undefined
   if (!target) return undefined
   const isRouteOf = (id: string): boolean => {
-    const route = new URL(encodeRequest(baseUrl, remote.request({ kind: 'get', id })).url)
+    const route = new URL(encodeRequest(baseUrl, remote.request({ kind: 'get', id, route: intent.route })).url)
     return (
       route.origin === target.origin && decodeURIComponent(asFolder(route)) === decodeURIComponent(asFolder(target))
     )

@@ -20,6 +20,7 @@ interface ErrorDetails {
   operationId?: string
   httpStatus?: number
   body?: unknown
+  fields?: Record<string, string[]>
 }
 
 /** The one error type that holdfast throws. */
@@ -30,13 +31,15 @@ export class HoldfastError extends Error {
   declare readonly httpStatus?: number
   /** The server's answer, if there was one. */
   declare readonly body?: unknown
+  /** The server's messages for each field, if it refused the write and gave any. */
+  declare readonly fields?: Record<string, string[]>
 
-  constructor(code: ErrorCode, message: string, { cause, body, ...details }: ErrorDetails = {}) {
+  constructor(code: ErrorCode, message: string, { cause, body, fields, ...details }: ErrorDetails = {}) {
     super(message, cause === undefined ? undefined : { cause })
     this.code = code
     Object.assign(this, details)
     // Not enumerable, so that logging the error does not log a payload.
-    Object.defineProperty(this, 'body', { value: body })
+    Object.defineProperties(this, { body: { value: body }, fields: { value: fields } })
   }
 }
 

@@ -32,6 +32,8 @@ export interface Intent {
   version?: string | number
   data?: Record<string, unknown>
   params?: Params
+  /** The row's values for the remote's `routeFields`, as far as they are known. References hold server ids. */
+  route?: Params
   /** The write must not be applied to any other version. */
   conditional?: boolean
   idempotencyKey?: string
@@ -94,12 +96,20 @@ export interface Remote {
    * exist.
    */
   readonly listsCanShift?: boolean
+  /** The fields of a row that its routes contain. The client passes their values as `Intent.route`. */
+  readonly routeFields?: readonly string[]
+  /** The list's route needs parameters, so the client never follows this collection's feed without any. */
+  readonly listNeedsParams?: boolean
+  /** For a feed that may not report deletions: how often a pull lists everything, to learn of them. */
+  readonly relistEveryMs?: number
 
   request(intent: Intent): RemoteRequest
   /** Whether this answer about one row means what a 404 does. It is asked before `classify`. */
   isGone?(response: RemoteResponse, intent: Intent): boolean
   /** `undefined` leaves the verdict to the client's failure table. */
   classify(response: RemoteResponse, intent: Intent): Verdict | undefined
+  /** The messages in the body of a refusal. It is not called for a 401, whose body may quote the credentials. */
+  errors?(body: unknown, intent: Intent): { message?: string; fields?: Record<string, string[]> } | undefined
   read(response: RemoteResponse, intent: Intent): RemotePage
   /** `response` is given if the item is all that it holds, so that its headers describe the item. */
   item(raw: unknown, response?: RemoteResponse): RemoteItem

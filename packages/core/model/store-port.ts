@@ -25,7 +25,7 @@ export interface Connection {
   /**
    * Runs the statements in one transaction with foreign keys on, and resolves to their rows once it is on disk.
    * If one violates a constraint, nothing is applied and the result is `refused`. A store that loses track of a
-   * batch, as when the lead moves, may run it again: every batch refuses to be applied twice.
+   * batch, as when the leader changes, may run it again: every batch refuses to be applied twice.
    */
   commit(statements: Statement[]): Promise<SqlRow[][] | 'refused'>
   /** Calls `listener` soon after another connection has committed, or may have. Needless calls are allowed. */
@@ -43,8 +43,8 @@ export interface Connection {
   watchBlocked?(listener: (isBlocked: boolean) => void): void
   /**
    * Tells the store whether the leader's task has work: requests under way, or an outbox to work through.
-   * A hidden tab may be suspended with no warning, so it gives up the lead and the database soon after it stops being
-   * busy and its last call has ended. It asks for the lead again at its next `read`, `commit` or `setBusy(true)`.
+   * A hidden tab may be suspended with no warning, so it gives up its leadership and the database soon after it stops being
+   * busy and its last call has ended. It asks to lead again at its next `read`, `commit` or `setBusy(true)`.
    * If another tab leads by then, it stays a follower. A store that is never suspended leaves this out.
    */
   setBusy?(isBusy: boolean): void

@@ -1,13 +1,18 @@
+import { isWithin } from '../replica/index.js'
 import { type Draft, type FeedState, feedState } from '../storage/index.js'
 import { CursorLoopDetector } from './cursor-loop-detector.js'
 import type { PullRun } from './pull-run.js'
 import { CursorExpired } from './reader.js'
 
-/** Follows the change feed to its end. Returns false if its cursor has expired, so that everything must be listed. */
+/**
+ * Follows the change feed to its end. Returns false if everything must be listed first, because the cursor has expired
+ * or `relistEveryMs` has passed.
+ */
 export async function followFeed(run: PullRun): Promise<boolean> {
   const { journal } = run.services
   const { model, params } = run.scope
-  if ((await stateOf(run)).mustRelist) return false
+  const state = await stateOf(run)
+  if (state.mustRelist || isRelistingDue(run, state)) return false
   try {
     await followToEnd(run)
     return true
@@ -22,10 +27,21 @@ export async function followFeed(run: PullRun): Promise<boolean> {
   }
 }
 
-/** Restarts the feed from its beginning. Call this after the full listing that follows an expired cursor. */
-export async function restartFeed(run: PullRun): Promise<void> {
+/** Call this after a full listing. A feed whose cursor had expired starts again from its beginning. */
+export async function noteRelisted(run: PullRun): Promise<void> {
+  const { services, scope } = run
+  const feed = feedState(scope.model.name, scope.params)
   run.hasRelisted = true
-  await run.services.journal.write((draft) => moveCursor(draft, run, undefined, undefined))
+  await services.journal.write(async (draft) => {
+    const { askedAt, cursor } = (await draft.document(feed)) ?? {}
+    draft.putDocument(feed, { askedAt, cursor, listedAt: services.now() })
+  })
+}
+
+function isRelistingDue({ services, scope, hasRelisted }: PullRun, { cursor, listedAt }: FeedState): boolean {
+  const { relistEveryMs } = scope.model.remote
+  if (relistEveryMs === undefined || cursor === undefined || hasRelisted) return false
+  return !isWithin(relistEveryMs, listedAt, services.now())
 }
 
 async function followToEnd(run: PullRun): Promise<void> {
@@ -50,11 +66,12 @@ async function stateOf({ services, scope }: PullRun): Promise<FeedState> {
 /** Moves the feed's cursor, unless another tab that follows the same feed has already moved it away from `from`. */
 async function moveCursor(
   draft: Draft,
-  { scope }: PullRun,
+  { services, scope }: PullRun,
   from: string | undefined,
   cursor: string | undefined,
 ): Promise<void> {
   const feed = feedState(scope.model.name, scope.params)
   const stored = await draft.document(feed)
-  if (stored?.cursor === from) draft.putDocument(feed, { askedAt: stored?.askedAt, cursor })
+  const listedAt = stored?.listedAt ?? services.now()
+  if (stored?.cursor === from) draft.putDocument(feed, { askedAt: stored?.askedAt, cursor, listedAt })
 }

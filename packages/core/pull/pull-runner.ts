@@ -3,7 +3,7 @@ import type { LimitFunction } from 'p-limit'
 import { type Actor, createActor } from 'xstate'
 import { abortable, type HoldfastError, invalidResponse } from '../model/index.js'
 import { checkAbsentRows } from './absent-rows.js'
-import { followFeed, restartFeed } from './feed.js'
+import { followFeed, noteRelisted } from './feed.js'
 import { listAll } from './listing.js'
 import type { PullContext, PullScope } from './pull-context.js'
 import { PullRun } from './pull-run.js'
@@ -155,7 +155,7 @@ export class PullRunner {
     if (run.listing) await checkAbsentRows(run, run.listing)
     run.listing = undefined
     if (isLastStep) await run.reader.rereadStale()
-    await (isLastStep ? run.recordSuccess(this.#wasAsked()) : restartFeed(run))
+    await (isLastStep ? run.recordSuccess(this.#wasAsked()) : noteRelisted(run))
     return 'done'
   }
 

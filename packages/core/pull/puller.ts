@@ -134,7 +134,7 @@ export class Puller {
       .slice(0, MAX_REMEMBERED)
     const plain = models.filter((model) => {
       const own = stored.filter((feed) => feed.model === model)
-      return own.length === 0 || own.some(({ isPlain }) => isPlain)
+      return !model.remote.listNeedsParams && (own.length === 0 || own.some(({ isPlain }) => isPlain))
     })
     return [...plain.map((model) => ({ model, params: {}, full: false })), ...latest]
   }

@@ -140,7 +140,9 @@ export class Reader {
    * example.
    */
   async rereadStale(): Promise<void> {
-    const [rows = []] = await this.#services.journal.read(selectStaleIds(this.#model.name))
+    const { name, remote } = this.#model
+    // A route that contains fields of the row cannot be built from an id alone.
+    const [rows = []] = await this.#services.journal.read(selectStaleIds(name, !!remote.routeFields?.length))
     await this.readEach(rows.map(({ id }) => id as ServerId))
   }
 

@@ -81,8 +81,9 @@ export async function withoutAliases(journal: Journal, { refs }: Model, conditio
   if (keys.length === 0) return conditions
   const [rows = []] = await journal.read(selectAliases(keys))
   const owners = new Map<unknown, string>(rows.map(({ key, alias_of }) => [key, String(alias_of)]))
-  return conditions.map((condition) => ({
-    ...condition,
-    values: condition.values.map((value) => owners.get(value) ?? value),
-  }))
+  return conditions.map((condition) =>
+    refs.has(condition.field)
+      ? { ...condition, values: condition.values.map((value) => owners.get(value) ?? value) }
+      : condition,
+  )
 }

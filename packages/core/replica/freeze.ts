@@ -13,6 +13,7 @@ import type { Draft, FrozenRequest, StoredOperation, StoredRow } from '../storag
 import { isAction, keyLifetime } from './advance.js'
 import { isConditional } from './reconcile.js'
 import { withServerIds } from './refs.js'
+import { routeOf } from './route.js'
 
 /** No server has this version, so a delete under it is refused if the row turns out to exist. */
 const UNKNOWN_VERSION = '"unknown"'
@@ -35,6 +36,7 @@ export async function freeze(
     id: kind === 'create' && model.remote.ids === 'server' ? undefined : row.id,
     version: conditional ? version : undefined,
     data,
+    route: await routeOf(draft, model, row, kind === 'create' ? change.payload : undefined),
     conditional,
     idempotencyKey: keyKeptForMs === undefined ? undefined : newId(),
   }

@@ -40,7 +40,7 @@ export async function acceptAnswer(
   if (item && (await confirmWith(leader, job, known, { item }))) return undefined
 
   for (let reads = 0; reads < MAX_READS; reads++) {
-    const reading = await read(model, id)
+    const reading = await read(model, id, operation.change.payload)
     // If the response was malformed or redirected to a web page, and the row cannot be read either, the response may
     // not have come from the API at all.
     const isGarbled = !!answer.fault || (answer.isText && !item)
@@ -104,7 +104,7 @@ async function renameIn(
   if (operation.kind !== 'update' && !isRow) return undefined
   const old = await read(model, id as ServerId)
   if (old.found !== 'gone' && !isSameId(old.givenId, renamed.id)) return undefined
-  return typeof (await read(model, renamed.id)).found === 'object' ? renamed : undefined
+  return typeof (await read(model, renamed.id, operation.change.payload)).found === 'object' ? renamed : undefined
 }
 
 /**
@@ -119,7 +119,7 @@ async function acceptReceipt(
   read: RowReader,
 ): Promise<Failure | undefined> {
   const id = isServerId(given) ? given : undefined
-  const reading = id === undefined ? undefined : await read(job.model, id)
+  const reading = id === undefined ? undefined : await read(job.model, id, job.operation.change.payload)
   await withClaimed(leader, job, async (draft, context) => {
     if (reading && (await adoptIfMadeByIt(draft, context, reading, leader.now()))) return
     const { row, operation } = context

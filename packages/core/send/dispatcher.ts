@@ -30,10 +30,10 @@ export class Dispatcher {
     this.#options = options
   }
 
-  readonly read: RowReader = (model, id) =>
+  readonly read: RowReader = (model, id, written) =>
     this.#options.leader.limiter.run('write', async () => {
       const { leader, connectivity } = this.#options
-      const reading = await readRow(leader, model, id, leader.lifetime)
+      const reading = await readRow(leader, model, id, leader.lifetime, written)
       connectivity.note(reading.reply)
       return reading
     })

@@ -4,6 +4,7 @@ import type {
   Emit,
   Handover,
   HandoverOutbox,
+  JsonObject,
   Key,
   Model,
   Models,
@@ -47,8 +48,8 @@ export interface LeaderContext extends SendContext {
   write<T>(change: DraftChange<T>, reads?: Address[]): Promise<T>
 }
 
-/** Reads one row, within the drain's limit on requests. */
-export type RowReader = (model: Model, id: ServerId) => Promise<RowReading>
+/** Reads one row, within the drain's limit on requests. `written` is as in `readRow`. */
+export type RowReader = (model: Model, id: ServerId, written?: JsonObject) => Promise<RowReading>
 
 /** An operation as it was claimed. */
 export interface Job {

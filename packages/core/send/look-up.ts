@@ -45,7 +45,7 @@ export async function lookUp(leader: LeaderContext, job: Job, tools: ReadTools):
   const { model, operation } = job
   const startedAt = leader.now()
   async function adopt(id: ServerId, isNamedByApp: boolean): Promise<boolean> {
-    const reading = await readRow(leader, model, id, tools.signal)
+    const reading = await readRow(leader, model, id, tools.signal, operation.change.payload)
     tools.note(reading.reply)
     const attempt = async (draft: Draft, context: OperationContext): Promise<boolean> =>
       isNamedByApp

@@ -101,9 +101,10 @@ export function forgetRecords(where: Sql, referable: string[]): Sql[] {
 
 export const deletedBefore = (time: number): Sql => sql`deleted_at < ${time}`
 
-/** The ids of rows whose copy is to be read again. */
-export function selectStaleIds(collection: string): Sql {
-  return sql`SELECT id FROM rows WHERE ${inCollection(collection)} AND stale = 1 AND id IS NOT NULL`
+/** The ids of rows whose copy is to be read again. `needsData` leaves out those of which only the id is known. */
+export function selectStaleIds(collection: string, needsData: boolean): Sql {
+  const hasData = raw(needsData ? 'copy IS NOT NULL OR status IS NOT NULL' : 'TRUE')
+  return sql`SELECT id FROM rows WHERE ${inCollection(collection)} AND stale = 1 AND id IS NOT NULL AND (${hasData})`
 }
 
 /** The rows that the server has not mentioned since the stamp, and whether each has queued operations. */

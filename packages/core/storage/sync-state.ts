@@ -27,6 +27,8 @@ export interface FeedState {
    * automatically.
    */
   askedAt?: number
+  /** When everything was last listed, or the feed was started. It is used for `Remote.relistEveryMs`. */
+  listedAt?: number
 }
 
 /** How far an unfinished listing has come. It is stored in the same commit as its last page. */
