@@ -1,4 +1,5 @@
 export { linkPaging } from './link-paging.js'
+export { nextUrlPaging } from './next-url-paging.js'
 export type { RequestContext, RestOptions } from './options.js'
 export { cursorPaging, numberedPaging, offsetPaging, type Paging } from './paging.js'
 export { rest } from './rest.js'

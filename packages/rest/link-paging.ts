@@ -1,15 +1,13 @@
 import type { Params } from 'holdfast'
 import { type Link, parseLinkHeader } from './link-header.js'
-import { type Paging, withQuery } from './paging.js'
+import { requestByUrl, resolveUrl } from './page-urls.js'
+import type { Paging } from './paging.js'
 import { refusal } from './refusal.js'
 
 /** Follows links as given, and sends credentials only to `baseUrl`'s origin. `first` is added to the first request. */
 export function linkPaging({ sizeParam, first = {} }: { sizeParam?: string; first?: Params } = {}): Paging {
   return {
-    request: (request, { cursor, pageSize }) =>
-      cursor === undefined
-        ? withQuery({ ...request, query: { ...first, ...request.query } }, sizeParam, pageSize, {})
-        : { ...request, query: undefined, url: cursor },
+    request: requestByUrl(sizeParam, first),
     cursors({ headers, url }) {
       const links = parseLinkHeader(headers.get('link') ?? '').filter((link) => startsFrom(link, url))
       return { next: findTarget(links, ['next'], url), previous: findTarget(links, ['prev', 'previous'], url) }
@@ -29,12 +27,4 @@ function findTarget(links: Link[], wanted: string[], pageUrl: string): string | 
   const url = resolveUrl(link.target, pageUrl)
   if (url === undefined) throw refusal(`the "${wanted[0]}" link in the Link header is not a valid URL.`)
   return url
-}
-
-function resolveUrl(reference: string, base: string): string | undefined {
-  try {
-    return new URL(reference, base).href
-  } catch {
-    return undefined
-  }
 }

@@ -1,5 +1,4 @@
-const isObject = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value)
+import { isObject } from './is-object.js'
 
 /** RFC 7396 merges objects key by key, so a key that an edit has removed from one must be sent as null. */
 export function mergePatch(before: unknown, after: unknown): unknown {

@@ -61,6 +61,11 @@ export interface RestOptions {
   unlisted?: 'check' | 'remove' | 'keep'
   /** Another answer for one row that means what a 404 does, such as a 403 or a deleted flag. */
   isGone?(response: { status: number; headers: Headers; body: unknown }): boolean
+  /**
+   * Finds the messages in the body of a refusal. Name `fields` as the server does: they are translated back through
+   * `toServer`. If it returns undefined, the usual shapes of RFC 9457, Django, Rails and Laravel are understood.
+   */
+  errors?(body: ApiJson): { message?: string; fields?: Record<string, string[]> } | undefined
   /** Overrides the failure table; undefined keeps its verdict. */
   classify?(response: { status: number; headers: Headers; body: unknown }, context: RequestContext): Verdict | undefined
   /** After a create with an unknown outcome: the id of the row that it made, or undefined to ask the user. */
@@ -87,6 +92,7 @@ export function checkOptions(
     detailFields = [],
     unlisted,
     isGone,
+    errors,
   }: RestOptions,
 ): void {
   const demand = (isSo: unknown, problem: string): void => {
@@ -108,6 +114,7 @@ export function checkOptions(
   )
   demand([undefined, 'check', 'remove', 'keep'].includes(unlisted), "unlisted must be 'check', 'remove' or 'keep'")
   demand(isGone === undefined || typeof isGone === 'function', 'isGone must be a function')
+  demand(errors === undefined || typeof errors === 'function', 'errors must be a function')
   demand(resendAfterMs === undefined || findCreated, 'resendAfterMs needs findCreated')
   demand(
     typeof idempotency !== 'object' || (idempotency.keptForMs ?? 1) > 0,

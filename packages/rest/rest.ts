@@ -1,4 +1,5 @@
 import type { Intent, Remote, RemotePage, RemoteResponse } from 'holdfast'
+import { errorMessages } from './error-messages.js'
 import { checkOptions, type RestOptions } from './options.js'
 import { cursorOf } from './paging.js'
 import { refusal } from './refusal.js'
@@ -45,6 +46,8 @@ export function rest(path: string, options: RestOptions = {}): Remote {
         (isPastEnd(options, response, intent) ? 'confirmed' : declared)
       )
     },
+
+    errors: (body, intent) => errorMessages(options, body, intent),
 
     read: (response, intent) =>
       intent.kind === 'changes' ? readChanges(options, response, intent) : readItems(options, response, intent),
