@@ -5,6 +5,8 @@ import {
   type OutboxItem,
   type OutboxItemEvent,
   outboxItemMachine,
+  type PullEvent,
+  pullMachine,
   remoteMediatorMachine,
 } from 'holdfast/machines'
 import type { EventFrom } from 'xstate'
@@ -61,16 +63,29 @@ export const drain: Drivable = {
   title: 'Drain loop',
   about: 'Decides when to claim, probe and rest. You play its host, and answer what it calls.',
   machine: drainMachine,
-  inputs: { 'Two connections': { concurrency: 2 } },
+  inputs: {
+    'Two connections': { concurrency: 2 },
+    'Two connections, and a session to identify': { concurrency: 2, needsIdentity: true },
+  },
   events(snapshot): Record<string, DrainEvent | false> {
-    const { requests, unfinished } = snapshot.context
+    const { requests, unfinished, conditions = {} } = snapshot.context
     // The machine counts answers in any state, and trusts its host to send only those that it owes.
     const isClaiming = snapshot.matches({ running: { working: 'claiming' } })
-    const owesMore = unfinished > requests + Number(isClaiming)
+    const isRecovering = snapshot.matches({ running: { working: 'recovering' } })
+    const owesMore = unfinished > requests + Number(isClaiming || isRecovering)
+    const observed = (change: object): DrainEvent => ({ type: 'observed', conditions: { ...conditions, ...change } })
     return {
       ...plain('changed', 'wake', 'hint', 'sync'),
+      'observed: unsaved answers': !conditions.hasUnsavedAnswers && observed({ hasUnsavedAnswers: true }),
+      'observed: handed over': !conditions.isHandedOver && observed({ isHandedOver: true }),
+      'observed: Retry-After': !conditions.heldForMs && observed({ heldForMs: 30_000 }),
+      'observed: may be offline': !conditions.mayBeOffline && observed({ mayBeOffline: true }),
+      'observed: all clear': Object.keys(conditions).length > 0 && { type: 'observed', conditions: {} },
       'claimed one': isClaiming && { type: 'claimed', requests: 1 },
-      'claimed nothing': (isClaiming || snapshot.matches({ running: 'parking' })) && { type: 'claimed', requests: 0 },
+      'claimed nothing': (isClaiming || isRecovering || snapshot.matches({ running: 'parking' })) && {
+        type: 'claimed',
+        requests: 0,
+      },
       'claimed: needs contact': isClaiming && { type: 'claimed', requests: 0, needs: 'contact' },
       'claimed: needs identity': isClaiming && { type: 'claimed', requests: 0, needs: 'identity' },
       'claimed: needs patience': isClaiming && { type: 'claimed', requests: 0, needs: 'patience', nextInMs: 30_000 },
@@ -82,6 +97,20 @@ export const drain: Drivable = {
       ...plain('identified', 'unauthorized', 'authResumed', 'storageFailed', 'cancel', 'stop'),
     }
   },
+}
+
+export const pull: Drivable = {
+  title: 'Pull',
+  about: 'Catches up on one collection. You play the app that asks, and the host that runs each step.',
+  machine: pullMachine,
+  inputs: { 'With a change feed': { usesFeed: true }, 'Without a change feed': { usesFeed: false } },
+  events: (): Record<string, PullEvent> => ({
+    ...plain('requested', 'slotGranted', 'done', 'cursorExpired', 'cancelled'),
+    'requested, fresh': { type: 'requested', fresh: true },
+    'failed: no answer': { type: 'failed', isTransient: true, jitter: 1 },
+    'failed: 429': { type: 'failed', isTransient: true, jitter: 1, retryInMs: 30_000 },
+    'failed: 400': { type: 'failed', isTransient: false, jitter: 1 },
+  }),
 }
 
 export const remoteMediator: Drivable = {

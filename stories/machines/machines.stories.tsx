@@ -1,7 +1,7 @@
 import type { Meta, StoryObj } from '@storybook/react-vite'
 import { expect, userEvent, within } from 'storybook/test'
 import { expectLit } from '../page.js'
-import { drain, outboxItem, remoteMediator } from './drivables.js'
+import { drain, outboxItem, pull, remoteMediator } from './drivables.js'
 import { type Drivable, Driver } from './driver.js'
 
 export default { title: 'Machines' } satisfies Meta
@@ -33,8 +33,22 @@ export const DrainLoop = driven(drain, [
   ['wake', 'running.working.claiming'],
   ['claimed: needs contact', 'running.working.probing'],
   ['unreached', 'running.resting.offline'],
-  ['hint', 'running.working.claiming'],
+  ['observed: unsaved answers', 'running.resting.offline'],
+  ['hint', 'running.working.recovering'],
+  ['observed: all clear', 'running.working.recovering'],
+  ['claimed nothing', 'running.working.claiming'],
   ['claimed one', 'running.working.sending'],
+])
+
+export const Pull = driven(pull, [
+  ['requested', 'waitingForSlot'],
+  ['slotGranted', 'running.followingFeed'],
+  ['failed: 429', 'backingOff'],
+  ['requested', 'waitingForSlot'],
+  ['slotGranted', 'running.followingFeed'],
+  ['cursorExpired', 'running.listing'],
+  ['done', 'running.checkingAbsent'],
+  ['done', 'running.followingFeed'],
 ])
 
 export const RemoteMediator = driven(remoteMediator, [

@@ -1,6 +1,9 @@
+import type { Plugin } from 'holdfast'
 import { httpCache } from 'holdfast/http-cache'
+import { pullMachine } from 'holdfast/machines'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { page, userEvent } from 'vitest/browser'
+import { createActor, createMachine } from 'xstate'
 import { world } from '../../../test/support/world.js'
 import { type DevtoolsOptions, mountDevtools } from '../index.js'
 import { PATIENCE, place, violations } from '../page.suite.js'
@@ -148,6 +151,72 @@ describe('the machines', () => {
     it.server.holdResponse()
     it.tasks.pager()
     await lights('refreshing')
+  })
+
+  test('follow a pull through its steps and a failure', async () => {
+    const it = world()
+    mount(it, { open: ['machines'], machine: 'pull' })
+    await shows(page.getByRole('region'), 'No pull seen in this tab yet.')
+    const held = it.server.holdResponse()
+    const pulling = it.tasks.pull()
+    await lights('running.listing')
+    await shows(page.getByRole('region'), 'A pull of tasks')
+    held.release()
+    await pulling
+    await lights('idle')
+
+    it.server.answer({ status: 500 })
+    await expect(it.projects.pull()).rejects.toThrow()
+    await lights('backingOff')
+    await shows(page.getByRole('region'), 'A pull of projects')
+  })
+
+  test.each(['lamp', 'drain', 'pull'])("include a plugin's machine under its name, %s", async (name) => {
+    const lamp = createActor(createMachine({ initial: 'off', states: { off: { on: { press: 'on' } }, on: {} } }))
+    const plugin: Plugin = { name, extend: ({ showMachine }) => showMachine(lamp.start()) }
+    const it = world({ client: { plugins: [plugin] } })
+    await it.client.ready()
+    mount(it, {})
+    await page.getByRole('radio', { name, exact: true }).click()
+    await lights('off')
+    await it.tasks.pull()
+    lamp.send({ type: 'press' })
+    await lights('on')
+    await page.getByRole('radio', { name: 'Pull', exact: true }).click()
+    await lights('idle')
+  })
+
+  test('include each machine of a plugin that has several, even a pull machine of its own', async () => {
+    const lamp = createActor(createMachine({ id: 'lamp', initial: 'off', states: { off: {} } }))
+    const pull = createActor(pullMachine, { input: { usesFeed: false } })
+    const plugin: Plugin = {
+      name: 'files',
+      extend({ showMachine }) {
+        showMachine(lamp.start())
+        showMachine(pull.start())
+      },
+    }
+    const it = world({ client: { plugins: [plugin] } })
+    await it.client.ready()
+    mount(it, { machine: 'pull' })
+    await page.getByRole('radio', { name: 'files: pull' }).click()
+    await lights('idle')
+    await page.getByRole('radio', { name: 'files: lamp' }).click()
+    await lights('off')
+    await page.getByRole('radio', { name: 'Pull', exact: true }).click()
+    await shows(page.getByRole('region'), 'No pull seen in this tab yet.')
+  })
+
+  test('work for a client object that has no unstable_machines$', async () => {
+    const it = world()
+    const { account, events$, status$, outbox, sync } = it.client
+    onTestFinished(mountDevtools(place(), { account, events$, status$, outbox, sync }).unmount)
+    await it.tasks.create({ title: 'Go' })
+    await lights('pending.ready')
+    await page.getByRole('radio', { name: 'Pull' }).click()
+    await expect.element(page.getByRole('button', { name: 'waitingForSlot' }), PATIENCE).toBeVisible()
+    await it.client.close()
+    await shows(page.getByRole('region'), 'closed')
   })
 
   test('stay with the chosen write, even one from before the panel was mounted', async () => {

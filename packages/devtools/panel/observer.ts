@@ -1,5 +1,6 @@
-import type { ClientStatus, Operation, SyncEvent } from 'holdfast'
-import { merge, type Subscription, tap } from 'rxjs'
+import type { AnyClient, ClientStatus, Operation, SyncEvent } from 'holdfast'
+import { pullMachine } from 'holdfast/machines'
+import { EMPTY, merge, type ObservedValueOf, type Subscription, tap } from 'rxjs'
 import type { StateValue } from 'xstate'
 import { pathsOf } from '../chart/chart.js'
 import type { WatchedClient } from './options.js'
@@ -7,6 +8,8 @@ import type { WatchedClient } from './options.js'
 const MAX_EVENTS = 200
 
 type Change = Pick<Extract<SyncEvent, { type: 'operation-changed' }>, 'operationId' | 'collection' | 'kind' | 'state'>
+
+type RunningMachine = ObservedValueOf<AnyClient['unstable_machines$']>[number]
 
 /** All that the panel knows of a client. It learns it from the public streams, as an app could. */
 export class Observer {
@@ -17,6 +20,10 @@ export class Observer {
   events: SyncEvent[] = []
   drain?: StateValue
   pager?: { collection: string; state: StateValue }
+  /** The pull that changed last. */
+  pull?: RunningMachine
+  /** The machines that plugins show. */
+  plugins: RunningMachine[] = []
   /** The last change of any operation. */
   latest?: Change
   /** Why nothing more will be seen. */
@@ -34,6 +41,7 @@ export class Observer {
       client.events$.pipe(tap((event) => this.#note(event))),
       client.outbox.watch().pipe(tap((operations) => this.#list(operations))),
       client.status$.pipe(tap((status) => Object.assign(this, { status }))),
+      client.unstable_machines$?.pipe(tap((machines) => this.#noteMachines(machines))) ?? EMPTY,
     ).subscribe({
       next: onChange,
       error: (error) => end(String(error)),
@@ -61,6 +69,12 @@ export class Observer {
     if (event.type === 'operation-confirmed') this.#move({ ...event, state: 'confirmed' })
     // Every other event comes with a commit, so these would fill half of the timeline.
     if (event.type !== 'committed') this.events = [event, ...this.events.slice(0, MAX_EVENTS - 1)]
+  }
+
+  #noteMachines(machines: RunningMachine[]): void {
+    // A plugin may be named 'pull' too, or may run a pull machine of its own.
+    this.pull = machines.find(({ name, machine }) => name === 'pull' && machine.id === pullMachine.id)
+    this.plugins = machines.filter((running) => running !== this.pull)
   }
 
   #move(change: Change): void {

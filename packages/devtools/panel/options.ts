@@ -1,13 +1,14 @@
 import type { AnyClient } from 'holdfast'
 
-/** The part of a client that the panel uses. */
-export type WatchedClient = Pick<AnyClient, 'account' | 'events$' | 'status$' | 'outbox' | 'sync'>
+/** The part of a client that the panel uses. Without `unstable_machines$`, it sees no pull and no plugin's machine. */
+export type WatchedClient = Pick<AnyClient, 'account' | 'events$' | 'status$' | 'outbox' | 'sync'> &
+  Partial<Pick<AnyClient, 'unstable_machines$'>>
 
 /** A part of the panel that folds. */
 export type Section = 'outbox' | 'machines' | 'timeline' | 'caches'
 
 /** One of the client's machines, by its id. */
-export type MachineId = 'outboxItem' | 'drain' | 'remoteMediator'
+export type MachineId = 'outboxItem' | 'drain' | 'pull' | 'remoteMediator'
 
 /** Options of `mountDevtools`. */
 export interface DevtoolsOptions {

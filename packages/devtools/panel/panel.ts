@@ -3,9 +3,9 @@ import { html, nothing, type TemplateResult } from 'lit-html'
 import { counters } from './counters.js'
 import type { Decider } from './decisions.js'
 import { STATUSES } from './format.js'
-import { machines } from './machines.js'
+import { type MachineChoice, machines } from './machines.js'
 import type { Observer } from './observer.js'
-import type { DevtoolsOptions, MachineId, Section } from './options.js'
+import type { DevtoolsOptions, Section } from './options.js'
 import { outboxList } from './outbox-list.js'
 import { timeline } from './timeline.js'
 
@@ -15,7 +15,7 @@ export const PAGE_SIZE = 25
 /** What the user has done to the panel. */
 export interface Choices {
   open: Section[]
-  machine: MachineId
+  machine: MachineChoice
   limit: number
   followed?: string
   doomed?: string
