@@ -35,6 +35,8 @@ export function HistoryEdge({ pager }: { pager: LivePager<Message> }): ReactNode
 
 function contentOf({ data, error, retry }: LivePager<Message>): ReactNode {
   if (error) return error.message
+  // With the whole chat on the page, a failed refresh keeps no earlier message from the reader.
+  if (data?.prepend.status === 'not-loading' && data.prepend.endReached) return 'This is the start of the chat.'
   if (data?.refresh.status === 'error' || data?.prepend.status === 'error') {
     return (
       <>
@@ -45,7 +47,5 @@ function contentOf({ data, error, retry }: LivePager<Message>): ReactNode {
       </>
     )
   }
-  return data?.prepend.status === 'not-loading' && data.prepend.endReached
-    ? 'This is the start of the chat.'
-    : 'Loading…'
+  return 'Loading…'
 }
