@@ -1,6 +1,7 @@
 import { HoldfastError, type Params, type RemoteRequest, type ServerId, type Verdict } from 'holdfast'
 import type { ApiJson } from './api-json.js'
 import type { Paging } from './paging.js'
+import { fieldsIn, isWellFormed } from './path-template.js'
 import type { Versioning } from './versioning.js'
 
 /** What a request is for. `data` and `params` already hold server ids in place of keys. */
@@ -16,6 +17,8 @@ export interface RequestContext {
 export interface RestOptions {
   /** The response field that identifies a row in URLs. Default 'id'. */
   idField?: string
+  /** The route of one row, if it is not `path` and the id: '/tasks/{id}'. It may hold other fields of the row too. */
+  itemPath?: string
   /** Who assigns ids. Default 'server'. */
   ids?: 'server' | 'client'
   /**
@@ -80,6 +83,7 @@ export interface RestOptions {
 export function checkOptions(
   path: string,
   {
+    itemPath,
     ids,
     update,
     idempotency,
@@ -98,10 +102,14 @@ export function checkOptions(
   const demand = (isSo: unknown, problem: string): void => {
     if (!isSo) throw new HoldfastError('invalid-config', `rest(${JSON.stringify(path)}): ${problem}.`)
   }
-  demand(
-    typeof path === 'string' && !/^https?:|[?#]/i.test(path),
-    'path is appended to baseUrl, and has no origin or query. Add a query in `request`',
-  )
+  for (const [name, template] of Object.entries(itemPath === undefined ? { path } : { path, itemPath })) {
+    demand(
+      typeof template === 'string' && !/^https?:|[?#]/i.test(template),
+      `${name} is appended to baseUrl, and has no origin or query. Add a query in \`request\``,
+    )
+    demand(isWellFormed(template), `braces in ${name} must hold the name of one top-level field, such as {projectId}`)
+  }
+  demand(itemPath === undefined || fieldsIn(itemPath).includes('id'), 'itemPath must contain {id}')
   demand([undefined, 'server', 'client'].includes(ids), "ids must be 'server' or 'client'")
   demand([undefined, 'PATCH', 'PUT', 'MERGE-PATCH'].includes(update), "update must be 'PATCH', 'PUT' or 'MERGE-PATCH'")
   demand(

@@ -2,6 +2,7 @@ import type { Intent, RemoteRequest } from 'holdfast'
 import { mergePatch } from './merge-patch.js'
 import type { RequestContext, RestOptions } from './options.js'
 import { refusal } from './refusal.js'
+import type { Routes } from './routes.js'
 
 const DEFAULT_KEY_HEADER = 'Idempotency-Key'
 
@@ -10,45 +11,51 @@ export function contextOf({ kind, id, version, data, params }: Intent): RequestC
 }
 
 /** The request for an intent, after paging, version and key, and last the app's own `request`. */
-export function requestFor(path: string, options: RestOptions, intent: Intent): RemoteRequest {
-  let request = plainRequest(path, options, intent)
+export function requestFor(routes: Routes, options: RestOptions, intent: Intent): RemoteRequest {
+  let request = plainRequest(routes, options, intent)
   if (intent.conditional && options.version) request = options.version.apply(request, intent.version)
   request = withKey(request, options, intent)
-  return options.request?.(request, contextOf(intent)) ?? request
+  request = options.request?.(request, contextOf(intent)) ?? request
+  routes.check(request, intent)
+  return request
 }
 
-function plainRequest(path: string, options: RestOptions, intent: Intent): RemoteRequest {
+function plainRequest(routes: Routes, options: RestOptions, intent: Intent): RemoteRequest {
   const { idField = 'id', ids, update = 'PATCH', toServer = (fields) => fields, paging, changes } = options
   const { kind, id, data, params, cursor } = intent
-  const rowPath = `${path.replace(/\/$/, '')}/${encodeURIComponent(String(id))}${path.endsWith('/') ? '/' : ''}`
 
   switch (kind) {
     case 'create':
       return {
         method: 'POST',
-        path,
+        path: routes.collection(intent),
         body: ids === 'client' ? { ...(toServer(data) as object), [idField]: id } : toServer(data),
       }
     case 'update':
       if (update === 'MERGE-PATCH') {
         const body = mergePatch(intent.before && toServer(intent.before), toServer(data))
-        return { method: 'PATCH', path: rowPath, headers: { 'Content-Type': 'application/merge-patch+json' }, body }
+        return {
+          method: 'PATCH',
+          path: routes.item(intent),
+          headers: { 'Content-Type': 'application/merge-patch+json' },
+          body,
+        }
       }
       return {
         method: update,
-        path: rowPath,
+        path: routes.item(intent),
         body: update === 'PUT' ? { ...intact(intent.raw), ...(toServer(data) as object) } : toServer(data),
       }
     case 'delete':
-      return { method: 'DELETE', path: rowPath }
+      return { method: 'DELETE', path: routes.item(intent) }
     case 'get':
-      return { method: 'GET', path: rowPath }
+      return { method: 'GET', path: routes.item(intent) }
     case 'action':
-      return intent.action as RemoteRequest
+      return routes.filled(intent.action as RemoteRequest, intent)
     case 'changes':
-      return changes?.request(cursor, params) as RemoteRequest
+      return routes.filled(changes?.request(cursor, params) as RemoteRequest, intent)
     case 'list': {
-      const request = { method: 'GET', path, query: params }
+      const request = routes.list(intent)
       return paging?.request(request, intent) ?? request
     }
   }

@@ -2,16 +2,22 @@ import type { Intent, Remote, RemotePage, RemoteResponse } from 'holdfast'
 import { errorMessages } from './error-messages.js'
 import { checkOptions, type RestOptions } from './options.js'
 import { cursorOf } from './paging.js'
+import { fieldsIn, valueIn } from './path-template.js'
 import { refusal } from './refusal.js'
 import { contextOf, requestFor } from './requests.js'
+import { Routes } from './routes.js'
 
 const DAY_MS = 24 * 60 * 60 * 1000
 
-/** A collection at `path`: GET lists and POST creates there, and `path/id` takes GET, PATCH and DELETE. */
+/**
+ * A collection at `path`: GET lists and POST creates there, and `path/id` takes GET, PATCH and DELETE.
+ * `path` may hold `{field}`, which is filled from the row's data or a pull's params: '/projects/{projectId}/tasks'.
+ */
 export function rest(path: string, options: RestOptions = {}): Remote {
   checkOptions(path, options)
   const { idField = 'id', ids = 'server', version, changes, batch, findCreated, fromServer } = options
   const keys = options.idempotency === true ? {} : options.idempotency || undefined
+  const routes = new Routes(path, options.itemPath)
 
   return {
     ids,
@@ -26,10 +32,12 @@ export function rest(path: string, options: RestOptions = {}): Remote {
     detailFields: options.detailFields,
     unlisted: options.unlisted,
     listsCanShift: options.paging?.canShift,
+    routeFields: routes.fields,
+    listNeedsParams: fieldsIn(path).length > 0 && !canListWithoutParams(routes, options),
     batch,
     findCreated,
 
-    request: (intent) => requestFor(path, options, intent),
+    request: (intent) => requestFor(routes, options, intent),
 
     isGone({ status, headers, body }, { kind }) {
       // A write that succeeded may itself have set the flag, and a dead session says nothing of the row.
@@ -55,7 +63,7 @@ export function rest(path: string, options: RestOptions = {}): Remote {
     item(raw, response) {
       const item = (typeof raw === 'object' && raw !== null ? raw : {}) as Record<string, unknown>
       return {
-        id: item[idField] ?? idInLocation(response),
+        id: item[idField] ?? idInLocation(response, options.itemPath),
         version: version?.read(item, response?.headers),
         idempotencyKey: keys?.field === undefined ? undefined : item[keys.field],
       }
@@ -63,6 +71,16 @@ export function rest(path: string, options: RestOptions = {}): Remote {
 
     // The raw item is stored for a PUT, and the app's function may change what it is given.
     fields: (raw) => (fromServer ? fromServer(structuredClone(raw)) : raw),
+  }
+}
+
+/** The app's own `request` may fill a placeholder that is not a parameter, such as the name of the account. */
+function canListWithoutParams(routes: Routes, options: RestOptions): boolean {
+  try {
+    requestFor(routes, options, { kind: 'list', params: {} })
+    return true
+  } catch {
+    return false
   }
 }
 
@@ -92,9 +110,10 @@ function readChanges({ changes }: RestOptions, { body, headers }: RemoteResponse
 }
 
 /** A 201 may name the new row in this header alone. A 202's names a job, not a row. */
-function idInLocation(response: RemoteResponse | undefined): string | number | undefined {
+function idInLocation(response: RemoteResponse | undefined, itemPath = '/{id}'): string | number | undefined {
   const location = response?.status === 201 && response.headers.get('location')
-  const last = location ? new URL(location, response.url).pathname.split('/').findLast(Boolean) : undefined
-  if (last === undefined) return undefined
-  return Number.isSafeInteger(Number(last)) && String(Number(last)) === last ? Number(last) : decodeURIComponent(last)
+  const pathname = location ? new URL(location, response.url).pathname : ''
+  const text = valueIn(pathname, itemPath, 'id') ?? pathname.split('/').findLast(Boolean)
+  if (text === undefined) return undefined
+  return Number.isSafeInteger(Number(text)) && String(Number(text)) === text ? Number(text) : decodeURIComponent(text)
 }
