@@ -90,6 +90,9 @@ export const ACTS: Acts = {
       for (const device of world.devices) device.unstall?.()
       world.network.heal()
       await world.rest()
+      // Nor does the server work on a request for that long.
+      world.advance(TIMEOUT_MS)
+      await world.rest()
       world.keysHaveExpired = true
     }
     world.advance(ms)

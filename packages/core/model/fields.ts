@@ -30,7 +30,12 @@ export function isSameValue(one: unknown, other: unknown): boolean {
 /** Whether `stored` is the value that was `sent`, allowing for a server that tidies white space. */
 export function isStoredAs(sent: unknown, stored: unknown): boolean {
   if (typeof sent !== 'string') return isSameValue(sent, stored)
-  return [sent, sent.trim(), sent.trim().replace(/\s+/g, ' ')].includes(stored as string)
+  return [sent, sent.trim(), tidyText(sent)].includes(stored as string)
+}
+
+/** Text without white space at its ends, and with single spaces inside. */
+export function tidyText(text: string): string {
+  return text.trim().replace(/\s+/g, ' ')
 }
 
 /** The fields that differ between two rows, leaving out the `serverFields`. */

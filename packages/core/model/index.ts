@@ -26,6 +26,7 @@ export {
   omit,
   partOf,
   pick,
+  tidyText,
   valuesOf,
   withFieldsFrom,
 } from './fields.js'

@@ -13,7 +13,7 @@ import {
 import type { CopyNotes, ServerCopy, StoredOperation, StoredRow } from '../storage/index.js'
 import { isAction } from './advance.js'
 import { withShiftedBases } from './bases.js'
-import { afterForeignChange, afterOwnChange } from './field-history.js'
+import { afterForeignChange, afterOwnChange, withReplaced } from './field-history.js'
 import { applyToData, touchedFields } from './replay.js'
 
 type Sent = NonNullable<CopyNotes['sent']>[number]
@@ -125,7 +125,9 @@ function withHeld(model: Model, row: StoredRow, operation: StoredOperation, expe
   const { copy } = row
   if (!copy) return row
   const held = Object.keys(values).filter((field) => isStoredAs(values[field], copy.data[field]))
-  const history = afterOwnChange(copy.notes?.history, base, held, by, replaced)
+  // A form may still show a value as it was typed, before the server tidied it.
+  const tidied = held.filter((field) => !isSameValue(values[field], copy.data[field]))
+  const history = afterOwnChange(copy.notes?.history, base, held, by, withReplaced(replaced, values, tidied))
   const next = { ...row, copy: { ...copy, notes: { ...copy.notes, history } } }
   return withShiftedBases(model, next, { from: expected, to: withFieldsFrom(expected, copy.data, held) })
 }

@@ -35,7 +35,12 @@ export function withShiftedBases(
       (field) => isSameValue(base[field], old[field]) && !contested.includes(field),
     )
     if (fields.length === 0) return operation
-    return { ...operation, change: { ...operation.change, base: withFieldsFrom(base, fresh, fields) } }
+    const shifted = withFieldsFrom(base, fresh, fields)
+    // The user's version of the row is the base with the edit, so a shift must not make that invalid.
+    const mine = applyToData(model, operation, shifted)
+    return mine && !model.shape.accepts(mine)
+      ? operation
+      : { ...operation, change: { ...operation.change, base: shifted } }
   })
   return { ...row, operations }
 }

@@ -1,4 +1,4 @@
-import { isSameValue, type Json, type JsonObject, type Model, type Models, omit } from '../model/index.js'
+import { isSameValue, type Json, type JsonObject, type Model, type Models, omit, tidyText } from '../model/index.js'
 import {
   type Draft,
   FROZEN_CREATES,
@@ -72,7 +72,7 @@ function sentPairs(
 }
 
 function tidy(text: Json): string {
-  return String(text).trim().replace(/\s+/g, ' ').toLowerCase()
+  return tidyText(String(text)).toLowerCase()
 }
 
 /** Before the draft is committed, shows the withheld rows that no create of ours can account for. */

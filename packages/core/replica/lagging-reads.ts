@@ -1,5 +1,5 @@
 import { dequal } from 'dequal/lite'
-import { changedFields, fingerprint, isPlainObject, type Model, omit, pick } from '../model/index.js'
+import { changedFields, fingerprint, isPlainObject, type Model, omit, pick, tidyText } from '../model/index.js'
 import type { CopyFingerprint, LastWrite, ServerCopy } from '../storage/index.js'
 
 /** For this long after a confirmed write, a read that equals a copy from before it counts as old. */
@@ -24,11 +24,24 @@ export function lastWriteAfter(
   now: number,
 ): LastWrite {
   const recent = earlier && isWithin(OLD_COPY_MS, earlier.at, now) ? earlier.replaced : []
+  const displaced = earlier?.displaced ? [earlier.displaced] : []
   return {
     at: now,
     reusedIdAt: earlier?.reusedIdAt,
-    replaced: [...recent, ...(replaced ? [fingerprintOf(model, replaced)] : [])].slice(-MAX_REPLACED),
+    replaced: [...recent, ...displaced, ...(replaced ? [fingerprintOf(model, replaced)] : [])].slice(-MAX_REPLACED),
   }
+}
+
+/**
+ * Call this before a read replaces a copy. Without versions, a read soon after a write may lag and yet look new. If so,
+ * the write's own result will be read again later, and must not undo the next write.
+ */
+export function withDisplacedResult(model: Model, copy: ServerCopy, read: ServerCopy, now: number): ServerCopy {
+  const lastWrite = copy.notes?.lastWrite
+  const isRecentResult = lastWrite && !lastWrite.displaced && isWithin(OLD_COPY_MS, lastWrite.at, now)
+  if (!isRecentResult || copy.notes?.isGuess || model.remote.versions === 'checked' || dequal(copy.raw, read.raw))
+    return copy
+  return { ...copy, notes: { ...copy.notes, lastWrite: { ...lastWrite, displaced: fingerprintOf(model, copy) } } }
 }
 
 /** Whether a read shows the row as it was before this device's recent writes. `current` is absent after a delete. */
@@ -71,7 +84,12 @@ export function leftTrace(model: Model, before: ServerCopy, after: ServerCopy, w
 }
 
 function fingerprintOf({ serverFields }: Model, { data, raw, version, notes }: ServerCopy): CopyFingerprint {
-  const known = { data: fingerprint(omit(data, serverFields)), version }
+  // A guess holds text as it was sent, and the server may have tidied its white space.
+  const tidied = Object.entries(omit(data, serverFields)).map(([field, value]) => [
+    field,
+    typeof value === 'string' ? tidyText(value) : value,
+  ])
+  const known = { data: fingerprint(Object.fromEntries(tidied)), version }
   if (notes?.isGuess) return known
   const form = fingerprint(Object.keys(Object(raw)).sort())
   return { ...known, raw: fingerprint(raw), form, serverData: fingerprint(pick(data, serverFields)) }

@@ -11,7 +11,7 @@ import {
 } from '../storage/index.js'
 import { advance, isAction, isInDoubt } from './advance.js'
 import { isSummaryOf, withCopy } from './authorship.js'
-import { isWithin, lagsBehind, NOT_FOUND_MS, OLD_COPY_MS } from './lagging-reads.js'
+import { isWithin, lagsBehind, NOT_FOUND_MS, OLD_COPY_MS, withDisplacedResult } from './lagging-reads.js'
 import { saveWithReplay } from './replay.js'
 import { mayBeDueToLag, reviewProblem } from './review.js'
 
@@ -59,6 +59,7 @@ function withNews(model: Model, row: StoredRow, news: ServerState, stamp: number
   )
   const heard = {
     ...row,
+    copy: row.copy && copy ? withDisplacedResult(model, row.copy, copy, now) : row.copy,
     operations,
     stale: !!row.stale && isSame && !!first && mayBeDueToLag(first, now),
     stamp: THIS_COMMIT,

@@ -1,4 +1,4 @@
-import { changedFields, fieldsOf, type JsonObject, type Model, withFieldsFrom } from '../model/index.js'
+import { changedFields, fieldsOf, type JsonObject, type Model, pick, withFieldsFrom } from '../model/index.js'
 import type { ServerCopy, StoredOperation, StoredRow } from '../storage/index.js'
 import { isAction } from './advance.js'
 import { type Authorship, sentBy, withCopy, withSent } from './authorship.js'
@@ -91,7 +91,10 @@ function expectedCopy(
   const fields = before ? Object.keys(sent.values) : [...new Set(earlier?.map(([field]) => field))]
   const history = afterOwnChange(notes.history, before ?? data, fields, sent.by, earlier)
   const lastWrite = { ...lastWriteAfter(model, notes.lastWrite, replaced, now), ...(reusesId && { reusedIdAt: now }) }
-  return withSent({ raw, data, notes: { isGuess: true, sent: notes.sent, history, lastWrite } }, sent)
+  const guess = withSent({ raw, data, notes: { isGuess: true, sent: notes.sent, history, lastWrite } }, sent)
+  // An action that was sent again may have run twice. That result is this device's doing too.
+  const twice = isAction(operation.kind) && operation.progress.maybeApplied && applyToData(model, operation, data)
+  return twice ? withSent(guess, { values: pick(twice, Object.keys(sent.values)), by: 'effect' }) : guess
 }
 
 /** Which differences between the expected row and the write's result are the server's answer to this write. */

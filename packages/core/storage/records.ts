@@ -64,6 +64,8 @@ export interface LastWrite {
   at: number
   /** Fingerprints of the copies that this write and the writes just before it replaced. */
   replaced: CopyFingerprint[]
+  /** The write's own result, once a read that may lag has replaced it. The next write adds it to `replaced`. */
+  displaced?: CopyFingerprint
   /** When the row took an id that a deleted row had. A feed that lags may still report that deletion. */
   reusedIdAt?: number
   /** A create that the server has accepted with 202, and may not have carried out yet. */

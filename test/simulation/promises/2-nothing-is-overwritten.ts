@@ -12,7 +12,14 @@ export function checkNothingIsOverwritten(world: World, user: User): void {
     const fail = (isSo: unknown, what: string): void =>
       world.require(isSo, 'Promise 2', () => `${user.name}'s ${kind} of ${row.name} ${what}`)
 
-    fail(row.origin === before.origin, 'erased a field that the app does not know')
+    // Without versions, a PUT may be built on a lagging read from before someone made the row again.
+    const isOldValue = world.api
+      .effectsOn(row.name)
+      .some((old) => old.rev < effect.rev && old.row.origin === row.origin)
+    fail(
+      row.origin === before.origin || (!world.checksVersions && isOldValue),
+      'erased a field that the app does not know',
+    )
     if (conflict === 'last-write-wins' || conflict === 'replay') continue
     const kept = kind === 'delete' ? [] : tokensIn(row)
     for (const token of tokensIn(before).filter((token) => !kept.includes(token))) {

@@ -76,7 +76,13 @@ function problemWith(world: World, user: User, row: Row<Item>, operations: Opera
     const queued = operations.map(({ payload }) => tokenOf(Object(payload)[field])).findLast(Boolean)
     const last = certain.findLast((write) => write.field === field)
     const later = confirmed.slice(last ? confirmed.indexOf(last) : 0).filter((write) => write.field === field)
-    const possible = queued ? [queued] : [...(last ? [] : [copy?.[field]]), ...later.map(({ token }) => token)]
+    const restored = restorations(world, user, data)
+      .filter(({ row, before }) => row[field] !== before?.[field])
+      .map(({ row }) => row[field])
+      .filter((token) => !user.writes.some((write) => write.token === token))
+    const possible = queued
+      ? [queued]
+      : [...(last ? [] : [copy?.[field], ...restored]), ...later.map(({ token }) => token)]
     if (!possible.includes(tokenOf(data[field])) && (queued || !isRemnant))
       return `should have the ${field} ${possible}`
   }
@@ -103,9 +109,13 @@ function problemWith(world: World, user: User, row: Row<Item>, operations: Opera
   const actions = operations.filter(({ payload }) => Object(payload).token)
   const isSure = (token: unknown): boolean =>
     !inDoubt.includes(token) && !confirmed.some((write) => write.token === token && !certain.includes(write))
+  const restored = restorations(world, user, data).findLast(({ row, before }) => `${row.tags}` !== `${before?.tags}`)
+    ?.row.tags
   const tags = [
-    ...(operations.map(({ payload }) => Object(payload).tags).findLast(Boolean) ?? copy?.tags ?? []),
-    ...certain.filter(({ field }) => field === 'tags').map(({ token }) => token),
+    ...(operations.map(({ payload }) => Object(payload).tags).findLast(Boolean) ?? restored ?? copy?.tags ?? []),
+    ...certain
+      .filter(({ field, token = '' }) => field === 'tags' && !restored?.includes(token))
+      .map(({ token }) => token),
     ...actions.map(({ payload }) => Object(payload).token),
   ]
   if (String(data.tags.filter(isSure)) !== String(tags.filter(isSure))) return `should have the tags [${tags}]`
@@ -114,6 +124,15 @@ function problemWith(world: World, user: User, row: Row<Item>, operations: Opera
   const stored = user.rows.projects.find(({ id }) => id !== undefined && id === copy?.projectId)?.key
   const projectKey = queued ?? (confirmed.length === 0 ? stored : undefined)
   return projectKey && projectKey !== data.projectId ? 'refers to the wrong project' : undefined
+}
+
+/**
+ * The user's updates since the shown revision, if they have chosen to bring this row back. When someone else has done so
+ * first, their create becomes an update of every field, also of those that they never edited.
+ */
+function restorations({ api }: World, user: User, { name, rev = -1 }: Item): Effect[] {
+  if (api.deletesOf(name).length === 0) return []
+  return api.effectsOn(name).filter((effect) => effect.by === user.name && effect.kind === 'update' && effect.rev > rev)
 }
 
 /** If the edits and the copy together fail the schema, the row shows the last edit on the copy that it was made on. */
