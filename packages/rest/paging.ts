@@ -8,7 +8,10 @@ type Position = Pick<Intent, 'cursor' | 'backwards' | 'pageSize'>
 export interface Paging {
   /** The status with which a server may answer a page that was only guessed at, and is past the end. */
   readonly pastEndStatus?: number
-  /** True if rows can be skipped when other rows are added or deleted between the requests for two pages. */
+  /**
+   * True if rows can be skipped when other rows are added or deleted between the requests for two pages. Unless it is
+   * false, `updatedSince` reads several pages twice to make sure.
+   */
   readonly canShift?: boolean
   /** Points the list's request at one page. Without a cursor, that is the first. */
   request(request: RemoteRequest, position: Position): RemoteRequest
@@ -86,6 +89,7 @@ export function cursorPaging(options: {
 }): Paging {
   const { param, sizeParam, previousParam = param } = options
   return {
+    canShift: false,
     request: (request, { cursor, backwards, pageSize }) =>
       withQuery(
         request,

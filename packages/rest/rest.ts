@@ -1,5 +1,6 @@
 import type { Intent, Remote, RemotePage, RemoteResponse } from 'holdfast'
 import { errorMessages } from './error-messages.js'
+import { withFeedAdapter } from './feed-adapter.js'
 import { checkOptions, type RestOptions } from './options.js'
 import { cursorOf } from './paging.js'
 import { fieldsIn, valueIn } from './path-template.js'
@@ -19,7 +20,7 @@ export function rest(path: string, options: RestOptions = {}): Remote {
   const keys = options.idempotency === true ? {} : options.idempotency || undefined
   const routes = new Routes(path, options.itemPath)
 
-  return {
+  const remote: Remote = {
     ids,
     versions: version?.kind,
     idempotency: keys && {
@@ -72,6 +73,7 @@ export function rest(path: string, options: RestOptions = {}): Remote {
     // The raw item is stored for a PUT, and the app's function may change what it is given.
     fields: (raw) => (fromServer ? fromServer(structuredClone(raw)) : raw),
   }
+  return withFeedAdapter(remote, options)
 }
 
 /** The app's own `request` may fill a placeholder that is not a parameter, such as the name of the account. */
