@@ -35,6 +35,7 @@ export {
   type Json,
   type Key,
   type Limits,
+  local,
   type Params,
   type Parcel,
   type Receipt,

@@ -91,6 +91,7 @@ export interface Setback {
  * - `deferred`: the attempt failed for a temporary reason, and the server did not apply it.
  * - `rebuffed`: the server answered with a conflict, such as 409 or 412.
  * - `amended`: the write was changed to resolve a conflict or a rejection.
+ * - `delayed`: the app has asked to keep the request back for a while.
  * - `folded`: a later edit was merged into this unsent operation.
  */
 export type OutboxItemEvent =
@@ -114,6 +115,7 @@ export type OutboxItemEvent =
   | ({ type: 'rebuffed'; reason: 'stale' | 'business'; replayed?: boolean } & Setback)
   // From the user, or the conflict strategy
   | { type: 'retried' | 'amended' | 'folded' | 'discarded' }
+  | { type: 'delayed'; until: number }
 
 /** Whether the request can be sent again without the risk that the server applies it twice. */
 export function isRepeatable({ repeat, request, firstAttemptAt }: OutboxItem, now: number): boolean {

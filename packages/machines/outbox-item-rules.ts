@@ -161,6 +161,7 @@ export const outboxItemRules = setup({
       const failures = (args.context.failures ?? 0) + 1
       return { failures, strikes: strikesAfter(args), nextAttemptAt: retryAt ?? now + backoffMs(failures, jitter) }
     }),
+    delay: assign({ nextAttemptAt: ({ event }) => (event.type === 'delayed' ? event.until : undefined) }),
     unschedule: assign({ nextAttemptAt: undefined }),
     /** Drops the frozen request, so that the next attempt builds a new one, with a new idempotency key. */
     thaw: assign({ request: undefined }),

@@ -26,6 +26,9 @@ function eventsOf(kind: Kind, { snapshot, world: { now } }: Here): OutboxItemEve
     ...FROM_THE_DRAIN,
     ...Object.values(failures),
     !!item.canLookUp && { type: 'notFound', isProof: true },
+    item.attempts === 0 &&
+      !item.maybeApplied &&
+      item.attendedUntil === undefined && { type: 'delayed', until: now + 1 },
     { type: 'claimed', now },
     { type: 'claimed', now, blockedBy: 1 },
     { type: 'claimed', now: KEY_LIFE_MS },
@@ -137,9 +140,9 @@ describe('whatever happens, in whatever order', () => {
     expect(counterexample(offline, ({ after }) => after.state !== 'permanentFailure')).toBeUndefined()
   })
 
-  test('a write has a retry time exactly while it backs off, and a blocker exactly while it is blocked', () => {
+  test('a write has a retry time exactly while it backs off or is delayed, and a blocker exactly while it is blocked', () => {
     const isTidy = ({ state, snapshot: { context } }: Here) =>
-      (context.nextAttemptAt !== undefined) === (state === 'pending.backingOff') &&
+      (context.nextAttemptAt !== undefined) === ['pending.backingOff', 'pending.delayed'].includes(state) &&
       (context.blockedBy !== undefined) === (state === 'pending.blocked')
     expect(counterexample(situations, isTidy)).toBeUndefined()
   })

@@ -59,10 +59,17 @@ export const outboxItemMachine = outboxItemRules.createMachine({
               { guard: 'mustNotResend', target: '#outcomeUnknown' },
               { target: 'preparing' },
             ],
+            delayed: { target: 'delayed', actions: 'delay' },
             unauthorized,
             folded,
             discarded,
           },
+        },
+        delayed: {
+          description:
+            'Kept back for `holdMs`, so that the user can cancel it. Unlike a backoff, `sync` does not skip it.',
+          exit: 'unschedule',
+          on: { due: 'ready', retried: 'ready', discarded },
         },
         blocked: {
           always: failIfWithdrawn,

@@ -12,6 +12,8 @@ export interface Codec<T, Encoded> extends StandardSchemaV1<Encoded, T> {
   toJson(data: T): Encoded
   /** The JSON of one field's value, for comparing in a query. */
   fieldToJson(field: string, value: unknown): unknown
+  /** Whether a row's JSON can have a value at this path. */
+  hasPath?(steps: string[]): boolean
 }
 
 /** Makes an @effect/schema usable in a collection, in both directions, so a Date survives storage and sending. */
@@ -30,6 +32,7 @@ export function codec<T, Encoded>(schema: Schema.Schema<T, Encoded>): Codec<T, E
         }),
     },
     toJson: (data) => Either.getOrThrowWith(encode(withDefaults(schema.ast, data)), invalidData),
+    hasPath: (steps) => hasPath(schema.ast, steps),
     fieldToJson(field, value) {
       const type = fieldType(schema.ast, field)
       // A bound of a range need not be a valid value itself.
@@ -60,4 +63,29 @@ function withDefaults(ast: AST, data: unknown): unknown {
 function fieldType(ast: AST, field: string): AST | undefined {
   if (ast._tag === 'Refinement' || ast._tag === 'Transformation') return fieldType(ast.from, field)
   return ast._tag === 'TypeLiteral' ? ast.propertySignatures.find(({ name }) => name === field)?.type : undefined
+}
+
+/** Follows a path through the schema's encoded side, which is the row's JSON. '*' steps into every element or value. */
+function hasPath(ast: AST, steps: string[]): boolean {
+  const [step, ...rest] = steps
+  if (step === undefined) return true
+  const leadsOn = ({ type }: { type: AST }): boolean => hasPath(type, rest)
+  switch (ast._tag) {
+    case 'Refinement':
+    case 'Transformation':
+      return hasPath(ast.from, steps)
+    case 'Suspend':
+      return hasPath(ast.f(), steps)
+    case 'Union':
+      return ast.types.some((type) => hasPath(type, steps))
+    case 'TupleType':
+      return step === '*' && [...ast.elements, ...ast.rest].some(leadsOn)
+    case 'TypeLiteral':
+      return [
+        ...ast.propertySignatures.filter(({ name }) => name === step || step === '*'),
+        ...ast.indexSignatures,
+      ].some(leadsOn)
+    default:
+      return ['AnyKeyword', 'UnknownKeyword', 'ObjectKeyword', 'Declaration'].includes(ast._tag)
+  }
 }

@@ -53,6 +53,7 @@ export const outboxItem: Drivable = {
     'rejected: 422': { type: 'rejected', ...failure('rejected', 422) },
     abandoned: { type: 'abandoned', ...failure('network') },
     'notFound, with proof': { type: 'notFound', isProof: true },
+    'delayed by holdMs': { type: 'delayed', until: 5_000 },
     recalled: { type: 'recalled', repeated: false },
     ...plain('checked', 'notFound', 'released', 'handedOver', 'unblocked', 'due', 'authResumed', 'withdrawn'),
     ...plain('retried', 'amended', 'folded', 'discarded'),

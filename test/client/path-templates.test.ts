@@ -39,8 +39,13 @@ function nestedApi() {
 
 function setUp(options: RestOptions = {}, { path = NESTED, hasRef = true } = {}) {
   const api = nestedApi()
+  const network = { losesNextPatch: false }
   const fetch: typeof api.fetch = async (input, init) => {
     const response = await api.fetch(input, init)
+    if (network.losesNextPatch && response.status === 204) {
+      network.losesNextPatch = false
+      throw new TypeError('Failed to fetch')
+    }
     const location = response.headers.get('location')
     if (location && !options.itemPath?.endsWith('.json')) response.headers.set('location', location.slice(0, -5))
     return response
@@ -69,7 +74,14 @@ function setUp(options: RestOptions = {}, { path = NESTED, hasRef = true } = {})
     await client.sync()
     return api.asked.splice(0)
   }
-  return { ...api, client, sent, projects: client.collections.projects, tasks: client.collections.tasks as any }
+  return {
+    ...api,
+    network,
+    client,
+    sent,
+    projects: client.collections.projects,
+    tasks: client.collections.tasks as any,
+  }
 }
 
 /** Projects 1 and 2, and task 3 in the first, all made offline and then sent. */
@@ -85,6 +97,15 @@ async function withTask(options?: RestOptions) {
 }
 
 describe('a nested route', () => {
+  it('finds a row at its new address when the answer to its move was lost', async () => {
+    const { tasks, key, second, network, sent, client } = await withTask()
+    await tasks.update(key, { projectId: second })
+    network.losesNextPatch = true
+    await sent()
+    await sent()
+    expect([await client.outbox.list(), (await tasks.get(key)).data.projectId]).toEqual([[], second])
+  })
+
   it("holds the server's id of a parent that was made offline, in every request", async () => {
     const { projects, tasks, sent, asked, client } = setUp()
     const projectId = (await projects.create({})).key
@@ -185,9 +206,8 @@ describe('a value in a path', () => {
       const { tasks, sent, client } = setUp({}, { hasRef: false })
       const message = expect.stringMatching(/^tasks: the path needs \{projectId\}, but projectId /)
       await expect(tasks.pull({ params: { projectId } })).rejects.toMatchObject({ code: 'invalid-config', message })
-      await tasks.create({ projectId })
-      expect(await sent()).toEqual([])
-      expect(await client.outbox.list()).toMatchObject([{ error: { category: 'configuration', message } }])
+      await expect(tasks.create({ projectId })).rejects.toMatchObject({ code: 'invalid-data', message })
+      expect([await sent(), await client.outbox.list()]).toEqual([[], []])
     },
   )
 

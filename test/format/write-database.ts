@@ -11,7 +11,7 @@ const disk = sqlite({ name: 'format', memory: true })
 const courier = { hold: async () => {}, recall: async () => [] }
 
 /** Each step gets a client that knows only its own collection, and that dies without another commit. */
-const steps: Record<(typeof STATES)[number], (tools: any) => Promise<unknown>> = {
+const steps: Record<string, (tools: any) => Promise<unknown>> = {
   async ready({ rows, key }) {
     await rows.pager().refresh()
     await rows.delete(key)
@@ -22,8 +22,6 @@ const steps: Record<(typeof STATES)[number], (tools: any) => Promise<unknown>> =
     server.answer({ status: 422 })
     await client.sync()
   },
-  checking: ({ edit }) => edit(server.holdRequest().reached),
-  sending: ({ edit }) => edit(server.holdRequest().reached),
   'waiting-auth': ({ edit }) => edit(server.answer({ status: 401 })),
   'backing-off': ({ edit }) => edit(server.answer({ status: 500 })),
   'version-conflict': ({ edit, remote }) => edit(void remote.update(1, { title: 'Theirs' })),
@@ -39,9 +37,21 @@ const steps: Record<(typeof STATES)[number], (tools: any) => Promise<unknown>> =
     server.goOffline()
     return edit(firstValueFrom(client.events$.pipe(filter(({ state }: any) => state?.pending === 'handedOver'))))
   },
+  // A new leader frees every claimed operation, so these two states are made last, by one client.
+  async 'checking sending'({ client }) {
+    const reached = ['GET /checking/1', 'PATCH /sending/1'].map((match) => server.holdRequest({ match }).reached)
+    await client.collections.sending.pull()
+    for (const rows of Object.values<any>(client.collections))
+      await rows.update(await rows.get({ id: 1 }), { title: 'Mine' })
+    client.sync().catch(() => {})
+    await Promise.all(reached)
+  },
 }
 
-for (const [name, step] of Object.entries(steps)) {
+for (const [title, step] of Object.entries(steps)) {
+  const names = title.split(' ')
+  const name = names[0]!
+  server.goOnline()
   let isDead = false
   const store: Store = {
     ...disk,
@@ -63,7 +73,7 @@ for (const [name, step] of Object.entries(steps)) {
     scheduler,
     http: server.http,
     now: clock.now,
-    collections: { [name]: collections[name]! },
+    collections: Object.fromEntries(names.map((each) => [each, collections[each]!])),
   })
   const rows = client.collections[name]!
   await rows.pull()

@@ -8,8 +8,12 @@ const A_MODE = `one of ${MODES.join(', ')}`
 const A_STRATEGY = `a function, or one of ${STRATEGIES.join(', ')}`
 const ONLY_WITH_VERSIONS = 'left out unless the remote has a version: etag(), versionField() or readBeforeWrite()'
 
-/** Throws `invalid-config` if a collection's options are wrong. `names` lists all the client's collections. */
-export function checkCollection(name: string, options: AnyCollectionOptions, names: string[]): void {
+/** Throws `invalid-config` if a collection's options are wrong. `all` holds all the client's collections. */
+export function checkCollection(
+  name: string,
+  options: AnyCollectionOptions,
+  all: Record<string, AnyCollectionOptions>,
+): void {
   const need = (isSo: unknown, option: string, what: string): void => demand(isSo, `${name}.${option}`, what)
   demand(isQueryableField(name), `The name ${name}`, 'free of quotes, backslashes and control characters')
   const validate = options?.schema?.['~standard']?.validate
@@ -24,15 +28,26 @@ export function checkCollection(name: string, options: AnyCollectionOptions, nam
   need(isCount(maxAttempts) || maxAttempts === Number.POSITIVE_INFINITY, 'maxAttempts', COUNT)
   need(sendInOrder === true || typeof sendInOrder === 'string', 'sendInOrder', 'true, or a field')
 
-  const { serverFields = [], indexes = [], migrations = [], refs = {}, actions = {} } = options
+  const { serverFields = [], indexes = [], migrations = [], refs = {}, merge = {}, actions = {} } = options
   need(Array.isArray(serverFields), 'serverFields', 'an array of fields')
   need(Array.isArray(indexes) && indexes.every(isIndex), 'indexes', "an array of arrays of fields, such as [['done']]")
   need(Array.isArray(migrations) && migrations.every(isFunction), 'migrations', 'an array of functions')
 
-  for (const [field, target] of Object.entries(refs)) {
-    const isSound = isQueryableField(field) && names.includes(target as string)
-    need(isSound, `refs.${field}`, `the name of a collection, and ${target} is not`)
+  for (const [path, ref] of Object.entries(refs)) {
+    const { to = '', onDelete } = typeof ref === 'object' && ref ? ref : { to: ref, onDelete: undefined }
+    const option = `refs.${path}`
+    need(isQueryableField(path) && Object.hasOwn(all, to), option, `the name of a collection, and ${to} is not`)
+    need(
+      [undefined, 'cascade', 'clear'].includes(onDelete),
+      `${option}.onDelete`,
+      `cascade or clear, and not ${onDelete}`,
+    )
+    need(remote.isLocal || !all[to]?.remote?.isLocal, option, `a collection that the server knows, and ${to} is local`)
   }
+  for (const [path, rule] of Object.entries(merge)) {
+    need(rule === undefined || rule === 'deep' || rule === 'set', `merge.${path}`, `deep or set, and not ${rule}`)
+  }
+  need(!remote.isLocal || write === 'optimistic', 'write', 'left out for a local collection')
   for (const [kind, action] of Object.entries<Record<string, unknown>>(actions)) {
     need(!['create', 'update', 'delete'].includes(kind), `actions.${kind}`, 'given another name')
     need(isFunction(action?.apply) && isFunction(action.request), `actions.${kind}`, 'an object with apply and request')

@@ -29,8 +29,7 @@ export function checkOptions(options: AnyClientOptions): void {
   for (const [name, hook] of Object.entries(hooks)) demand(hook === undefined || isFunction(hook), name, 'a function')
 
   demand(typeof collections === 'object' && collections, 'collections', 'an object of collections by name')
-  const names = Object.keys(collections)
-  for (const [name, collection] of Object.entries(collections)) checkCollection(name, collection, names)
+  for (const [name, collection] of Object.entries(collections)) checkCollection(name, collection, collections)
 }
 
 function isBaseUrl(url: unknown): boolean {

@@ -32,8 +32,9 @@ export interface Writer<T, Actions, Editable, Result> {
   update(key: Key, change: Partial<Editable>): Result
   /**
    * Deletes a row. If you pass a Row and someone else has changed it since it was read, the conflict strategy decides.
+   * `holdMs` keeps the request back for that long, even from `sync()`, so that the user can `cancel` it.
    */
-  delete(row: Key | Row<T>): Result
+  delete(row: Key | Row<T>, options?: { holdMs?: number }): Result
   delete(key: Key): Result
   /** Runs an action. If you pass a Row, a `conditional` action is checked against the row as the user saw it. */
   run<N extends keyof Actions>(

@@ -58,12 +58,12 @@ export function bindCollection(
         watchRows(journal, model, sourceOfQuery(journal, model, selectionOf(model, query))).pipe(tap(onRead)),
       ),
     watchRow: (row) => gate.stream((opened) => watchRow(opened.journal, model, row).pipe(tap(onRead))),
-    pull: (options) => gate.call(({ puller }) => puller.pull(model, options)),
+    pull: (options) => gate.call(({ puller }) => (model.remote.isLocal ? undefined : puller.pull(model, options))),
     pullRow: (row) =>
       gate.call(async ({ journal, puller }) => {
         const source = sourceOfRow(model, row)
         const id = await serverIdOf(journal, model, row)
-        if (id !== undefined) await puller.pullRow(model, id)
+        if (id !== undefined && !model.remote.isLocal) await puller.pullRow(model, id)
         return (await readRows(journal, source, new RowDecoder(journal, model)))[0]
       }),
     pager(options) {
@@ -121,7 +121,7 @@ function writerOf<Result>(
   return {
     create: (data, options) => submit(() => planCreate(model, data, options)),
     update: (row: Target, change: Partial<Fields>) => submit(() => planUpdate(model, row, change)),
-    delete: (row: Target) => submit(() => planDelete(model, row)),
+    delete: (row: Target, options?: { holdMs?: number }) => submit(() => planDelete(model, row, options)),
     run: (name: PropertyKey, row: Target, input?: unknown) => submit(() => planAction(model, String(name), row, input)),
   }
 }

@@ -105,7 +105,7 @@ async function decide(opened: OpenClient, shown: Operation, decision: Decision):
     const after = isOnlineOnly && (await findOperation(draft, models, shown.key, shown.id))
     if (!after) return
     draft.afterCommit(() => {
-      attended = writeOf(shown.key, shown.id, opened.outcomes.follow(after.operation))
+      attended = writeOf(opened, shown.key, shown.id, opened.outcomes.follow(after.operation))
     })
   })
   if (attended) await attend(opened, attended)

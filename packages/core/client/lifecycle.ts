@@ -54,7 +54,7 @@ export class Lifecycle {
     }
     let hasFenced = false
     const leave = async (opened: OpenClient): Promise<void> => {
-      const { isKept } = await opened.journal.write((draft) => signOut(draft, unsent))
+      const { isKept } = await opened.journal.write((draft) => signOut(draft, opened.models, unsent))
       hasFenced = true
       await this.#leave(isKept)
     }

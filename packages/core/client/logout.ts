@@ -1,4 +1,4 @@
-import { HoldfastError } from '../model/index.js'
+import { HoldfastError, type Models } from '../model/index.js'
 import {
   CLEAR_MEMBERS,
   CLEAR_OUTBOX,
@@ -6,6 +6,7 @@ import {
   type Draft,
   deleteRecords,
   FENCE,
+  inCollection,
   OUTBOX_IS_EMPTY,
   raw,
   sql,
@@ -31,7 +32,7 @@ export type UnsentChoice = 'refuse' | 'keep' | 'discard'
  * Checks for unsent changes, and in the same commit changes the fence so that no tab can write any more. Returns
  * whether the database is to be kept.
  */
-export async function signOut(draft: Draft, unsent: UnsentChoice): Promise<{ isKept: boolean }> {
+export async function signOut(draft: Draft, models: Models, unsent: UnsentChoice): Promise<{ isKept: boolean }> {
   const [fence, [rows]] = await Promise.all([
     draft.document(FENCE),
     draft.peek(sql`SELECT ${OUTBOX_IS_EMPTY} AS empty`),
@@ -44,10 +45,19 @@ export async function signOut(draft: Draft, unsent: UnsentChoice): Promise<{ isK
     )
   }
   if (isEmpty && unsent !== 'discard') draft.guard(OUTBOX_IS_EMPTY)
-  const isKept = !isEmpty && unsent === 'keep'
+  const isKept = unsent === 'keep' && (!isEmpty || (await hasLocalRows(draft, models)))
   draft.putDocument(FENCE, { ...fence, logouts: (fence?.logouts ?? 0) + 1, isKept })
 
   // The files are erased next. Empty the tables now, in case the app is killed before that.
   if (!isKept) draft.run('settings', CLEAR_OUTBOX, CLEAR_MEMBERS, deleteRecords(raw('TRUE')), ...CLEAR_READ_STATE)
   return { isKept }
+}
+
+/** The server cannot give the rows of a `local()` collection back, so `keep` keeps the database for them too. */
+async function hasLocalRows(draft: Draft, models: Models): Promise<boolean> {
+  for (const { name } of [...models.values()].filter(({ remote }) => remote.isLocal)) {
+    const rows = await draft.select(inCollection(name), ({ collection, copy }) => collection === name && !!copy)
+    if (rows.length > 0) return true
+  }
+  return false
 }

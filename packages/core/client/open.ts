@@ -2,7 +2,7 @@ import { BackgroundSyncBridge, timerScheduler } from '../background/index.js'
 import { Authenticator, clientFetch, Gateway, type Network, RequestLimiter, Transport } from '../http/index.js'
 import { type Connection, type Emit, HoldfastError, type Limits, type Models, type OnError } from '../model/index.js'
 import { Puller } from '../pull/index.js'
-import { Outcomes, STATE_VALUES } from '../replica/index.js'
+import { applyDeleteRules, Outcomes, STATE_VALUES } from '../replica/index.js'
 import { type SendContext, Sender } from '../send/index.js'
 import {
   type Commit,
@@ -19,7 +19,7 @@ import {
 import { LOGOUT_LOCK, SignedOut } from './logout.js'
 import type { OpenClient } from './open-client.js'
 import type { AnyClientOptions } from './options.js'
-import { refuseNewerData, upgrade } from './upgrade.js'
+import { refuseNewerData, refuseOtherRefs, upgrade } from './upgrade.js'
 
 export interface Opening extends Pick<OpenClient, 'lifetime' | 'now' | 'emit' | 'showMachine'> {
   options: AnyClientOptions
@@ -47,14 +47,14 @@ export async function openClient(opening: Opening): Promise<OpenClient> {
 }
 
 /** Opens the database. If another tab is logging out, this waits until the files are erased and then opens new ones. */
-async function connect({ options: { store, account }, onBlocked }: Opening): Promise<Connection> {
+async function connect({ options: { store, account }, models, onBlocked }: Opening): Promise<Connection> {
   for (let isLastTry = false; ; isLastTry = true) {
     let connection: Connection | undefined
     try {
       const opened = await store.open(account)
       connection = opened
       opened.watchBlocked?.(onBlocked)
-      await upgradeFormat(opened)
+      await upgradeFormat(opened, [...models.keys()])
       const [fence] = await opened.read([selectDocument(FENCE)])
       if (parseDocument(FENCE, textOf(fence))?.logouts)
         await opened.lock(LOGOUT_LOCK, () => opened.read([selectDocument(FENCE)]))
@@ -70,11 +70,13 @@ async function assemble(opening: Opening, connection: Connection, baseUrl: URL):
   const { options, models, limits, network, lifetime, now, emit, onError, showMachine } = opening
   const { account, auth = {}, scheduler = timerScheduler() } = options
   const { credentials, timeoutMs = 30_000, concurrency = 6 } = options.http
-  const journal = await openJournal(opening, connection)
+  let isUpgraded = false
+  const journal = await openJournal(opening, connection, () => isUpgraded)
   const [hold] = await Promise.all([
     journal.inspect((draft) => draft.document(HOLD)),
     journal.write((draft) => upgrade(draft, models, emit)),
   ])
+  isUpgraded = true
   if (lifetime.aborted && lifetime.reason.code !== 'closed') throw lifetime.reason
 
   journal.commits$.subscribe((commit) => announce(commit, emit))
@@ -108,13 +110,18 @@ async function assemble(opening: Opening, connection: Connection, baseUrl: URL):
   }
 }
 
-async function openJournal({ models, emit, onFenced }: Opening, connection: Connection): Promise<Journal> {
+async function openJournal(
+  { models, emit, onFenced }: Opening,
+  connection: Connection,
+  isUpgraded: () => boolean,
+): Promise<Journal> {
   let logouts: number | undefined
   const log = new CommitLog(connection, (fence: Fence) => {
     logouts ??= fence.logouts ?? 0
     try {
       if ((fence.logouts ?? 0) !== logouts) throw new SignedOut(!!fence.isKept)
       refuseNewerData(models, fence)
+      if (isUpgraded()) refuseOtherRefs(models, fence)
     } catch (error) {
       onFenced(error as HoldfastError)
       throw error
@@ -127,7 +134,8 @@ async function openJournal({ models, emit, onFenced }: Opening, connection: Conn
       if (error?.code === 'closed') onFenced(new SignedOut(false))
     })
   })
-  return new Journal(connection, log, emit)
+  const hasDeleteRules = [...models.values()].some(({ refs }) => refs.some(({ onDelete }) => onDelete))
+  return new Journal(connection, log, emit, hasDeleteRules ? (draft) => applyDeleteRules(draft, models) : undefined)
 }
 
 function announce({ moved = [], outcomes = [] }: Commit, emit: Emit): void {

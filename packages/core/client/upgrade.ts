@@ -1,31 +1,12 @@
-import {
-  type Emit,
-  editBetween,
-  edited,
-  fieldsOf,
-  HoldfastError,
-  type JsonObject,
-  type Model,
-  type Models,
-  messageOf,
-} from '../model/index.js'
+import { dequal } from 'dequal/lite'
+import { type Emit, HoldfastError, type Model, type Models, messageOf, type Ref } from '../model/index.js'
 import { createIndex, dropIndex, indexName, SELECT_DECLARED_INDEXES } from '../query/index.js'
-import { saveWithReplay } from '../replica/index.js'
-import {
-  type Change,
-  type CopyNotes,
-  type Draft,
-  FENCE,
-  type Fence,
-  inCollection,
-  type ServerCopy,
-  type StoredOperation,
-  type StoredRow,
-} from '../storage/index.js'
+import { migrate } from '../replica/index.js'
+import { type Draft, FENCE, type Fence } from '../storage/index.js'
 
 /** Throws `storage-newer` if a newer version of the app has migrated any collection's data. */
-export function refuseNewerData(models: Models, { versions = {} }: Fence): void {
-  for (const [name, version] of Object.entries(versions)) {
+export function refuseNewerData(models: Models, { dataVersions = {} }: Fence): void {
+  for (const [name, version] of Object.entries(dataVersions)) {
     if (version <= (models.get(name)?.migrations.length ?? version)) continue
     throw new HoldfastError(
       'storage-newer',
@@ -34,16 +15,42 @@ export function refuseNewerData(models: Models, { versions = {} }: Fence): void 
   }
 }
 
+/**
+ * Throws `storage-newer` if another version of the app has opened the database with other references. This one would
+ * store ids where that one expects keys, or the other way round.
+ */
+export function refuseOtherRefs(models: Models, fence: Fence): void {
+  for (const model of models.values()) {
+    if (isSameRefs(storedRefs(fence, model), model.refs)) continue
+    throw new HoldfastError(
+      'storage-newer',
+      `${model.name}: another version of the app has changed this collection's refs. Reload or update the app.`,
+    )
+  }
+}
+
+function storedRefs({ refs = {} }: Fence, { name }: Model): Ref[] {
+  return (Object.hasOwn(refs, name) && refs[name]) || []
+}
+
+function isSameRefs(one: Ref[], other: Ref[]): boolean {
+  const describe = (refs: Ref[]): string[] =>
+    refs.map(({ path, to, onDelete }) => JSON.stringify([path, to, onDelete])).sort()
+  return dequal(describe(one), describe(other))
+}
+
 /** Brings the data and the indexes in line with the collections as they are now declared. */
 export async function upgrade(draft: Draft, models: Models, emit: Emit): Promise<void> {
   const [fence = {}, [indexes = []]] = await Promise.all([draft.document(FENCE), draft.peek(SELECT_DECLARED_INDEXES)])
   refuseNewerData(models, fence)
 
-  const versions = new Map(Object.entries(fence.versions ?? {}))
+  const versions = new Map(Object.entries(fence.dataVersions ?? {}))
+  const refs = new Map(Object.entries(fence.refs ?? {}))
   for (const model of models.values()) {
     const [from, to] = [versions.get(model.name) ?? 0, model.migrations.length]
-    if (from === to) continue
-    await migrate(draft, model, from).catch((cause) => {
+    const oldRefs = storedRefs(fence, model)
+    if (from === to && isSameRefs(oldRefs, model.refs)) continue
+    await migrate(draft, model, from, oldRefs).catch((cause) => {
       if (cause instanceof HoldfastError && cause.code.startsWith('storage-')) throw cause
       emit({ type: 'migration-failed', collection: model.name, from, to })
       throw new HoldfastError(
@@ -52,7 +59,9 @@ export async function upgrade(draft: Draft, models: Models, emit: Emit): Promise
         { cause },
       )
     })
-    draft.putDocument(FENCE, { ...fence, versions: Object.fromEntries(versions.set(model.name, to)) })
+    versions.set(model.name, to)
+    refs.set(model.name, model.refs)
+    draft.putDocument(FENCE, { ...fence, dataVersions: Object.fromEntries(versions), refs: Object.fromEntries(refs) })
   }
 
   const unwanted = new Set(indexes.map(({ name }) => String(name)))
@@ -61,42 +70,4 @@ export async function upgrade(draft: Draft, models: Models, emit: Emit): Promise
       if (!unwanted.delete(indexName(name, fields))) draft.run('settings', createIndex(name, fields))
   }
   for (const name of unwanted) draft.run('settings', dropIndex(name))
-}
-
-/**
- * The copy's notes without `history` and `sent`, which a migration makes wrong by renaming fields or changing values.
- */
-function notesWithoutFields({ notes }: ServerCopy): CopyNotes | undefined {
-  return notes && { ...notes, history: undefined, sent: undefined }
-}
-
-async function migrate(draft: Draft, model: Model, from: number): Promise<void> {
-  const steps = model.migrations.slice(from)
-  const lift = (data: JsonObject): Promise<JsonObject> =>
-    model.shape.fromJson(steps.reduce<unknown>((old, step) => step(old), structuredClone(data)))
-
-  /**
-   * A migration step takes a whole row. So an update is migrated as the rows before and after it, which are then
-   * compared.
-   */
-  async function liftChange({ kind, change: old }: StoredOperation): Promise<Change> {
-    // `replaced` holds the old fields' names and values.
-    const change = { ...old, replaced: undefined }
-    const base = change.base && (await lift(change.base))
-    if (kind === 'create') return { ...change, base, payload: await lift(change.payload) }
-    if (kind !== 'update' || !base || !change.base) return { ...change, base }
-    return { ...change, base, ...editBetween(model, base, await lift(edited(change.base, change)), fieldsOf(change)) }
-  }
-
-  const holdsData = ({ collection, copy, operations }: StoredRow): boolean =>
-    collection === model.name && (!!copy || operations.length > 0)
-  for (const row of await draft.select(inCollection(model.name), holdsData)) {
-    const copy = row.copy && { ...row.copy, data: await lift(row.copy.data), notes: notesWithoutFields(row.copy) }
-    const lifted = row.operations.map(async (operation) => ({
-      ...operation,
-      revision: operation.revision + 1,
-      change: await liftChange(operation),
-    }))
-    saveWithReplay(draft, model, { ...row, copy, operations: await Promise.all(lifted) })
-  }
 }

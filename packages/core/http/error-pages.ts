@@ -19,7 +19,7 @@ export function isNotFoundPage({ answer }: Reply): boolean {
  * portal may have let the device through in between.
  */
 export async function verifyNotFoundPage(reply: Reply, remote: Remote, intent: Intent, read: Read): Promise<Reply> {
-  const isPastLastPage = intent.kind === 'list' && reply.verdict === 'confirmed'
+  const isPastLastPage = (intent.kind === 'list' || intent.kind === 'changes') && reply.verdict === 'confirmed'
   const isAboutRow =
     ['get', 'update', 'delete'].includes(intent.kind) && 'error' in reply && reply.error.category === 'intercepted'
   if (!isPastLastPage && !isAboutRow) return reply

@@ -79,8 +79,14 @@ function errorOf({ status, body }: Answer, verdict: Failure['verdict']): Attempt
   // The body of an authentication error may quote the credentials, so it is not kept.
   if (category === 'auth') return { category, message: fallback, httpStatus: status }
   const kept = (JSON.stringify(body)?.length ?? 0) <= MAX_ERROR_CHARACTERS ? body : undefined
+  // A conflict may be answered with the row itself, whose `title` is no message.
+  const isRow =
+    category === 'conflict' &&
+    isPlainObject(kept) &&
+    'id' in kept &&
+    !('detail' in kept || 'message' in kept || 'error' in kept)
   // RFC 9457's fields first, then what other APIs use.
-  const reasons = isPlainObject(kept) ? [kept.detail, kept.title, kept.message, kept.reason, kept.error] : []
+  const reasons = isPlainObject(kept) && !isRow ? [kept.detail, kept.title, kept.message, kept.reason, kept.error] : []
   const message = reasons.find((reason): reason is string => typeof reason === 'string' && reason !== '') ?? fallback
   return { category, message, httpStatus: status, body: kept }
 }

@@ -6,12 +6,13 @@ import {
   itemOf,
   type JsonObject,
   type Model,
+  type Params,
   type RemotePage,
   type RemoteRequest,
   reporting,
   type ServerId,
 } from '../model/index.js'
-import { routeOf } from '../replica/index.js'
+import { routesToRead } from '../replica/index.js'
 import type { Journal } from '../storage/index.js'
 import { type Reply, requestFailed } from './failure-table.js'
 import type { Gateway } from './gateway.js'
@@ -49,14 +50,18 @@ export async function readRow(
 ): Promise<RowReading> {
   const reading: RowReading = { stamp: journal.clock }
   try {
-    const intent: Intent = { kind: 'get', id }
-    if (model.remote.routeFields?.length) {
-      intent.route = await journal.inspect(async (draft) => {
-        await draft.loadIds(model.name, [id])
-        return routeOf(draft, model, draft.withId(model.name, id), written)
-      })
+    const read = async (route: Params | undefined): Promise<[Intent, Reply]> => {
+      const intent: Intent = { kind: 'get', id, route }
+      return [
+        intent,
+        await gateway.send({ request: requestFor(model, intent), intent, purpose: 'read', model }, signal),
+      ]
     }
-    const reply = await gateway.send({ request: requestFor(model, intent), intent, purpose: 'read', model }, signal)
+    const [route, movedRoute] = model.remote.routeFields?.length
+      ? await journal.inspect((draft) => routesToRead(draft, model, id, written))
+      : []
+    let [intent, reply] = await read(route)
+    if (reply.verdict === 'gone' && movedRoute) [intent, reply] = await read(movedRoute)
     reading.reply = reply
     if (reply.verdict !== 'confirmed') return { ...reading, found: reply.verdict === 'gone' ? 'gone' : undefined }
     const [raw] = pageOf(model, reply.answer, intent).items

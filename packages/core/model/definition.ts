@@ -1,5 +1,6 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec'
 import type { ServerId } from './identity.js'
+import type { PathTo } from './paths.js'
 import type { Remote, RemoteRequest } from './remote-port.js'
 
 /** Stands for a type that the app chooses, in a place where `unknown` would refuse the app's own annotations. */
@@ -34,6 +35,15 @@ export type RowSchema<T> = StandardSchemaV1<unknown, T> & {
   toJson?(data: T): unknown
   /** The JSON of one field's value, for a query. Default: what `JSON.stringify` makes of it. */
   fieldToJson?(field: string, value: unknown): unknown
+  /** Whether a row's JSON can have a value at this path. It lets `createClient` refuse a misspelt path. */
+  hasPath?(steps: string[]): boolean
+}
+
+/** A reference's collection, and what the server does to the referring row when the target is deleted. */
+export interface RefOptions {
+  to: string
+  /** The device shows the same at once. It sends nothing for that, and leaves rows with unsent changes as they are. */
+  onDelete?: 'cascade' | 'clear'
 }
 
 /** One kind of row: its shape, its API, and how its writes behave. */
@@ -42,8 +52,16 @@ export interface CollectionOptions<T, Actions, ServerField extends keyof T = nev
   /** Set by the server alone: never sent or merged. The schema makes them optional or defaults them. */
   serverFields?: ServerField[]
   remote: Remote
-  /** Fields that hold another row's key: field name to collection name. */
-  refs?: { [F in keyof T as NonNullable<T[F]> extends string ? F : never]?: string }
+  /**
+   * Where a row holds the key of another row, or an array of keys, and that row's collection. Each entry is named by a
+   * field or a dotted path, such as 'address.cityId' or 'lines.*.productId'.
+   */
+  refs?: { [P in PathTo<NoInfer<T>, string | readonly (string | null)[]>]?: string | RefOptions }
+  /**
+   * How the 'merge-fields' and 'replay' strategies combine two edits of one field. 'deep' merges objects key by key, and
+   * 'set' merges the additions to an array and the removals from it.
+   */
+  merge?: { [P in PathTo<NoInfer<T>, object>]?: 'deep' | 'set' }
   indexes?: (keyof T & string)[][]
   /** Default 'optimistic'. */
   write?: WriteMode

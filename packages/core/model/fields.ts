@@ -1,6 +1,10 @@
 import { dequal } from 'dequal/lite'
 import type { JsonObject } from './json.js'
-import type { Model } from './model.js'
+
+/** What these functions need of a collection's model. */
+interface ServerFields {
+  serverFields: string[]
+}
 
 /** What an update does: the fields that it sets, and those that it takes away. */
 export interface Edit {
@@ -39,14 +43,14 @@ export function tidyText(text: string): string {
 }
 
 /** The fields that differ between two rows, leaving out the `serverFields`. */
-export function changedFields({ serverFields }: Model, before: JsonObject, after: JsonObject): string[] {
+export function changedFields({ serverFields }: ServerFields, before: JsonObject, after: JsonObject): string[] {
   return Object.keys({ ...before, ...after }).filter(
     (field) => !serverFields.includes(field) && !isSameValue(before[field], after[field]),
   )
 }
 
 /** The edit from one row to another. It also sets the fields that were `named`, even if they stay as they are. */
-export function editBetween(model: Model, before: JsonObject, after: JsonObject, named: string[] = []): Edit {
+export function editBetween(model: ServerFields, before: JsonObject, after: JsonObject, named: string[] = []): Edit {
   const editable = named.filter((field) => !model.serverFields.includes(field))
   const fields = [...new Set([...changedFields(model, before, after), ...editable])]
   const removed = fields.filter((field) => Object.hasOwn(before, field) && !Object.hasOwn(after, field))

@@ -36,7 +36,10 @@ export { isSameId, isServerId, type Key, NOT_AN_ID, newId, type ServerId } from 
 export { fieldsOfItem, type Item, itemOf } from './item.js'
 export { isPlainObject, type Json, type JsonObject } from './json.js'
 export { DEFAULT_LIMITS, type Limits } from './limits.js'
-export { type Model, type Models, modelNamed, modelOrStandIn, modelsOf } from './model.js'
+export { local } from './local.js'
+export { changedParts, overlapTest, type Part, partOfKey, withParts } from './merge-rules.js'
+export { type Model, type Models, modelNamed, modelOrStandIn, modelsOf, type Ref } from './model.js'
+export { EACH, mapAt, mapElements, stepsIn, valuesAt } from './paths.js'
 export type {
   Intent,
   Params,
@@ -48,7 +51,7 @@ export type {
   Verdict,
 } from './remote-port.js'
 export { below, checkRequest, encodeRequest, type Fetch, type HttpRequest } from './requests.js'
-export { dataAsRead, noteSource, type Row, type SyncStatus } from './row.js'
+export { dataAsRead, noteSource, type Row, type StampedRow, type SyncStatus } from './row.js'
 export type {
   Alarm,
   Courier,

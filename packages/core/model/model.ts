@@ -1,8 +1,11 @@
 import type { OnError } from './app-errors.js'
-import type { Action, AnyCollectionOptions, ConflictStrategy, WriteMode } from './definition.js'
+import type { Action, AnyCollectionOptions, ConflictStrategy, RefOptions, WriteMode } from './definition.js'
 import { HoldfastError } from './errors.js'
 import { DEFAULT_LIMITS, type Limits } from './limits.js'
+import { type MergeRules, mergeRulesOf } from './merge-rules.js'
+import { EACH, type Path } from './paths.js'
 import type { Remote } from './remote-port.js'
+import { pathTestOf } from './schema-paths.js'
 import { Shape } from './shape.js'
 
 /** A collection's options, checked and with their defaults. */
@@ -11,10 +14,11 @@ export interface Model {
   shape: Shape
   remote: Remote
   serverFields: string[]
-  /** Field name to collection name. */
-  refs: Map<string, string>
-  /** The fields, in any collection, that hold keys of this one. */
-  referrers: { model: Model; field: string }[]
+  refs: Ref[]
+  /** The references, in any collection, that hold keys of this one. */
+  referrers: { model: Model; ref: Ref }[]
+  /** By field. It is empty unless the conflict strategy merges. */
+  mergeRules: MergeRules
   indexes: string[][]
   write: WriteMode
   sendInOrder?: string | true
@@ -30,6 +34,9 @@ export interface Model {
   isUndeclared?: boolean
 }
 
+/** A place in a row that holds a key, or an array of keys. */
+export type Ref = Path & RefOptions
+
 export type Models = ReadonlyMap<string, Model>
 
 export function modelsOf(collections: Record<string, AnyCollectionOptions>, limits: Limits, onError: OnError): Models {
@@ -37,7 +44,7 @@ export function modelsOf(collections: Record<string, AnyCollectionOptions>, limi
     Object.entries(collections).map(([name, options]) => [name, modelOf(name, options, limits, onError)]),
   )
   for (const model of models.values()) {
-    for (const [field, target] of model.refs) modelNamed(models, target).referrers.push({ model, field })
+    for (const ref of model.refs) modelNamed(models, ref.to).referrers.push({ model, ref })
   }
   return models
 }
@@ -70,22 +77,61 @@ export function modelOrStandIn(models: Models, name: string): Model {
 }
 
 function modelOf(name: string, options: AnyCollectionOptions, limits: Limits, onError: OnError): Model {
+  const { conflict = 'merge-fields' } = options
+  const hasPath = pathTestOf(options.schema)
+  function pathOf(option: string, path: string, mayBeAbsent = false): Path {
+    const steps = path.split('.')
+    if (!steps.includes('') && steps[0] !== EACH && hasPath(steps)) return { path, steps }
+    if (mayBeAbsent || hasPath([path])) return { path, steps: [path] }
+    throw new HoldfastError(
+      'invalid-config',
+      `${name}.${option}: the path ${path} leads nowhere in the schema. Step into an array with '*', as in 'lines.*.productId'.`,
+    )
+  }
+  checkRowRoute(name, options.remote, hasPath)
+  const refs = definedEntries(options.refs).map(
+    ([path, ref]): Ref => ({
+      // A plain reference may name only a parameter of pulls, which the rows themselves lack.
+      ...pathOf('refs', path, typeof ref === 'string' && !path.includes('.')),
+      ...(typeof ref === 'string' ? { to: ref } : { to: ref.to, onDelete: ref.onDelete }),
+    }),
+  )
+  const merges = definedEntries(options.merge).map(([path, rule]) => ({ ...pathOf('merge', path), rule }))
+
   return {
     name,
     shape: new Shape(name, options.schema, limits),
     remote: options.remote,
     serverFields: options.serverFields ?? [],
-    refs: new Map(Object.entries((options.refs ?? {}) as Record<string, string>)),
+    refs,
     referrers: [],
+    mergeRules: mergeRulesOf(conflict === 'merge-fields' || conflict === 'replay' ? merges : []),
     indexes: options.indexes ?? [],
     write: options.write ?? 'optimistic',
     sendInOrder: options.sendInOrder as string | true | undefined,
     maxAttempts: options.maxAttempts,
-    conflict: options.conflict ?? 'merge-fields',
+    conflict,
     whenRejected: options.whenRejected ?? 'keep',
     coalesce: options.coalesce ?? true,
     actions: new Map(Object.entries(options.actions ?? {})),
     migrations: options.migrations ?? [],
     report: (error, source) => onError(error, { source, collection: name }),
   }
+}
+
+/** A list's route can be filled from a pull's parameters, but a route that only rows have must be filled from the row. */
+function checkRowRoute(name: string, remote: Remote, hasPath: (steps: string[]) => boolean): void {
+  const { routeFields = [] } = remote
+  const known = routeFields.filter((field) => hasPath([field]))
+  if (remote.listNeedsParams || known.length === routeFields.length) return
+  try {
+    // The app's own `request` function may fill the route, so the remote has to be asked.
+    remote.request({ kind: 'get', id: 1, route: Object.fromEntries(known.map((field) => [field, 1])) })
+  } catch (error) {
+    if (error instanceof HoldfastError) throw new HoldfastError('invalid-config', `${name}.remote: ${error.message}`)
+  }
+}
+
+function definedEntries<T>(record: Record<string, T | undefined> = {}): [string, T][] {
+  return Object.entries(record).filter((entry): entry is [string, T] => entry[1] !== undefined)
 }

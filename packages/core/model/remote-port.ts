@@ -82,6 +82,8 @@ export interface Remote {
   /** Present if the server recognises repeated requests by their idempotency key. */
   readonly idempotency?: { keptForMs: number; createsOnly: boolean }
   readonly hasFeed: boolean
+  /** Set by `local()`. The client never asks such a remote for a request. */
+  readonly isLocal?: boolean
   /** An update replaces the whole row, as a PUT does. Its `raw` is then never from a list, which may omit fields. */
   readonly replacesRow?: boolean
   /** If `findCreated` finds nothing this long after a create's attempt, that attempt was not applied. */

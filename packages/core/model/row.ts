@@ -13,9 +13,13 @@ export interface Row<T> {
   data: T
   /** The status that most needs attention among this row's operations. */
   sync: { status: SyncStatus; operationId?: string }
+}
+
+/** A Row as holdfast makes it. Apps have no use for the extra member, and copying a Row keeps it. */
+export interface StampedRow<T> extends Row<T> {
   /**
-   * Used by holdfast, so keep it when you copy a Row. It is set once someone else has overwritten an edit of this
-   * device. They may have restored the old value, and then `data` alone could not tell this Row from an earlier one.
+   * Set once someone else has overwritten an edit of this device. They may have restored the old value, and then `data`
+   * alone could not tell this Row from an earlier one.
    */
   stamp?: number
 }

@@ -3,6 +3,7 @@ import { HoldfastError, type Model, type Params } from '../model/index.js'
 import type { PullContext } from '../pull/index.js'
 import { selectionOf } from '../query/index.js'
 import { listOf } from './lists.js'
+import { LocalPages } from './local-pages.js'
 import { Mediator } from './mediator.js'
 import type { Pager, PagerOptions } from './pager-types.js'
 
@@ -12,6 +13,8 @@ interface PagerGate {
   /** Completes when the client closes. */
   stream<T>(build: () => Observable<T>): Observable<T>
 }
+
+type Pages = Pick<Mediator, 'state$' | 'ask' | 'extend' | 'access' | 'close'>
 
 export function createPager(
   gate: PagerGate,
@@ -37,10 +40,13 @@ export function createPager(
   const list = listOf(model, params, selectionOf(model, { where, orderBy }))
   const isOpen = !!where || !!orderBy || Object.keys(params).length === 0
   const mediator = gate.call(
-    (services) => new Mediator(services, list, { isOpen, pendingAt, pageSize, maxSize, staleAfterMs }),
+    (services): Pages =>
+      model.remote.isLocal
+        ? new LocalPages(services.journal, model, list.selection, pageSize)
+        : new Mediator(services, list, { isOpen, pendingAt, pageSize, maxSize, staleAfterMs }),
   )
   // `state$` reports a failure to open, so these calls resolve either way.
-  const use = (step: (mediator: Mediator) => unknown): Promise<void> => mediator.then(step).then(ignore, ignore)
+  const use = (step: (mediator: Pages) => unknown): Promise<void> => mediator.then(step).then(ignore, ignore)
   void use(ignore)
 
   return {

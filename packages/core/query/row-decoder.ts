@@ -1,4 +1,4 @@
-import { type Key, type Model, noteSource, type Row } from '../model/index.js'
+import { type Key, type Model, noteSource, type Row, type StampedRow } from '../model/index.js'
 import { replayIfInvalid } from '../replica/index.js'
 import type { Draft, Journal } from '../storage/index.js'
 import { Decoder } from './live.js'
@@ -39,7 +39,7 @@ export class RowDecoder {
     return repaired.length > 0
   }
 
-  #decode(text: string): Row<unknown> | undefined {
+  #decode(text: string): StampedRow<unknown> | undefined {
     const [key, id, status, operationId, stamp, json] = JSON.parse(text)
     const sync: Row<unknown>['sync'] = status === null ? { status: 'confirmed' } : { status, operationId }
     try {

@@ -75,14 +75,15 @@ export function textsOf(rows: SqlRow[] = []): string[] {
 
 /** Replaces aliases in the conditions with the rows' own keys, because reference fields store only those. */
 export async function withoutAliases(journal: Journal, { refs }: Model, conditions: Condition[]): Promise<Condition[]> {
+  const isRef = (field: string): boolean => refs.some(({ path }) => path === field)
   const keys = conditions.flatMap(({ field, values }) =>
-    refs.has(field) ? values.filter((value) => typeof value === 'string') : [],
+    isRef(field) ? values.filter((value) => typeof value === 'string') : [],
   )
   if (keys.length === 0) return conditions
   const [rows = []] = await journal.read(selectAliases(keys))
   const owners = new Map<unknown, string>(rows.map(({ key, alias_of }) => [key, String(alias_of)]))
   return conditions.map((condition) =>
-    refs.has(condition.field)
+    isRef(condition.field)
       ? { ...condition, values: condition.values.map((value) => owners.get(value) ?? value) }
       : condition,
   )

@@ -11,6 +11,7 @@ export const STATE_VALUES: Record<OperationState, StateValue> = {
   sending: { pending: 'sending' },
   'handed-over': { pending: 'handedOver' },
   'backing-off': { pending: 'backingOff' },
+  delayed: { pending: 'delayed' },
   'waiting-auth': 'waitingAuth',
   'version-conflict': { conflict: 'version' },
   'deleted-conflict': { conflict: 'deleted' },
@@ -56,7 +57,16 @@ export function advance(model: Model, operation: StoredOperation, event: OutboxI
   const { repeat, canLookUp: _, maxAttempts, ...progress } = after.context
   const state = STATES.get(JSON.stringify(after.value)) as OperationState
   const onlyWaits = state !== operation.state && UNREMARKABLE.includes(state) && UNREMARKABLE.includes(operation.state)
-  return { ...operation, state, progress: progress as Progress, revision: operation.revision + Number(!onlyWaits) }
+  // A retry counts its attempts from 0 again, but the writes that were sent can still not be cancelled.
+  const startsOver = operation.progress.attempts > 0 && (event.type === 'retried' || event.type === 'amended')
+  const change = startsOver ? { ...operation.change, settledFolds: operation.change.folds ?? 0 } : operation.change
+  return {
+    ...operation,
+    state,
+    change,
+    progress: progress as Progress,
+    revision: operation.revision + Number(!onlyWaits),
+  }
 }
 
 /** As `advance`, but `undefined` if the event is not possible now. */

@@ -9,7 +9,10 @@ import {
   withFieldsFrom,
 } from '../model/index.js'
 import type { Change, Draft, StoredOperation } from '../storage/index.js'
+import { havingOperation, referringTo } from '../storage/index.js'
 import { mergeReplaced, withReplaced } from './field-history.js'
+import { countFold } from './folds.js'
+import { ruledFields, withDifference } from './merging.js'
 import { refKeys } from './refs.js'
 import { withOperation } from './replay.js'
 
@@ -22,17 +25,22 @@ export function setsFields({ kind, change }: StoredOperation): boolean {
 export function withEdit(
   model: Model,
   operation: StoredOperation,
-  edit: Edit & Pick<Change, 'onRow' | 'replaced'>,
+  edit: Edit & Pick<Change, 'base' | 'onRow' | 'replaced'>,
   shown: JsonObject | undefined,
 ): StoredOperation {
   const { kind, change } = operation
   const gained = fieldsOf(edit).filter((field) => !fieldsOf(change).includes(field))
-  const base = change.base && shown ? withFieldsFrom(change.base, shown, gained) : change.base
+  let base = change.base && shown ? withFieldsFrom(change.base, shown, gained) : change.base
+  // The edit may have been made on a merged value that holds someone else's changes. The base gets those too, so that
+  // they do not count as the user's.
+  const merged = ruledFields(model, edit)
+  if (base && edit.base && merged.length > 0)
+    base = withDifference(model, base, edited(base, change), edit.base, merged)
   const joined = kind === 'create' ? { payload: edited(change.payload, edit) } : joinEdits(change, edit)
   const onRow = change.onRow || edit.onRow
   const again = fieldsOf(edit).filter((field) => fieldsOf(change).includes(field))
   const replaced = withReplaced(mergeReplaced(change.replaced, edit.replaced), change.payload, again)
-  const next = { ...change, ...joined, base, onRow, replaced, rebuffed: undefined }
+  const next = { ...change, ...joined, ...countFold(model, change, edit), base, onRow, replaced, rebuffed: undefined }
   return withCurrentRefs(model, { ...operation, revision: operation.revision + 1, change: next })
 }
 
@@ -56,6 +64,7 @@ export function couldDeadlock({ change, lane }: StoredOperation, awaitsCreate: b
  */
 export async function sealTargets(draft: Draft, keys: Key[]): Promise<boolean> {
   let awaitsCreate = false
+  await draft.loadKeys(keys)
   for (const key of keys) {
     const target = await draft.row(key)
     const last = target?.operations.at(-1)
@@ -64,4 +73,19 @@ export async function sealTargets(draft: Draft, keys: Key[]): Promise<boolean> {
     if (!last.change.sealed) draft.put(withOperation(target, { ...last, change: { ...last.change, sealed: true } }))
   }
   return awaitsCreate
+}
+
+/**
+ * Seals the operations that refer to a row whose delete joins a lane. The delete waits for them, and later creates in
+ * the lane wait for the delete, so a correction must not make them wait for one of those creates.
+ */
+export async function sealReferrers(draft: Draft, key: Key): Promise<void> {
+  const isOpen = ({ refs, change }: StoredOperation): boolean => !!refs?.includes(key) && !change.sealed
+  const seal = (operation: StoredOperation): StoredOperation =>
+    isOpen(operation) ? { ...operation, change: { ...operation.change, sealed: true } } : operation
+  const rows = await draft.select(
+    havingOperation(referringTo(key)),
+    (row) => row.key !== key && row.operations.some(isOpen),
+  )
+  for (const row of rows) draft.put({ ...row, operations: row.operations.map(seal) })
 }

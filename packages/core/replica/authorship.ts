@@ -1,11 +1,12 @@
 import { dequal } from 'dequal/lite'
 import {
   changedFields,
+  changedParts,
   isPlainObject,
   isSameValue,
-  isStoredAs,
   type JsonObject,
   type Model,
+  type Part,
   pick,
   valuesOf,
   withFieldsFrom,
@@ -14,6 +15,7 @@ import type { CopyNotes, ServerCopy, StoredOperation, StoredRow } from '../stora
 import { isAction } from './advance.js'
 import { withShiftedBases } from './bases.js'
 import { afterForeignChange, afterOwnChange, withReplaced } from './field-history.js'
+import { foreignPartsAfter, hasSentValue } from './merging.js'
 import { applyToData, touchedFields } from './replay.js'
 
 type Sent = NonNullable<CopyNotes['sent']>[number]
@@ -53,8 +55,18 @@ export function withCopy(model: Model, row: StoredRow, copy: ServerCopy, known?:
   history = afterOwnChange(history, old.data, unsure, 'unsure')
   const sent = changed.length === 0 && !old.notes?.isGuess ? old.notes?.sent : undefined
   const lastWrite = old.notes?.lastWrite && { ...old.notes.lastWrite, isUnmade: undefined }
-  const hasNotes = copy.notes || history || sent || lastWrite
-  const next = { ...row, copy: hasNotes ? { ...copy, notes: { ...copy.notes, history, sent, lastWrite } } : copy }
+  const partsOf = (fields: string[]): Part[] => changedParts(model.mergeRules, old.data, copy.data, fields)
+  const surelyOwn = [...set, ...effect]
+  const foreignParts = foreignPartsAfter(
+    old.notes?.foreignParts,
+    partsOf(surelyOwn),
+    partsOf(changed.filter((field) => !surelyOwn.includes(field))),
+  )
+  const hasNotes = copy.notes || history || sent || lastWrite || foreignParts
+  const next = {
+    ...row,
+    copy: hasNotes ? { ...copy, notes: { ...copy.notes, history, sent, lastWrite, foreignParts } } : copy,
+  }
   if (own.length === 0) return next
   return withShiftedBases(model, next, { from: old.data, to: withFieldsFrom(old.data, copy.data, own), unsure })
 }
@@ -124,11 +136,15 @@ function withHeld(model: Model, row: StoredRow, operation: StoredOperation, expe
   const { base = {}, replaced } = operation.change
   const { copy } = row
   if (!copy) return row
-  const held = Object.keys(values).filter((field) => isStoredAs(values[field], copy.data[field]))
+  const held = Object.keys(values).filter((field) => hasSentValue(model, copy.data, values, field))
   // A form may still show a value as it was typed, before the server tidied it.
   const tidied = held.filter((field) => !isSameValue(values[field], copy.data[field]))
   const history = afterOwnChange(copy.notes?.history, base, held, by, withReplaced(replaced, values, tidied))
-  const next = { ...row, copy: { ...copy, notes: { ...copy.notes, history } } }
+  const foreignParts = foreignPartsAfter(
+    copy.notes?.foreignParts,
+    changedParts(model.mergeRules, base, values, Object.keys(values)),
+  )
+  const next = { ...row, copy: { ...copy, notes: { ...copy.notes, history, foreignParts } } }
   return withShiftedBases(model, next, { from: expected, to: withFieldsFrom(expected, copy.data, held) })
 }
 
@@ -139,7 +155,7 @@ function authorshipOf(model: Model, old: ServerCopy, copy: ServerCopy, changed: 
     changed.filter((field) =>
       sent.some(
         ({ values, by: how }) =>
-          how === by && Object.hasOwn(values, field) && isStoredAs(values[field], copy.data[field]),
+          how === by && Object.hasOwn(values, field) && hasSentValue(model, copy.data, values, field),
       ),
     )
   // A guessed copy has a version only if the write returned it. So under that version, every difference is an effect of

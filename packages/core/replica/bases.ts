@@ -1,5 +1,6 @@
 import { changedFields, isSameValue, type JsonObject, type Model, withFieldsFrom } from '../model/index.js'
 import type { StoredOperation, StoredRow } from '../storage/index.js'
+import { rebased } from './merging.js'
 import { applyToData, hasEnded, touchedFields, withOperation } from './replay.js'
 
 interface Shift {
@@ -40,7 +41,7 @@ export function withShiftedBases(
     const mine = applyToData(model, operation, shifted)
     return mine && !model.shape.accepts(mine)
       ? operation
-      : { ...operation, change: { ...operation.change, base: shifted } }
+      : { ...operation, change: rebased(model, operation.change, shifted) }
   })
   return { ...row, operations }
 }

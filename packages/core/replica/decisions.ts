@@ -13,6 +13,7 @@ import { advance, canRepeat, isAction, tryAdvance } from './advance.js'
 import { couldDeadlock, sealTargets, withCurrentRefs, withEdit } from './amend.js'
 import { withGivenUp } from './authorship.js'
 import { withChangedEffect } from './bases.js'
+import { replayEdit } from './merging.js'
 import type { OperationContext } from './operation-context.js'
 import { isEmptyUpdate, restated } from './reconcile.js'
 import { refKeys, withOwnKeys } from './refs.js'
@@ -42,7 +43,7 @@ export async function amend(
     return saveWithReplay(
       draft,
       model,
-      withChangedEffect(model, row, operation, { ...open, change: { ...change, input } }),
+      withChangedEffect(model, row, operation, { ...open, change: { ...open.change, input } }),
     )
   }
 
@@ -102,7 +103,7 @@ export async function mineOnTheirs(
   theirs: JsonObject | undefined,
 ): Promise<JsonObject | undefined> {
   if (kind !== 'update' || !theirs) return undefined
-  const mix = edited(theirs, change)
+  const mix = replayEdit(model, theirs, change)
   if (await model.shape.isValid(mix)) return mix
   let data = withFieldsFrom(edited(change.base ?? theirs, change), theirs, model.serverFields)
   for (const field of changedFields(model, data, mix)) {

@@ -1,19 +1,10 @@
-import {
-  fieldsOf,
-  HoldfastError,
-  type Key,
-  type Model,
-  type Models,
-  modelOrStandIn,
-  omit,
-  pick,
-} from '../model/index.js'
+import { HoldfastError, type Key, type Model, type Models, modelOrStandIn } from '../model/index.js'
 import { type Draft, havingOperation, referringTo, type StoredOperation, type StoredRow } from '../storage/index.js'
-import { isAction, tryAdvance } from './advance.js'
-import { withCurrentRefs } from './amend.js'
+import { tryAdvance } from './advance.js'
 import { withDropped, withGivenUp } from './authorship.js'
 import { withChangedEffect } from './bases.js'
-import { findOperation, type OperationContext } from './operation-context.js'
+import { withoutReference } from './lost-targets.js'
+import { findOperation } from './operation-context.js'
 import { saveWithReplay, withOperation } from './replay.js'
 
 /** Drops an operation, and whatever cannot be sent without it. */
@@ -54,28 +45,6 @@ export function dropOwn(draft: Draft, model: Model, row: StoredRow, operation: S
   const without = withChangedEffect(model, rest, operation, discarded(model, operation))
   saveWithReplay(draft, model, { ...withGivenUp(model, withDropped(model, without, operation), operation), stale })
   return isLost
-}
-
-/**
- * The operation without its reference to `target`, or `undefined` if it cannot be sent without it. An update keeps its
- * other fields. A create survives only if a later edit has replaced the reference.
- */
-function withoutReference({ model, row, operation }: OperationContext, target: Key): StoredOperation | undefined {
-  const { kind, change, seq, revision } = operation
-  // If the collection is not declared, there is no way to tell which field holds the reference.
-  if (isAction(kind) || model.isUndeclared) return undefined
-  const broken = [...model.refs.keys()].filter((field) => change.payload[field] === target)
-  let payload = omit(change.payload, broken)
-
-  for (const field of kind === 'create' ? broken : []) {
-    const replaces = (later: StoredOperation): boolean =>
-      later.seq > seq && fieldsOf(later.change).includes(field) && later.change.payload[field] !== target
-    const replacement = row.operations.find(replaces)
-    if (!replacement) return undefined
-    payload = { ...payload, ...pick(replacement.change.payload, [field]) }
-  }
-  const rest = withCurrentRefs(model, { ...operation, revision: revision + 1, change: { ...change, payload } })
-  return kind === 'update' && fieldsOf(rest.change).length === 0 ? undefined : rest
 }
 
 function discarded(model: Model, operation: StoredOperation): StoredOperation {

@@ -1,4 +1,13 @@
-import { isSameValue, type Json, type JsonObject, type Model, type Models, omit, tidyText } from '../model/index.js'
+import {
+  fingerprint,
+  isSameValue,
+  type Json,
+  type JsonObject,
+  type Model,
+  type Models,
+  omit,
+  tidyText,
+} from '../model/index.js'
 import {
   type Draft,
   FROZEN_CREATES,
@@ -66,8 +75,13 @@ function sentPairs(
 ): { mine: Json; other: Json; isText: boolean }[] {
   return Object.entries(omit(change.payload, model.serverFields)).flatMap(([field, mine]) => {
     const other = theirs[field] ?? null
-    const isText = typeof mine === 'string' && typeof other === 'string' && !model.refs.has(field)
-    return other === null || mine === null ? [] : [{ mine, other, isText }]
+    if (other === null || mine === null) return []
+    const isRef = model.refs.some(({ path }) => path === field)
+    // A server lists the rows of a many-to-many relation in an order of its own.
+    const areSets =
+      (isRef || model.mergeRules.get(field)?.rule === 'set') && Array.isArray(mine) && Array.isArray(other)
+    if (areSets) return [{ mine: mine.map(fingerprint).sort(), other: other.map(fingerprint).sort(), isText: false }]
+    return [{ mine, other, isText: typeof mine === 'string' && typeof other === 'string' && !isRef }]
   })
 }
 

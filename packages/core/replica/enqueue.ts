@@ -1,10 +1,20 @@
 import { changedFields, type JsonObject, type Model, newId } from '../model/index.js'
-import { type Change, type Draft, needsDecision, type StoredOperation, type StoredRow } from '../storage/index.js'
+import {
+  type Change,
+  type Draft,
+  type Fold,
+  needsDecision,
+  type StoredOperation,
+  type StoredRow,
+} from '../storage/index.js'
 import { advance, tryAdvance } from './advance.js'
-import { couldDeadlock, sealTargets, setsFields, withEdit } from './amend.js'
+import { couldDeadlock, sealReferrers, sealTargets, setsFields, withEdit } from './amend.js'
 import { withGivenUp } from './authorship.js'
 import { withChangedEffect, withoutEffects } from './bases.js'
+import type { Undo } from './cancel.js'
 import { dropOwn } from './discard.js'
+import { foldOf } from './folds.js'
+import { writeLocally } from './local-write.js'
 import type { OperationContext } from './operation-context.js'
 import { refKeys } from './refs.js'
 import { applyToData, hasEnded, saveWithReplay, withOperation } from './replay.js'
@@ -17,10 +27,21 @@ export interface NewWrite {
   sets: JsonObject
   now: number
   attendedUntil?: number
+  /** How long its request is kept back. */
+  holdMs?: number
 }
 
-/** Adds a write to its row, and returns the operation that carries it: a new one, or one that it joined. */
-export async function enqueue(draft: Draft, model: Model, row: StoredRow, entry: NewWrite): Promise<StoredOperation> {
+/** A write that has been added to its row. */
+export interface Enqueued {
+  /** The operation that carries it: a new one, or one that it joined. */
+  operation: StoredOperation
+  undo?: Undo
+}
+
+/** Adds a write to its row. */
+export async function enqueue(draft: Draft, model: Model, row: StoredRow, entry: NewWrite): Promise<Enqueued> {
+  if (model.remote.isLocal)
+    return { operation: await writeLocally(draft, model, row, newOperation(draft, model, entry, [])) }
   const keys = refKeys(model, entry.sets)
   const awaitsCreate = keys.length > 0 && (await sealTargets(draft, keys))
   // If the row refers to itself, `sealTargets` has just changed it, so read it from the draft again.
@@ -29,10 +50,15 @@ export async function enqueue(draft: Draft, model: Model, row: StoredRow, entry:
   const current = isEdit ? withoutWaitingDelete(model, sealed) : sealed
   const context = { model, row: current, operation: newOperation(draft, model, entry, keys) }
 
+  if (entry.kind === 'delete' && model.sendInOrder && model.referrers.length > 0) await sealReferrers(draft, row.key)
   if (entry.change.mode === 'optimistic' && entry.kind === 'update') return addUpdate(draft, context, awaitsCreate)
   if (entry.change.mode === 'optimistic' && entry.kind === 'delete') return addDelete(draft, context)
   saveWithReplay(draft, model, appended(context))
-  return context.operation
+  return { operation: context.operation, undo: { carriers: [carrierOf(context.operation)] } }
+}
+
+function carrierOf({ id, kind }: StoredOperation, fold?: Fold): Undo['carriers'][number] {
+  return { id, kind, fold }
 }
 
 /** A row with a problem stays visible even if its delete is queued. Editing such a row cancels the queued delete. */
@@ -44,7 +70,7 @@ function withoutWaitingDelete(model: Model, row: StoredRow): StoredRow {
 }
 
 /** Adds an update. It corrects the row's rejected operation, is folded into the last operation, or is appended. */
-function addUpdate(draft: Draft, context: OperationContext, awaitsCreate: boolean): StoredOperation {
+function addUpdate(draft: Draft, context: OperationContext, awaitsCreate: boolean): Enqueued {
   const { model, row, operation: edit } = context
   const queue = row.operations.filter((operation) => !hasEnded(operation))
   const [first, last] = [queue[0], queue.at(-1)]
@@ -53,9 +79,10 @@ function addUpdate(draft: Draft, context: OperationContext, awaitsCreate: boolea
   // The first operation reaches the server before the others, so its base must not hold their effects.
   const baseOfFirst = (): JsonObject => withoutEffects(model, edit.change.base ?? {}, queue.slice(1))
   const amended = reopened && withEdit(model, reopened, edit.change, baseOfFirst())
+  const corrections = first && amended ? [carrierOf(first, foldOf(model, first.change, edit.change))] : []
   if (first && amended && first === last) {
     saveWithReplay(draft, model, withGivenUp(model, withOperation(row, amended), first))
-    return amended
+    return { operation: amended, undo: { carriers: corrections } }
   }
 
   // Later operations may set the same fields, so an edit that corrects the first operation is also added at the end.
@@ -67,11 +94,12 @@ function addUpdate(draft: Draft, context: OperationContext, awaitsCreate: boolea
     model,
     first && amended ? withGivenUp(model, withChangedEffect(model, next, first, amended), first) : next,
   )
-  return carrier
+  const fold = foldOf(model, open ? open.change : undefined, edit.change)
+  return { operation: carrier, undo: { carriers: [...corrections, carrierOf(carrier, fold)] } }
 }
 
 /** A delete cancels a create that the server has not taken, and supersedes a rejected edit or delete. */
-function addDelete(draft: Draft, context: OperationContext): StoredOperation {
+function addDelete(draft: Draft, context: OperationContext): Enqueued {
   const { model, row, operation } = context
   const [first, second] = row.operations
   const isRejected = first?.state === 'failed' && first.change.mode === 'optimistic'
@@ -79,12 +107,12 @@ function addDelete(draft: Draft, context: OperationContext): StoredOperation {
   const isUnborn = first?.kind === 'create' && !row.copy && !first.progress.maybeApplied
   if (isUnborn && (isRejected || (!second && foldable(model, first)))) {
     dropOwn(draft, model, row, first)
-    return advance(model, first, { type: 'discarded' })
+    return { operation: advance(model, first, { type: 'discarded' }), undo: { carriers: [], dropped: row } }
   }
-  if (isRejected && (first.kind === 'update' || first.kind === 'delete'))
-    dropOwn(draft, model, appended(context), first)
+  const supersedes = isRejected && (first.kind === 'update' || first.kind === 'delete')
+  if (supersedes) dropOwn(draft, model, appended(context), first)
   else saveWithReplay(draft, model, appended(context))
-  return operation
+  return { operation, undo: { carriers: [carrierOf(operation)], dropped: supersedes ? row : undefined } }
 }
 
 function appended({ row, operation }: OperationContext): StoredRow {
@@ -103,20 +131,16 @@ function foldable(model: Model, operation: StoredOperation): StoredOperation | u
  */
 function followsOn(model: Model, earlier: StoredOperation, later: StoredOperation): boolean {
   const left = applyToData(model, earlier, earlier.change.base) ?? {}
-  const isCompared = model.remote.versions || earlier.change.onRow || later.change.onRow
+  const isCompared = model.remote.versions || model.mergeRules.size > 0 || earlier.change.onRow || later.change.onRow
   return !isCompared || changedFields(model, left, later.change.base ?? {}).length === 0
 }
 
-/** Builds a `ready` operation for a write, without adding it to a row. */
-export function newOperation(
-  draft: Draft,
-  { name, sendInOrder }: Model,
-  entry: NewWrite,
-  refs: string[],
-): StoredOperation {
-  const { kind, change, sets, now, attendedUntil } = entry
+/** Builds the operation for a write, without adding it to a row. */
+export function newOperation(draft: Draft, model: Model, entry: NewWrite, refs: string[]): StoredOperation {
+  const { name, sendInOrder } = model
+  const { kind, change, sets, now, attendedUntil, holdMs } = entry
   const laneValue = sendInOrder === true || (sendInOrder && ({ ...change.base, ...sets }[sendInOrder] ?? null))
-  return {
+  const operation: StoredOperation = {
     id: newId(),
     seq: draft.nextSeq(),
     revision: 1,
@@ -128,4 +152,5 @@ export function newOperation(
     change,
     progress: { attempts: 0, attendedUntil },
   }
+  return holdMs ? advance(model, operation, { type: 'delayed', until: now + holdMs }) : operation
 }

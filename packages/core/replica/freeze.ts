@@ -2,11 +2,16 @@ import {
   checkRequest,
   type Intent,
   isPlainObject,
+  type Json,
   type JsonObject,
+  type Key,
   type Model,
   newId,
   omit,
+  type Params,
+  type RemoteRequest,
   reporting,
+  type ServerId,
   valuesOf,
 } from '../model/index.js'
 import type { Draft, FrozenRequest, StoredOperation, StoredRow } from '../storage/index.js'
@@ -57,12 +62,41 @@ async function actionRequest(
   draft: Draft,
   model: Model,
   { id, copy }: StoredRow,
-  { kind, change }: StoredOperation,
+  { kind, change, refs = [] }: StoredOperation,
 ): Promise<Intent['action']> {
   const action = model.actions.get(kind)
   if (!action || id === undefined) throw new Error(`the action ${kind} is no longer declared.`)
   const data = await withServerIds(draft, model, model.shape.lend(copy?.data) as JsonObject)
-  return reporting(model.report, `actions.${kind}.request`, () =>
+  const request = reporting(model.report, `actions.${kind}.request`, () =>
     action.request({ id, data }, structuredClone(change.input)),
   )
+  return refs.length > 0 ? withIdsForKeys(request, await draft.rowsByKey(keysIn(change.input))) : request
+}
+
+/** Every text in an action's input. Those that name no row are ignored. */
+function keysIn(input: Json | undefined): Key[] {
+  return typeof input === 'string'
+    ? [input]
+    : typeof input === 'object' && input
+      ? Object.values(input).flatMap(keysIn)
+      : []
+}
+
+/**
+ * An action that sets a reference, such as one that attaches a tag, has that row's key in its input. Wherever its request
+ * holds the key as a whole value or a whole path segment, the server's id is sent instead.
+ */
+function withIdsForKeys(request: RemoteRequest, rows: Map<Key, StoredRow | undefined>): RemoteRequest {
+  const idOr = (text: string): ServerId => rows.get(text)?.id ?? text
+  const replace = (value: unknown): unknown => {
+    if (typeof value === 'string') return idOr(value)
+    if (Array.isArray(value)) return value.map(replace)
+    return isPlainObject(value)
+      ? Object.fromEntries(Object.entries(value).map(([name, each]) => [name, replace(each)]))
+      : value
+  }
+  const path = request.path.replace(/[^/?&=]+/g, (segment) =>
+    rows.get(segment) ? encodeURIComponent(idOr(segment)) : segment,
+  )
+  return { ...request, path, query: replace(request.query) as Params | undefined, body: replace(request.body) }
 }

@@ -1,7 +1,17 @@
-import { type JsonObject, type Key, type Model, newId, type ServerId } from '../model/index.js'
 import {
+  changedFields,
+  type JsonObject,
+  type Key,
+  type Model,
+  mapAt,
+  mapElements,
+  newId,
+  type ServerId,
+  stepsIn,
+} from '../model/index.js'
+import {
+  containingText,
   type Draft,
-  fieldOf,
   havingOperation,
   inCollection,
   ownDeletion,
@@ -12,9 +22,11 @@ import {
   sql,
   THIS_COMMIT,
 } from '../storage/index.js'
+import { withCopy } from './authorship.js'
 import { matchesExactly } from './echoes.js'
 import { lastWriteAfter } from './lagging-reads.js'
 import type { OperationContext } from './operation-context.js'
+import { refKeys } from './refs.js'
 import { saveWithReplay } from './replay.js'
 
 /**
@@ -60,13 +72,8 @@ async function merged(draft: Draft, model: Model, row: StoredRow, echo: StoredRo
   const moved = echo.operations.map((operation) => ({ ...operation }))
   draft.put({ ...row, operations: [...row.operations, ...moved].sort((one, other) => one.seq - other.seq) })
 
-  for (const { model: referrer, field } of model.referrers) {
-    const refers = (other: StoredRow): boolean =>
-      other.collection === referrer.name &&
-      (other.data?.[field] === echo.key || other.operations.some(({ refs }) => refs?.includes(echo.key)))
-    await draft.select(havingOperation(referringTo(echo.key)), refers)
-    const rows = await draft.select(sql`${inCollection(referrer.name)} AND ${fieldOf(field)} = ${echo.key}`, refers)
-    for (const other of rows) saveWithReplay(draft, referrer, repointed(other, field, echo.key, row.key))
+  for (const { referrer, other } of await rowsMentioning(draft, model, echo.key)) {
+    saveWithReplay(draft, referrer, repointed(referrer, other, echo.key, row.key))
   }
   return (await draft.row(row.key)) as StoredRow
 }
@@ -85,24 +92,53 @@ function evict(draft: Draft, model: Model, row: StoredRow, now: number): void {
 
 /**
  * Removes the id of a row that will be created again. The old id keeps a tombstone, so a late read cannot bring it
- * back.
+ * back. The server's copies of other rows hold the old id, so their references move to that tombstone.
  */
-export function withoutOldId(draft: Draft, model: Model, row: StoredRow): StoredRow {
+export async function withoutOldId(draft: Draft, model: Model, row: StoredRow): Promise<StoredRow> {
   const { collection, id, stamp, deletedAt } = row
   if (model.remote.ids === 'client' || id === undefined) return row
-  draft.put({ key: newId(), collection, id, stamp, deletedAt, operations: [] })
+  const key = newId()
+  draft.put({ key, collection, id, stamp, deletedAt, operations: [] })
+  for (const { referrer, other } of await rowsMentioning(draft, model, row.key)) {
+    if (!other.copy || other.key === row.key) continue
+    const data = withKeyReplaced(referrer, other.copy.data, row.key, key)
+    const effect = changedFields(referrer, other.copy.data, data)
+    saveWithReplay(draft, referrer, withCopy(referrer, other, { ...other.copy, data }, { effect }))
+  }
   return { ...row, id: undefined }
 }
 
-function repointed(row: StoredRow, field: string, from: Key, to: Key): StoredRow {
-  const fix = <Data extends JsonObject | undefined>(data: Data): Data =>
-    data?.[field] === from ? { ...data, [field]: to } : data
+/** The rows that refer to this row of `model`, in their copy or in an operation. It reads their whole collections. */
+async function rowsMentioning(draft: Draft, model: Model, key: Key): Promise<{ referrer: Model; other: StoredRow }[]> {
+  const found: { referrer: Model; other: StoredRow }[] = []
+  for (const referrer of new Set(model.referrers.map((each) => each.model))) {
+    const refers = ({ collection, copy, operations }: StoredRow): boolean =>
+      collection === referrer.name &&
+      ((!!copy && refKeys(referrer, copy.data).includes(key)) || operations.some(({ refs }) => refs?.includes(key)))
+    await draft.load([havingOperation(referringTo(key))])
+    const rows = await draft.select(sql`${inCollection(referrer.name)} AND ${containingText(key)}`, refers)
+    for (const other of rows) found.push({ referrer, other })
+  }
+  return found
+}
+
+function repointed(model: Model, row: StoredRow, from: Key, to: Key): StoredRow {
+  const fix = (data: JsonObject): JsonObject => withKeyReplaced(model, data, from, to)
   const operations = row.operations.map(
     ({ change, refs, ...operation }): StoredOperation => ({
       ...operation,
       refs: refs?.map((key) => (key === from ? to : key)),
-      change: { ...change, payload: fix(change.payload), base: fix(change.base) },
+      change: { ...change, payload: fix(change.payload), base: change.base && fix(change.base) },
     }),
   )
   return { ...row, operations, copy: row.copy && { ...row.copy, data: fix(row.copy.data) } }
+}
+
+function withKeyReplaced({ refs }: Model, data: JsonObject, from: Key, to: Key): JsonObject {
+  // An array that has both keys would otherwise name the row twice.
+  const replace = (found: unknown): unknown => {
+    if (!Array.isArray(found)) return found === from ? to : found
+    return found.includes(to) ? found.filter((key) => key !== from) : mapElements(found, replace)
+  }
+  return refs.reduce((mapped, ref) => mapAt(mapped, stepsIn(mapped, ref), replace), data)
 }

@@ -1,6 +1,7 @@
-import { changedFields, fieldsOf, isSameValue, type JsonObject, type Model, withFieldsFrom } from '../model/index.js'
+import { changedFields, fieldsOf, type JsonObject, type Model, withFieldsFrom } from '../model/index.js'
 import type { StoredOperation } from '../storage/index.js'
 import { isAction } from './advance.js'
+import { collides } from './merging.js'
 import { applyToData, touchedFields } from './replay.js'
 
 /** What a row's queued operations add up to. */
@@ -31,7 +32,7 @@ export function netChangeOf(model: Model, operations: StoredOperation[], theirs:
   const changedByThem = theirs ? changedFields(model, base ?? {}, theirs) : []
   const changedByMe = edits.flatMap(changedBy)
   const isContested = (field: string): boolean =>
-    changedByMe.includes(field) && !isSameValue(mine?.[field], theirs?.[field])
+    changedByMe.includes(field) && collides(model, base ?? {}, mine ?? {}, theirs ?? {}, field)
   return { base, mine, changedByThem, contested: mine ? changedByThem.filter(isContested) : [] }
 }
 

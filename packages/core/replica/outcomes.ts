@@ -47,8 +47,7 @@ export class Outcomes {
     const cell = this.#cells.get(id)
     if (!cell) return
     this.#cells.delete(id)
-    cell.outcome = outcome
-    for (const listener of cell.listeners ?? []) listener()
+    settleCell(cell, outcome)
   }
 
   async #reread(): Promise<void> {
@@ -62,6 +61,11 @@ export class Outcomes {
       if (status !== 'pending') this.#settle(id, status)
     }
   }
+}
+
+export function settleCell(cell: OutcomeCell, outcome: OutcomeCell['outcome']): void {
+  cell.outcome = outcome
+  for (const listener of cell.listeners ?? []) listener()
 }
 
 /** Waits for the outcome in a cell, and throws if the client closes first. */

@@ -101,7 +101,12 @@ async function send(
   const isAsOldAsFirst = kept && (kept.keyKeptForMs !== undefined || operation.kind === 'create')
   const stamp = isAsOldAsFirst ? operation.stamp : THIS_COMMIT
   const sending = { ...advance(model, operation, { type: 'frozen', now, request }), stamp }
-  savePrepared(draft, model, operation.kind === 'create' && !kept ? withoutOldId(draft, model, row) : row, sending)
+  savePrepared(
+    draft,
+    model,
+    operation.kind === 'create' && !kept ? await withoutOldId(draft, model, row) : row,
+    sending,
+  )
   return sending
 }
 

@@ -1,7 +1,6 @@
 import {
   changedFields,
   editBetween,
-  edited,
   fieldsOf,
   isSameValue,
   isStoredAs,
@@ -11,6 +10,7 @@ import {
 import type { StoredOperation, StoredRow } from '../storage/index.js'
 import { isAction } from './advance.js'
 import { withReplaced } from './field-history.js'
+import { hasSentValue, replayEdit, ruledFields } from './merging.js'
 import { applyToData } from './replay.js'
 import { type Resolution, strategy } from './strategies.js'
 
@@ -46,7 +46,7 @@ export async function reconcile(model: Model, row: StoredRow, operation: StoredO
   // The server checks the version in a frozen request, so it applies the request only to the copy that was validated.
   const isChecked = !!operation.progress.request && model.remote.versions === 'checked'
   if (operation.kind !== 'update' || !theirs || !sendsAsItIs || isChecked) return ruling
-  if (await model.shape.isValid(edited(theirs, operation.change))) return ruling
+  if (await model.shape.isValid(replayEdit(model, theirs, operation.change))) return ruling
   // Two valid edits can make an invalid row, as when a start moves past an end. No strategy may send that.
   const decided = await strategy(model, operation, theirs)
   return decided.type === 'mine' && !decided.data ? { type: 'ask' } : decided
@@ -76,27 +76,32 @@ async function compare(model: Model, row: StoredRow, operation: StoredOperation)
   if (kind !== 'create' && !theirs) return strategy(model, operation, undefined)
 
   const isStale = !!change.rebuffed && change.rebuffed.version !== row.copy?.version
-  if (theirs && isStale && kind === 'update' && holds(model, theirs, operation)) return { type: 'done' }
+  // An update that moves its row to another route gets a 404 when it is repeated.
+  const mayHaveMoved = !!change.rebuffed && progress.error?.httpStatus === 404
+  if (theirs && (isStale || mayHaveMoved) && kind === 'update' && holds(model, theirs, operation))
+    return { type: 'done' }
 
   const compares = isConditional(model, kind) || !!change.rebuffed || (!!change.onRow && !isAction(kind))
   if (theirs && compares && changedFields(model, change.base ?? {}, theirs).length > 0) {
     return kind === 'update' && holds(model, theirs, operation) ? { type: 'done' } : strategy(model, operation, theirs)
   }
+  // An update that is not compared wins, but it must not undo pulled changes to other parts of a merged field.
+  const isOutdated = (field: string): boolean => !isSameValue(change.base?.[field], theirs?.[field])
+  if (kind === 'update' && ruledFields(model, change).some(isOutdated)) return { type: 'mine' }
   return change.rebuffed && !isStale ? { type: 'not-stale' } : { type: 'send' }
 }
 
 /** Whether the server's copy has every value that a create or an update sets. */
-export function holds(
-  { serverFields }: Model,
-  theirs: JsonObject,
-  { change }: Pick<StoredOperation, 'change'>,
-): boolean {
+export function holds(model: Model, theirs: JsonObject, { change }: Pick<StoredOperation, 'change'>): boolean {
   const { payload, base = {} } = change
   // If the old value is still there, an edit that only adds white space has not been applied.
   const isHeld = (field: string): boolean =>
     isSameValue(theirs[field], payload[field]) ||
     (isStoredAs(payload[field], theirs[field]) && !isSameValue(theirs[field], base[field]))
-  return fieldsOf(change).every((field) => serverFields.includes(field) || isHeld(field))
+  const isMergedIn = (field: string): boolean => hasSentValue(model, theirs, replayEdit(model, theirs, change), field)
+  return fieldsOf(change).every(
+    (field) => model.serverFields.includes(field) || (model.mergeRules.has(field) ? isMergedIn(field) : isHeld(field)),
+  )
 }
 
 /**
@@ -105,12 +110,12 @@ export function holds(
  */
 export function restated(model: Model, row: StoredRow, operation: StoredOperation, data?: JsonObject): StoredOperation {
   const theirs = row.copy?.data
-  const { mode, sealed, onRow, base } = operation.change
+  const { mode, sealed, onRow, base, folds } = operation.change
   // An open form may still show the values of the old base, so record them as replaced by this operation.
   const replaced = base
     ? withReplaced(operation.change.replaced, base, fieldsOf(operation.change))
     : operation.change.replaced
-  const common = { mode, sealed, onRow, replaced, base: theirs }
+  const common = { mode, sealed, onRow, replaced, base: theirs, folds, settledFolds: folds ?? 0 }
   if (!theirs) {
     const payload = data ?? applyToData(model, operation, base)
     return payload ? { ...operation, kind: 'create', change: { ...common, payload } } : operation
@@ -118,7 +123,7 @@ export function restated(model: Model, row: StoredRow, operation: StoredOperatio
   if (!data && operation.kind !== 'create' && operation.kind !== 'update') {
     return { ...operation, change: { ...operation.change, ...common, rebuffed: undefined } }
   }
-  const result = data ?? edited(theirs, operation.change)
+  const result = data ?? replayEdit(model, theirs, operation.change)
   return { ...operation, kind: 'update', change: { ...common, ...editBetween(model, theirs, result) } }
 }
 

@@ -5,9 +5,14 @@ import {
   type JsonObject,
   type Key,
   type Model,
+  mapAt,
+  mapElements,
   NOT_AN_ID,
   newId,
+  type Ref,
   type ServerId,
+  stepsIn,
+  valuesAt,
 } from '../model/index.js'
 import type { Draft, StoredRow } from '../storage/index.js'
 
@@ -18,69 +23,98 @@ export class NotOnServer extends HoldfastError {}
 
 const isSet = (value: unknown): boolean => value !== undefined && value !== null && value !== ''
 
-/** The keys that these fields refer to. */
-export function refKeys({ refs }: Model, data: Fields): Key[] {
-  return [...refs.keys()].map((field) => data[field]).filter((key): key is Key => isSet(key) && typeof key === 'string')
+/** What a reference holds in this data: keys in a stored row, and ids in an item from the server. */
+export function targetsOf(ref: Ref, data: Fields): unknown[] {
+  return valuesAt(data, stepsIn(data, ref)).flat().filter(isSet)
 }
 
-/** Replaces each key with what `replace` makes of its row. Refuses a key that names no row. */
-async function mapRefs(
-  draft: Draft,
-  model: Model,
-  data: Fields,
-  replace: (target: StoredRow, field: string) => ServerId,
-): Promise<Fields> {
-  if (model.refs.size === 0) return data
-  const mapped = { ...data }
-  for (const [field, collection] of model.refs) {
-    const one = async (key: unknown): Promise<unknown> => {
-      if (!isSet(key)) return key
-      const target = await draft.row(String(key))
-      if (target?.collection === collection) return replace(target, field)
-      throw new HoldfastError('not-found', `${model.name}: ${field} is not the key of a row in ${collection}.`)
-    }
-    const value = data[field]
-    // A query parameter may name several rows.
-    if (isSet(value)) mapped[field] = Array.isArray(value) ? await Promise.all(value.map(one)) : await one(value)
-  }
-  return mapped
+/** Replaces each key or id that a reference holds. Returns the same object if none changes. */
+export function mapTargets<T extends Fields>(
+  ref: Ref,
+  data: T,
+  replace: (target: unknown) => unknown,
+  onDeadEnd?: () => void,
+): T {
+  const replaceOne = (target: unknown): unknown => (isSet(target) ? replace(target) : target)
+  const replaceAll = (found: unknown): unknown =>
+    Array.isArray(found) ? mapElements(found, replaceOne) : replaceOne(found)
+  return mapAt(data, stepsIn(data, ref), replaceAll, onDeadEnd)
+}
+
+/** The keys that these fields refer to, once each. */
+export function refKeys({ refs }: Pick<Model, 'refs'>, data: Fields): Key[] {
+  const targets = refs.flatMap((ref) => targetsOf(ref, data))
+  return [...new Set(targets.filter((target) => typeof target === 'string'))]
 }
 
 /** Checks the references, and replaces an alias with its row's own key. */
 export function withOwnKeys(draft: Draft, model: Model, data: JsonObject): Promise<JsonObject> {
-  return mapRefs(draft, model, data, ({ key }) => key) as Promise<JsonObject>
+  return mapRows(draft, model, data, ({ key }) => key, true)
 }
 
-/** Replaces the keys in reference fields with server ids. Throws `NotOnServer` if a row has no id yet. */
+/** Replaces the keys in references with server ids. Throws `NotOnServer` if a row has no id yet. */
 export function withServerIds<T extends Fields>(draft: Draft, model: Model, data: T): Promise<T> {
-  return mapRefs(draft, model, data, ({ id }, field) => {
+  return mapRows(draft, model, data, ({ id }, { path }) => {
     if (id !== undefined) return id
-    throw new NotOnServer('not-found', `${model.name}: ${field} refers to a row that is not on the server.`)
-  }) as Promise<T>
+    throw new NotOnServer('not-found', `${model.name}: ${path} refers to a row that is not on the server.`)
+  })
+}
+
+/**
+ * Replaces each key with what `replace` makes of its row, and refuses a key that names no row. With `refusesDeadEnds`,
+ * it also refuses data that a path cannot enter, because a key in there would be sent as it is.
+ */
+async function mapRows<T extends Fields>(
+  draft: Draft,
+  model: Model,
+  data: T,
+  replace: (target: StoredRow, ref: Ref) => ServerId,
+  refusesDeadEnds = false,
+): Promise<T> {
+  if (model.refs.length === 0) return data
+  const rows = await draft.rowsByKey(refKeys(model, data))
+  return model.refs.reduce((mapped, ref) => {
+    const replaceKey = (key: unknown): ServerId => {
+      const target = rows.get(key as Key)
+      if (target?.collection === ref.to) return replace(target, ref)
+      throw new HoldfastError('not-found', `${model.name}: ${ref.path} is not the key of a row in ${ref.to}.`)
+    }
+    return mapTargets(ref, mapped, replaceKey, refusesDeadEnds ? () => refuseDeadEnd(model, ref) : undefined)
+  }, data)
+}
+
+function refuseDeadEnd({ name }: Model, { path }: Ref): never {
+  throw new HoldfastError(
+    'invalid-data',
+    `${name}: the path ${path} leads nowhere in this row. Step into an array with '*'.`,
+  )
 }
 
 /** Loads the rows that these items refer to into the draft, in bulk. `withLocalKeys` needs them. */
 export async function loadRefTargets(draft: Draft, model: Model, items: unknown[]): Promise<void> {
-  for (const [field, collection] of model.refs) {
-    await draft.loadIds(
-      collection,
-      items.map((item) => (isPlainObject(item) ? item[field] : undefined)).filter(isServerId),
-    )
+  for (const ref of model.refs) {
+    const ids = items.flatMap((item) => (isPlainObject(item) ? targetsOf(ref, item) : []))
+    await draft.loadIds(ref.to, [...new Set(ids.filter(isServerId))])
   }
 }
 
-/** Replaces server ids with keys. A row that has not been pulled yet gets its key now, in an empty record. */
+/** Replaces server ids with keys. */
 export function withLocalKeys(draft: Draft, model: Model, item: unknown): unknown {
-  if (model.refs.size === 0 || !isPlainObject(item)) return item
-  const mapped = { ...item }
-  for (const [field, collection] of model.refs) {
-    const id = item[field]
-    if (!isSet(id)) continue
-    if (!isServerId(id)) throw new HoldfastError('invalid-response', `${model.name}: ${field} ${NOT_AN_ID}`)
-    const known = draft.withId(collection, id)
-    const target = known ?? { key: newId(), collection, id, stamp: 0, operations: [] }
-    if (!known) draft.put(target)
-    mapped[field] = known?.aliasOf ?? target.key
-  }
-  return mapped
+  if (!isPlainObject(item)) return item
+  return model.refs.reduce((mapped, ref) => {
+    const replaceId = (id: unknown): Key => {
+      if (isServerId(id)) return keyOfId(draft, ref.to, id)
+      throw new HoldfastError('invalid-response', `${model.name}: ${ref.path} ${NOT_AN_ID}`)
+    }
+    return mapTargets(ref, mapped, replaceId, () => refuseDeadEnd(model, ref))
+  }, item)
+}
+
+/** The key of the row with this id, which must be loaded. A row that has not been pulled gets its key now, in an empty record. */
+export function keyOfId(draft: Draft, collection: string, id: ServerId): Key {
+  const known = draft.withId(collection, id)
+  if (known) return known.aliasOf ?? known.key
+  const key = newId()
+  draft.put({ key, collection, id, stamp: 0, operations: [] })
+  return key
 }

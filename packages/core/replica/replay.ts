@@ -1,16 +1,8 @@
 import { dequal } from 'dequal/lite'
-import {
-  changedFields,
-  edited,
-  fieldsOf,
-  HoldfastError,
-  type Json,
-  type JsonObject,
-  type Model,
-  omit,
-} from '../model/index.js'
+import { changedFields, fieldsOf, HoldfastError, type Json, type JsonObject, type Model, omit } from '../model/index.js'
 import { type Draft, needsDecision, type StoredOperation, type StoredRow } from '../storage/index.js'
 import { isAction } from './advance.js'
+import { replayEdit } from './merging.js'
 
 type Data = JsonObject | undefined
 
@@ -44,7 +36,7 @@ export function applyToData(model: Model, { kind, change }: StoredOperation, dat
   if (kind === 'delete') return undefined
   if (kind === 'create') return data ? { ...data, ...omit(change.payload, model.serverFields) } : change.payload
   if (!data) return undefined
-  if (kind === 'update') return edited(data, change)
+  if (kind === 'update') return replayEdit(model, data, change)
   try {
     return applyAction(model, kind, data, change.input)
   } catch (error) {

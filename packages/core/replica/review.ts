@@ -1,8 +1,9 @@
-import { type Edit, fieldsOf, joinEdits, type Model } from '../model/index.js'
+import { changedParts, type Edit, fieldsOf, joinEdits, type Model } from '../model/index.js'
 import { needsDecision, type StoredOperation, type StoredRow } from '../storage/index.js'
 import { advance, isAction } from './advance.js'
 import { withAlreadyApplied } from './authorship.js'
 import { isWithin, NOT_FOUND_MS } from './lagging-reads.js'
+import { replayEdit } from './merging.js'
 import { netChangeOf } from './net-change.js'
 import { holds } from './reconcile.js'
 import { withOperation } from './replay.js'
@@ -54,7 +55,9 @@ export function withoutNeedlessOperations(model: Model, row: StoredRow): StoredR
   const [first] = updates as [StoredOperation]
   const edit = updates.reduce<Edit>((joined, { change }) => joinEdits(joined, change), { payload: {} })
   const all = { ...first, change: { ...first.change, ...edit } }
-  if (!holds(model, copy.data, all)) return undefined
+  // The updates may have different bases, so for a merged field only replaying each tells what they add up to.
+  const result = updates.reduce((data, { change }) => replayEdit(model, data, change), copy.data)
+  if (!holds(model, copy.data, all) || changedParts(model.mergeRules, copy.data, result).length > 0) return undefined
   const confirmed = updates.map((update) => advance(model, update, { type: 'accepted' }))
   return withAlreadyApplied(model, { ...row, operations: confirmed }, all)
 }

@@ -1,11 +1,14 @@
 import {
   changedFields,
+  changedParts,
   fieldsOf,
   fingerprint,
   isSameValue,
   type JsonObject,
   type Model,
+  type Part,
   withFieldsFrom,
+  withParts,
 } from '../model/index.js'
 import type { FieldHistory, StoredOperation, StoredRow } from '../storage/index.js'
 import { isAction } from './advance.js'
@@ -65,9 +68,35 @@ export function changesSince(model: Model, row: StoredRow, seen: SeenRow, curren
       // If either side has gone back to the seen value, a base with that value would hide the change. Use the value
       // that this device last set instead.
       const wentBack = fieldsBy('overwritten').filter((field) => !touched.includes(field) || !changed.includes(field))
-      return { ...base, ...Object.fromEntries(wentBack.map((field) => [field, histories.get(field)?.last ?? null])) }
+      const lastSet = Object.fromEntries(wentBack.map((field) => [field, histories.get(field)?.last ?? null]))
+      const merged = authors
+        .filter(({ field, author }) => author !== 'others' && model.mergeRules.has(field))
+        .map(({ field }) => field)
+      return withFieldsFrom({ ...base, ...lastSet }, withOwnParts(model, row, seen, current, merged), merged)
     },
   }
+}
+
+/**
+ * The seen values of fields with a merge rule, with the parts that this device has changed since. The current value will
+ * not do as a base: it may hold a member that someone else has added, and a form that lacks it would remove it.
+ */
+function withOwnParts(
+  { mergeRules }: Model,
+  { copy, operations }: StoredRow,
+  seen: SeenRow,
+  current: JsonObject,
+  fields: string[],
+): JsonObject {
+  if (fields.length === 0) return current
+  const { foreignParts } = copy?.notes ?? {}
+  const foreign = new Set(foreignParts === 'all' ? [] : foreignParts)
+  const queued = new Set(
+    operations.flatMap(({ change }) => changedParts(mergeRules, change.base ?? {}, change.payload, fieldsOf(change))),
+  )
+  const isForeign = (part: Part): boolean =>
+    !queued.has(part) && (foreignParts === 'all' || foreign.has(fingerprint(part)))
+  return withParts(mergeRules, current, seen.data, fields, isForeign)
 }
 
 function authorOf(

@@ -12,6 +12,7 @@ import {
 import { advance, isAction, isInDoubt } from './advance.js'
 import { isSummaryOf, withCopy } from './authorship.js'
 import { isWithin, lagsBehind, NOT_FOUND_MS, OLD_COPY_MS, withDisplacedResult } from './lagging-reads.js'
+import { deleteRuleKeys } from './referrers.js'
 import { saveWithReplay } from './replay.js'
 import { mayBeDueToLag, reviewProblem } from './review.js'
 
@@ -34,10 +35,21 @@ export async function storeServerCopy(
   const isJustDeleted = !!copy && isWithin(OLD_COPY_MS, row.deletedAt, now)
   const lastWrite = isJustDeleted ? await draft.document(ownDeletion(row.key)) : row.copy?.notes?.lastWrite
   const lags = copy
-    ? lagsBehind(model, lastWrite, row.copy, copy, now)
+    ? lagsBehind(model, lastWrite, row.copy, copy, now) || predatesDeletion(draft, model, row, copy, now)
     : isWithin(NOT_FOUND_MS, news === 'missing' ? lastWrite?.at : lastWrite?.reusedIdAt, now)
   saveWithReplay(draft, model, lags ? { ...row, stale: true } : withNews(model, row, news, stamp, now))
   return lags ? 'lagging' : undefined
+}
+
+/**
+ * Whether the copy still refers to a row that was deleted a moment ago, although `onDelete` says that the server has
+ * changed or deleted this row with it. Making the copy has loaded its targets.
+ */
+function predatesDeletion(draft: Draft, model: Model, row: StoredRow, copy: ServerCopy, now: number): boolean {
+  if (row.operations.length > 0 || model.refs.length === 0) return false
+  const isJustDeleted = (target: StoredRow | undefined): boolean =>
+    !target?.copy && isWithin(OLD_COPY_MS, target?.deletedAt, now)
+  return !!deleteRuleKeys(model, copy.data)?.some((key) => isJustDeleted(draft.loaded(key)))
 }
 
 function withNews(model: Model, row: StoredRow, news: ServerState, stamp: number, now: number): StoredRow {

@@ -1,11 +1,14 @@
 import {
+  changedParts,
   editBetween,
   fieldsOf,
   HoldfastError,
   type JsonObject,
   type Model,
   type Models,
+  overlapTest,
   partOf,
+  withParts,
 } from '../model/index.js'
 import { type Draft, needsDecision, type ServerCopy, type StoredOperation, type StoredRow } from '../storage/index.js'
 import { advance, isAction, tryAdvance } from './advance.js'
@@ -16,7 +19,8 @@ import { amend, decided, insist, mineOnTheirs } from './decisions.js'
 import { discard } from './discard.js'
 import { newOperation } from './enqueue.js'
 import { afterOwnChange } from './field-history.js'
-import { netChangeOf } from './net-change.js'
+import { rebased, ruledFields, withValues } from './merging.js'
+import { type NetChange, netChangeOf } from './net-change.js'
 import { findOperation, type OperationContext } from './operation-context.js'
 import { isEmptyUpdate, restated } from './reconcile.js'
 import { refKeys, withOwnKeys } from './refs.js'
@@ -74,7 +78,7 @@ export async function keep(
   const stored = (await draft.row(row.key)) as StoredRow
   let queue = [...stored.operations, ...(correction ? [correction] : [])]
   if (choice === 'keep-uncontested')
-    queue = queue.map((operation) => withoutFields(model, operation, net.changedByThem))
+    queue = queue.map((operation) => withoutTheirChanges(model, operation, net, row.copy?.data ?? {}))
   const isAboutCopy = troubled.state === 'version-conflict' || troubled.state === 'deleted-conflict'
   const merged = await withLatestFirst(draft, context, queue, !isAboutCopy)
   // The user has seen the other side only in a conflict. After a rejection, the bases stay, and may still meet one.
@@ -153,6 +157,27 @@ async function correctionOf(
   return newOperation(draft, model, { kind: 'update', change, sets: edit.payload, now }, refKeys(model, edit.payload))
 }
 
+/** Takes out of an operation the fields that the server's copy has changed. Of a merged field, only those parts go. */
+function withoutTheirChanges(
+  model: Model,
+  operation: StoredOperation,
+  { base = {}, changedByThem }: NetChange,
+  theirs: JsonObject,
+): StoredOperation {
+  const { mergeRules } = model
+  const rest = withoutFields(
+    model,
+    operation,
+    changedByThem.filter((field) => !mergeRules.has(field)),
+  )
+  const { change } = rest
+  const fields = setsFields(rest) ? ruledFields(model, change) : []
+  if (fields.length === 0) return rest
+  const isTheirs = overlapTest(changedParts(mergeRules, base, theirs, fields))
+  const data = withParts(mergeRules, change.payload, change.base ?? {}, fields, isTheirs)
+  return withCurrentRefs(model, { ...rest, change: withValues(change, data, fields) })
+}
+
 function withoutFields(model: Model, operation: StoredOperation, fields: string[]): StoredOperation {
   if (!setsFields(operation)) return operation
   const { change } = operation
@@ -163,7 +188,7 @@ function withoutFields(model: Model, operation: StoredOperation, fields: string[
   return withCurrentRefs(model, {
     ...operation,
     revision: operation.revision + 1,
-    change: { ...change, ...rest, onRow: true },
+    change: { ...change, ...rest, onRow: true, settledFolds: change.folds ?? 0 },
   })
 }
 
@@ -191,7 +216,7 @@ async function withLatestFirst(
     const mayMove = kind === 'update' && !refersToItself && !couldDeadlock(head, await sealTargets(draft, keys))
     followsDirectly &&= mayMove && lane === undefined
     const moved = followsDirectly ? change : partOf(change, mayMove && wasRejected ? fieldsOf(head.change) : [])
-    if (fieldsOf(moved).length > 0) head = withEdit(model, head, moved, change.base)
+    if (fieldsOf(moved).length > 0) head = withEdit(model, head, { ...moved, base: change.base }, change.base)
     if (followsDirectly) seenByRest = head
     rest.push(followsDirectly ? withoutFields(model, operation, fieldsOf(change)) : operation)
   }
@@ -214,7 +239,7 @@ async function restatedOnTheirs(
   const rest = later.map((operation) => {
     const base = data ?? operation.change.base
     data = applyToData(model, operation, base)
-    return { ...operation, change: { ...operation.change, base } }
+    return { ...operation, change: rebased(model, operation.change, base) }
   })
   return [isAction(head.kind) ? head : withCurrentRefs(model, head), ...rest]
 }

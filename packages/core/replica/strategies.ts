@@ -1,14 +1,7 @@
-import {
-  changedFields,
-  isSameValue,
-  type JsonObject,
-  type Model,
-  messageOf,
-  threwMessage,
-  withFieldsFrom,
-} from '../model/index.js'
+import { changedFields, editBetween, type JsonObject, type Model, messageOf, threwMessage } from '../model/index.js'
 import type { StoredOperation } from '../storage/index.js'
 import { isAction } from './advance.js'
+import { collides, replayEdit } from './merging.js'
 import { applyToData } from './replay.js'
 
 /** What a conflict strategy makes of an operation. */
@@ -55,11 +48,9 @@ export async function strategy(
 async function mergeFields(model: Model, base: JsonObject, mine: JsonObject, theirs: JsonObject): Promise<Resolution> {
   const changedByMe = changedFields(model, base, mine)
   const changedByThem = changedFields(model, base, theirs)
-  const collides = changedByMe.some(
-    (field) => changedByThem.includes(field) && !isSameValue(mine[field], theirs[field]),
-  )
-  if (collides) return { type: 'ask' }
-  return model.shape.fromJson(withFieldsFrom(theirs, mine, changedByMe)).then(
+  if (changedByMe.some((field) => changedByThem.includes(field) && collides(model, base, mine, theirs, field)))
+    return { type: 'ask' }
+  return model.shape.fromJson(replayEdit(model, theirs, { ...editBetween(model, base, mine), base })).then(
     (data) => ({ type: 'mine', data }),
     () => ({ type: 'ask' }),
   )

@@ -8,7 +8,7 @@ import {
   type Key,
   type Model,
   partOf,
-  type Row,
+  type StampedRow,
 } from '../model/index.js'
 import { type Change, type Draft, ownDeletion, type StoredRow } from '../storage/index.js'
 import { withReplaced } from './field-history.js'
@@ -17,7 +17,7 @@ import { applyToData } from './replay.js'
 import { changesSince, type SeenRow } from './seen-row.js'
 
 /** The row to change: as the user saw it, or by its key as it is stored now. */
-export type Target = Key | Row<unknown>
+export type Target = Key | StampedRow<unknown>
 
 /** A stored row, the data that it shows now, and for a write on a Row the data that the user saw. */
 export interface TargetRow {
@@ -92,7 +92,9 @@ export async function editOnRow(
 /**
  * The data that a write can change. A rejected create that was rolled back is hidden, but can be corrected or deleted.
  */
-function editable(model: Model, { data, operations }: StoredRow): JsonObject | undefined {
+function editable(model: Model, { data, copy, operations }: StoredRow): JsonObject | undefined {
   const last = operations.at(-1)
+  // `data` may lack a reference whose target's delete is still queued, but the server's row has it.
+  if (data && copy && !last) return copy.data
   return data ?? (last?.kind === 'create' && last.state === 'failed' ? applyToData(model, last, undefined) : undefined)
 }

@@ -1,10 +1,19 @@
-import { changedFields, fieldsOf, type JsonObject, type Model, pick, withFieldsFrom } from '../model/index.js'
+import {
+  changedFields,
+  changedParts,
+  fieldsOf,
+  type JsonObject,
+  type Model,
+  pick,
+  withFieldsFrom,
+} from '../model/index.js'
 import type { ServerCopy, StoredOperation, StoredRow } from '../storage/index.js'
 import { isAction } from './advance.js'
 import { type Authorship, sentBy, withCopy, withSent } from './authorship.js'
 import { withShiftedBases } from './bases.js'
 import { afterOwnChange } from './field-history.js'
 import { isWithin, lagsBehind, lastWriteAfter, leftTrace, OLD_COPY_MS } from './lagging-reads.js'
+import { foreignPartsAfter } from './merging.js'
 import type { OperationContext } from './operation-context.js'
 import { isConditional } from './reconcile.js'
 import { applyToData, mayHoldAction, touchedFields } from './replay.js'
@@ -91,7 +100,11 @@ function expectedCopy(
   const fields = before ? Object.keys(sent.values) : [...new Set(earlier?.map(([field]) => field))]
   const history = afterOwnChange(notes.history, before ?? data, fields, sent.by, earlier)
   const lastWrite = { ...lastWriteAfter(model, notes.lastWrite, replaced, now), ...(reusesId && { reusedIdAt: now }) }
-  const guess = withSent({ raw, data, notes: { isGuess: true, sent: notes.sent, history, lastWrite } }, sent)
+  const foreignParts = foreignPartsAfter(notes.foreignParts, changedParts(model.mergeRules, before ?? data, data))
+  const guess = withSent(
+    { raw, data, notes: { isGuess: true, sent: notes.sent, history, lastWrite, foreignParts } },
+    sent,
+  )
   // An action that was sent again may have run twice. That result is this device's doing too.
   const twice = isAction(operation.kind) && operation.progress.maybeApplied && applyToData(model, operation, data)
   return twice ? withSent(guess, { values: pick(twice, Object.keys(sent.values)), by: 'effect' }) : guess
@@ -136,9 +149,15 @@ function withGuess(
   const isExact = isGuarded(model, operation) && changedFields(model, data, result.data).length === 0
 
   const next = withCopy(model, known, { raw: row.copy?.raw, data, version: isExact ? version : undefined }, {})
-  const { notes: { lastWrite, history } = {} } = next.copy as ServerCopy
+  const { notes: { lastWrite, history, foreignParts } = {} } = next.copy as ServerCopy
   const isUnmade = (isDeferred && operation.kind === 'create') || undefined
-  const notes = { isGuess: true, history, sent: result.notes?.sent, lastWrite: lastWrite && { ...lastWrite, isUnmade } }
+  const notes = {
+    isGuess: true,
+    history,
+    foreignParts,
+    sent: result.notes?.sent,
+    lastWrite: lastWrite && { ...lastWrite, isUnmade },
+  }
   return { ...next, stale: true, copy: { ...(next.copy as ServerCopy), notes } }
 }
 

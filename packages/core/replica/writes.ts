@@ -12,13 +12,14 @@ import {
   type ServerId,
   type WriteMode,
 } from '../model/index.js'
-import type { Draft, StoredOperation, StoredRow } from '../storage/index.js'
+import type { Draft, StoredRow } from '../storage/index.js'
 import { advance } from './advance.js'
 import { discardDependants } from './discard.js'
-import { enqueue, type NewWrite, newOperation } from './enqueue.js'
+import { type Enqueued, enqueue, type NewWrite, newOperation } from './enqueue.js'
 import { needsNoRequest } from './reconcile.js'
 import { refKeys, withOwnKeys } from './refs.js'
 import { applyAction } from './replay.js'
+import { checkRouteOfCreate } from './route.js'
 import { baseOf, editByKey, editOnRow, readTarget, type Target, type TargetRow, viewOf } from './targets.js'
 
 /** A write as the app asked for it. Its input is copied when it is made, and checked when it is applied. */
@@ -27,7 +28,7 @@ export interface WritePlan {
   mode: WriteMode
   /** The rows that it will read. */
   reads: Key[]
-  apply(draft: Draft, moment: Moment): Promise<{ key: Key; operation: StoredOperation }>
+  apply(draft: Draft, moment: Moment): Promise<Enqueued & { key: Key }>
 }
 
 export type Moment = Pick<NewWrite, 'now' | 'attendedUntil'> & { models: Models }
@@ -49,6 +50,7 @@ export function planCreate(model: Model, input: unknown, { id }: { id?: ServerId
     reads: isPlainObject(input) ? refKeys(model, input) : [],
     async apply(draft, moment) {
       const payload = await withOwnKeys(draft, model, await checked)
+      checkRouteOfCreate(model, payload)
       const fresh = {
         key,
         collection: name,
@@ -57,13 +59,13 @@ export function planCreate(model: Model, input: unknown, { id }: { id?: ServerId
         operations: [],
       }
       const row = (id !== undefined && (await vacantRow(draft, model, id, key))) || fresh
-      const operation = await enqueue(draft, model, row, {
+      const enqueued = await enqueue(draft, model, row, {
         ...moment,
         kind: 'create',
         change: { mode, payload },
         sets: payload,
       })
-      return { key: row.key, operation }
+      return { key: row.key, ...enqueued }
     },
   }
 }
@@ -77,9 +79,21 @@ export function planUpdate(model: Model, target: Target, input: unknown): WriteP
   })
 }
 
-export function planDelete(model: Model, target: Target): WritePlan {
+export function planDelete(model: Model, target: Target, options?: { holdMs?: number }): WritePlan {
+  // `keys.map(tasks.delete)` passes an index as the options.
+  const holdMs = options?.holdMs
+  if (holdMs !== undefined && !(Number.isFinite(holdMs) && holdMs >= 0)) {
+    throw new HoldfastError('invalid-data', `${model.name}: holdMs must be a number of milliseconds, 0 or more.`)
+  }
+  if (holdMs && (model.write === 'online-only' || model.remote.isLocal)) {
+    throw new HoldfastError(
+      'invalid-config',
+      `${model.name}: holdMs needs the outbox, which an online-only or local delete does not wait in.`,
+    )
+  }
   return planChange(model, target, model.write, [], async (_, view) => ({
     kind: 'delete',
+    holdMs: holdMs && Math.ceil(holdMs),
     change: { payload: {}, base: baseOf(model, view) },
     sets: {},
   }))
@@ -104,7 +118,7 @@ export function planAction(model: Model, kind: string, target: Target, given: un
   })
 }
 
-type Described = Pick<NewWrite, 'kind' | 'sets'> & { change: Omit<NewWrite['change'], 'mode'> }
+type Described = Pick<NewWrite, 'kind' | 'sets' | 'holdMs'> & { change: Omit<NewWrite['change'], 'mode'> }
 
 function planChange(
   model: Model,
@@ -120,17 +134,17 @@ function planChange(
     reads: [key, ...refs],
     async apply(draft, moment) {
       const view = await viewOf(draft, model, key, seen)
-      const { kind, change, sets } = await describe(draft, view)
-      const entry = { ...moment, kind, sets, change: { ...change, mode, onRow: seen && true } }
+      const { change, ...described } = await describe(draft, view)
+      const entry = { ...moment, ...described, change: { ...change, mode, onRow: seen && true } }
       const { row } = view
       const unsent = newOperation(draft, model, entry, [])
       // Saving a form that has no changes sends nothing, unless that is how the user tries a rejected write again.
       if (needsNoRequest(unsent) && row.operations[0]?.state !== 'failed') {
         return { key: row.key, operation: advance(model, unsent, { type: 'accepted' }) }
       }
-      const operation = await enqueue(draft, model, row, entry)
-      if (operation.state === 'discarded') await discardDependants(draft, moment.models, row.key)
-      return { key: row.key, operation }
+      const enqueued = await enqueue(draft, model, row, entry)
+      if (enqueued.operation.state === 'discarded') await discardDependants(draft, moment.models, row.key)
+      return { key: row.key, ...enqueued }
     },
   }
 }

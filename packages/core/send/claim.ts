@@ -109,5 +109,7 @@ async function nextAttemptIn(draft: Draft, { models }: LeaderContext, now: numbe
   const [[next] = []] = await draft.peek(selectNextAttempt([...models.keys()]))
   if (!next) return undefined
   const waitMs = Number(next.at) - now
-  return waitMs > MAX_BACKOFF_MS ? 0 : Math.max(waitMs, 0)
+  if (waitMs <= MAX_BACKOFF_MS) return Math.max(waitMs, 0)
+  // Only a delay can be that long. A retry that far ahead means that the clock has gone back.
+  return next.state === 'delayed' ? MAX_BACKOFF_MS : 0
 }

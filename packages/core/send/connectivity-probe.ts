@@ -109,7 +109,7 @@ export class ConnectivityProbe {
   #modelsToProbe(): (Model | undefined)[] {
     const { models, concurrency } = this.#leader
     const { collections: slow } = this.#slowRoutes
-    const all = [...models.values()]
+    const all = [...models.values()].filter(({ remote }) => !remote.isLocal)
     const inTurn = all.map((_, index) => all[(index + this.#failedProbes) % all.length] as Model)
     if (slow.length === 0) return [inTurn[0]]
     return inTurn

@@ -4,7 +4,7 @@ import { Subscription } from 'rxjs'
 import { type Actor, createActor, type SnapshotFrom, toPromise } from 'xstate'
 import type { Alarm, Handover } from '../model/index.js'
 import { sendEvent } from '../replica/index.js'
-import { dueAt, inState, touches } from '../storage/index.js'
+import { dueAt, inState, sql, touches } from '../storage/index.js'
 import { type Claim, claim } from './claim.js'
 import { ConnectivityProbe } from './connectivity-probe.js'
 import { CourierOutbox } from './courier-outbox.js'
@@ -137,7 +137,11 @@ export class DrainRunner {
     const leader = this.#leader
     if (order.resumeAuth) await resumeWaiting(leader)
     if (order.wakeUp !== 'none') {
-      const due = order.wakeUp === 'all' ? inState('backing-off') : dueAt(leader.now())
+      // Every waiting operation has a time, and a `sync` skips the wait unless the app has asked for it.
+      const due =
+        order.wakeUp === 'all'
+          ? sql`next_attempt_at IS NOT NULL AND (state != 'delayed' OR ${dueAt(leader.now())})`
+          : dueAt(leader.now())
       await sweep(leader, due, (draft, context) => sendEvent(draft, context, { type: 'due' }))
     }
     return leader.write((draft) => claim(draft, leader, order, this.#slowRoutes))

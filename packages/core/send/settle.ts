@@ -3,6 +3,7 @@ import {
   advance,
   confirm,
   isAction,
+  movesRow,
   type OperationContext,
   saveWithReplay,
   sendEvent,
@@ -45,7 +46,9 @@ async function fail(draft: Draft, context: OperationContext, failure: Failure, n
   // The version may be stale because an earlier delivery of this very update was applied.
   const copy = row.copy && operation.kind === 'update' ? withSent(row.copy, sentBy(model, operation)) : row.copy
   const rebuffed = withOperation({ ...row, copy }, { ...next, change: { ...next.change, rebuffed: { version } } })
-  if (verdict === 'gone') await storeServerCopy(draft, model, rebuffed, 'deleted', operation.stamp ?? 0, now)
+  // A 404 for a move may only mean that an earlier delivery has moved the row. A read of both routes will tell.
+  if (verdict === 'gone' && !movesRow(model, row, operation))
+    await storeServerCopy(draft, model, rebuffed, 'deleted', operation.stamp ?? 0, now)
   // The new stamp ensures that a read which started before this refusal is not accepted as the fresh copy.
   else saveWithReplay(draft, model, { ...rebuffed, stale: true, stamp: THIS_COMMIT })
 }

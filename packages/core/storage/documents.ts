@@ -1,5 +1,5 @@
 import type { AttemptError } from 'holdfast/machines'
-import type { Key, SqlRow } from '../model/index.js'
+import type { Key, Ref, SqlRow } from '../model/index.js'
 import type { Hold } from './notice.js'
 import type { LastWrite } from './records.js'
 import { raw, type Sql, sql } from './sql.js'
@@ -18,6 +18,10 @@ export interface Fence {
   /** The last logout has kept the database. */
   isKept?: boolean
   /** The data version of each collection. One that is not named is at 0. */
+  dataVersions?: Record<string, number>
+  /** For each collection, the references that its stored rows hold keys in. */
+  refs?: Record<string, Ref[]>
+  /** Read only by the release of format 1, which it keeps out. See `format-2.ts`. */
   versions?: Record<string, number>
 }
 

@@ -83,14 +83,28 @@ export class Draft {
   /** The row that a key or an alias names. */
   async row(key: Key): Promise<StoredRow | undefined> {
     if (!this.rows.has(key) && !this.readSet.rows.has(key)) await this.loadKeys([key])
-    const row = this.#current(key)
+    const row = this.loaded(key)
     return row?.aliasOf ? this.row(row.aliasOf) : row
+  }
+
+  /** As `row`, for many keys in one round trip. */
+  async rowsByKey(keys: Key[]): Promise<Map<Key, StoredRow | undefined>> {
+    await this.loadKeys(keys)
+    await this.loadKeys(keys.flatMap((key) => this.loaded(key)?.aliasOf ?? []))
+    const rows = new Map<Key, StoredRow | undefined>()
+    for (const key of keys) rows.set(key, this.loaded(key)?.aliasOf ? await this.row(key) : this.loaded(key))
+    return rows
+  }
+
+  /** The record with this key, if the draft has read or written it. An alias is not followed. */
+  loaded(key: Key): StoredRow | undefined {
+    return this.rows.has(key) ? this.rows.get(key) : this.readSet.rows.get(key)
   }
 
   /** The row with this id. Pass the id to `loadIds` first. */
   withId(collection: string, id: ServerId): StoredRow | undefined {
     const key = this.#keysById.of(collection).get(String(id)) ?? this.readSet.keysById.of(collection).get(String(id))
-    const row = key === undefined ? undefined : this.#current(key)
+    const row = key === undefined ? undefined : this.loaded(key)
     return isSameId(row?.id, id) ? row : undefined
   }
 
@@ -151,10 +165,6 @@ export class Draft {
   /** Runs once the commit is on disk, before anyone is told of it. */
   afterCommit(hook: () => void): void {
     this.#push(this.hooks, hook)
-  }
-
-  #current(key: Key): StoredRow | undefined {
-    return this.rows.has(key) ? this.rows.get(key) : this.readSet.rows.get(key)
   }
 
   #set<V>(map: Map<string, V>, key: string, value: V): void {

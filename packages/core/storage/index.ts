@@ -56,12 +56,13 @@ export {
   selectNextAttempt,
   URGENT,
 } from './outbox-scans.js'
-export { CLEAR_OUTBOX, decodeOperation, type PlacedOperation } from './outbox-table.js'
+export { CLEAR_OUTBOX, decodeOperation, type PlacedOperation, UNSAVED } from './outbox-table.js'
 export {
   type Change,
   type CopyFingerprint,
   type CopyNotes,
   type FieldHistory,
+  type Fold,
   type FrozenRequest,
   type LastWrite,
   needsDecision,
@@ -78,11 +79,14 @@ export {
 } from './records.js'
 export { removeExpired } from './retention.js'
 export {
+  containingText,
   deleteRecords,
   fieldOf,
   inCollection,
   notCheckedBetween,
+  referringToAny,
   selectAliases,
+  selectKeys,
   selectStaleIds,
   selectUnheard,
   WITHHELD,

@@ -21,11 +21,14 @@ export class Journal {
   readonly #connection: Connection
   readonly #log: CommitLog
   readonly #emit: Emit
+  readonly #lastStep: DraftChange<void> | undefined
   #waiting: Waiting[] = []
   #flushed: Promise<void> = Promise.resolve()
   #closedBy: HoldfastError | undefined
 
-  constructor(connection: Connection, log: CommitLog, emit: Emit) {
+  /** `lastStep` runs on every draft after all its changes, to update what follows from the changed rows. */
+  constructor(connection: Connection, log: CommitLog, emit: Emit, lastStep?: DraftChange<void>) {
+    this.#lastStep = lastStep
     this.#connection = connection
     this.#log = log
     this.#emit = emit
@@ -110,6 +113,7 @@ export class Journal {
       }
 
       await draft.finish()
+      if (this.#lastStep && draft.rows.size > 0) await this.#lastStep(draft)
       const batch = batchOf(draft)
       if (!batch) return [...draft.hooks, ...settlers]
       const result = await this.#log.append(batch, draft.readSet.guards, builtAt, draft.hooks)

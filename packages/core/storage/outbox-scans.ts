@@ -7,17 +7,21 @@ import { limitTo, list, raw, type Sql, sql } from './sql.js'
  * SQL for the `seq` of the operation that this one must wait for. The first of these that exists counts: (1) the
  * previous operation on its row; (2) the create of a row that it refers to; (3) an earlier edit of a referenced row
  * that the server has deleted, since the edit may create that row again under a new id; (4) the previous operation in
- * its lane; (5) for a delete, an earlier operation that refers to the deleted row.
+ * its lane; (5) for a delete, an earlier operation that refers to the deleted row, or that is on a row which the server
+ * will delete with it.
  */
 export const BLOCKER = raw(`coalesce(
   (SELECT max(seq) FROM outbox AS other WHERE other.key = outbox.key AND other.seq < outbox.seq),
   (SELECT max(other.seq) FROM outbox_refs AS ref JOIN outbox AS other ON other.key = ref.key
-    WHERE ref.seq = outbox.seq AND other.kind = 'create' AND other.key != outbox.key
+    WHERE ref.seq = outbox.seq AND other.kind = 'create' AND other.key != outbox.key AND outbox.kind != 'delete'
       AND (other.seq < outbox.seq OR other.seq = (SELECT min(seq) FROM outbox AS first WHERE first.key = other.key))),
   (SELECT max(other.seq) FROM outbox_refs AS ref JOIN outbox AS other ON other.key = ref.key JOIN rows AS target ON target.key = ref.key
     WHERE ref.seq = outbox.seq AND other.seq < outbox.seq AND other.kind != 'delete' AND target.deleted_at IS NOT NULL),
   (SELECT max(seq) FROM outbox AS other WHERE other.lane = outbox.lane AND other.seq < outbox.seq),
-  CASE outbox.kind WHEN 'delete' THEN (SELECT max(seq) FROM outbox_refs AS ref WHERE ref.key = outbox.key AND ref.seq < outbox.seq) END
+  CASE outbox.kind WHEN 'delete' THEN coalesce(
+    (SELECT max(seq) FROM outbox_refs AS ref WHERE ref.key = outbox.key AND ref.seq < outbox.seq),
+    (SELECT max(other.seq) FROM outbox_refs AS ref JOIN outbox AS other ON other.key = ref.key
+      WHERE ref.seq = outbox.seq AND other.seq < outbox.seq)) END
 )`)
 
 export const inState = (state: OperationState): Sql => sql`blocked_by IS NULL AND state = ${state}`
@@ -33,11 +37,11 @@ export const FROZEN_CREATES = raw(`stamp IS NOT NULL AND kind = 'create'`)
 export const referringTo = (key: Key): Sql => sql`seq IN (SELECT seq FROM outbox_refs WHERE key = ${key})`
 
 /**
- * Matches operations whose retry is due. A time more than `MAX_BACKOFF_MS` ahead was set before the clock went back, so
- * it counts as due too.
+ * Matches operations whose retry or delay is due. If the clock has gone back, a wait could be very long. So a retry more
+ * than `MAX_BACKOFF_MS` ahead counts as due too, and so does a delay that starts in the future.
  */
 export function dueAt(now: number): Sql {
-  return sql`(next_attempt_at <= ${now} OR next_attempt_at > ${now + MAX_BACKOFF_MS})`
+  return sql`(next_attempt_at <= ${now} OR (next_attempt_at > ${now + MAX_BACKOFF_MS} AND (state != 'delayed' OR created_at > ${now})))`
 }
 
 /** A condition that matches the rows with an operation that meets `where`. */
@@ -104,13 +108,13 @@ export function selectFirstDeletes(slowRoutes: string[]): Sql {
 }
 
 export function selectNextAttempt(collections: string[]): Sql {
-  return sql`SELECT next_attempt_at AS at FROM outbox
+  return sql`SELECT next_attempt_at AS at, state FROM outbox
     WHERE next_attempt_at IS NOT NULL AND collection IN ${list(collections)} ORDER BY next_attempt_at LIMIT 1`
 }
 
 /** Why the operation that is retried next has failed. */
 export const SELECT_NEXT_RETRY = raw(`SELECT progress ->> '$.error.category' AS category FROM outbox
-  WHERE next_attempt_at IS NOT NULL ORDER BY next_attempt_at LIMIT 1`)
+  WHERE next_attempt_at IS NOT NULL AND state != 'delayed' ORDER BY next_attempt_at LIMIT 1`)
 export const SELECT_STATES = raw('SELECT id, state FROM outbox')
 export const SELECT_COUNTS = raw('SELECT state, count FROM outbox_counts')
 export const OUTBOX_IS_EMPTY = raw('NOT EXISTS (SELECT 1 FROM outbox)')

@@ -1,5 +1,15 @@
 import type { OutboxItem } from 'holdfast/machines'
-import type { BigInteger, Intent, Json, JsonObject, Key, RemoteRequest, ServerId, WriteMode } from '../model/index.js'
+import type {
+  BigInteger,
+  Intent,
+  Json,
+  JsonObject,
+  Key,
+  Part,
+  RemoteRequest,
+  ServerId,
+  WriteMode,
+} from '../model/index.js'
 
 /**
  * A stamp is a commit's number. This one stands for the commit that is being built, and is later than all others
@@ -28,6 +38,11 @@ export interface StoredRow {
   withheld?: boolean
   /** This key turned out to name the same row as another. */
   aliasOf?: Key
+  /**
+   * The keys that the server's copy has in references with `onDelete`. They are indexed, to find the rows that a
+   * deletion affects. They stay when that deletion is applied, so that the row is read again if its target comes back.
+   */
+  refs?: Key[]
 }
 
 export interface ServerCopy {
@@ -57,6 +72,11 @@ export interface CopyNotes {
   lastWrite?: LastWrite
   /** The history of each field that this device has changed. */
   history?: [field: string, FieldHistory][]
+  /**
+   * For fields with a merge rule: fingerprints of the parts that someone else changed last, or 'all' if there are too
+   * many to list.
+   */
+  foreignParts?: string[] | 'all'
 }
 
 /** The row's latest confirmed write, by which a read that lags behind it can be recognised. */
@@ -100,7 +120,7 @@ export interface FieldHistory {
   last?: Json
   /**
    * A counter, shared by the row's fields, that rises when someone else overwrites a value that this device set. This
-   * is its value when this field was overwritten. See `Row.stamp`.
+   * is its value when this field was overwritten. See `StampedRow`.
    */
   overwrittenAt?: number
 }
@@ -117,6 +137,7 @@ export const STATUS_OF_STATE = {
   sending: 'pending',
   'handed-over': 'pending',
   'backing-off': 'pending',
+  delayed: 'pending',
   'waiting-auth': 'waiting-auth',
   'version-conflict': 'conflict',
   'deleted-conflict': 'conflict',
@@ -142,7 +163,7 @@ export interface StoredOperation {
   createdAt: number
   /** Operations with the same lane go one at a time. */
   lane?: string
-  /** The rows that it refers to. */
+  /** The rows that it refers to. For a delete: the rows with queued operations that the server will delete with it. */
   refs?: Key[]
   /** The stamp of the commit in which its frozen request was claimed for sending. */
   stamp?: number
@@ -174,6 +195,23 @@ export interface Change {
   sealed?: boolean
   /** Set if the server has refused the operation because this version was out of date. */
   rebuffed?: { version?: string | number }
+  /** How many later writes were folded into the operation. They are numbered from 1, and the first write is 0. */
+  folds?: number
+  /** For each field or part that a folded write has set: the number of the write whose value it has now. */
+  writers?: Record<Part, number>
+  /** Cancelled writes whose values a later write had replaced. If that one is cancelled too, they are skipped. */
+  cancelled?: Fold[]
+  /** The writes up to this number can no longer be cancelled, because they were sent or the user has decided on them. */
+  settledFolds?: number
+}
+
+/** What it takes to cancel one of the writes in an operation. */
+export interface Fold {
+  number: number
+  /** The values that its fields had before. */
+  before: JsonObject
+  /** For each field or part that it set: the number of the write that had set it before, or -1 if none had. */
+  writers: Record<Part, number>
 }
 
 /** The context of `outboxItemMachine`, without the parts that come from the collection's options. */

@@ -13,13 +13,18 @@ export const withIds = (collection: string, ids: ServerId[]): Sql =>
  * each run, to check the name against the partial indexes.
  */
 export const inCollection = (collection: string): Sql => sql`collection = ${literal(collection)}`
+/** Matches the rows whose JSON has this text anywhere. It cannot use an index. */
+export const containingText = (text: string): Sql => sql`(instr(data, ${text}) OR instr(copy, ${text}))`
+/** Matches the rows that have one of these keys in `StoredRow.refs`, or in the references of an operation. */
+export const referringToAny = (keys: Key[]): Sql => sql`key IN (SELECT key FROM row_refs WHERE target IN ${list(keys)}
+  UNION SELECT outbox.key FROM outbox_refs AS ref CROSS JOIN outbox USING (seq) WHERE ref.key IN ${list(keys)})`
 export const WITHHELD = raw('withheld = 1')
 
 /** One JSON text for the whole result, because each column costs the browser's SQLite a call across wasm. */
 export function selectRecords(where: Sql): Sql {
   return sql`SELECT count(*) AS count, max(revision) AS revision, json_group_array(json_array(
       key, collection, id, stamp, created_stamp, deleted_at, stale, withheld, alias_of, json(data), json(copy),
-      json(CASE WHEN status IS NULL THEN '[]' ELSE ${OPERATIONS_OF_ROW} END)
+      json(refs),       json(CASE WHEN status IS NULL THEN '[]' ELSE ${OPERATIONS_OF_ROW} END)
     )) AS records FROM rows WHERE ${where}`
 }
 
@@ -37,7 +42,7 @@ export function decodeRecords({ records }: SqlRow): StoredRow[] {
 
 // biome-ignore lint/suspicious/noExplicitAny: the array is the one that selectRecords builds.
 function decodeRecord(columns: any[]): StoredRow {
-  const [key, collection, id, stamp, createdStamp, deletedAt, stale, withheld, aliasOf, data, copy, operations] =
+  const [key, collection, id, stamp, createdStamp, deletedAt, stale, withheld, aliasOf, data, copy, refs, operations] =
     columns
   return {
     key,
@@ -51,6 +56,7 @@ function decodeRecord(columns: any[]): StoredRow {
     aliasOf: present(aliasOf),
     data: present(data),
     copy: copy ? unpackCopy(copy, data) : undefined,
+    refs: present(refs),
     operations: operations
       .map(decodeOperation)
       .sort((one: { seq: number }, other: { seq: number }) => one.seq - other.seq),
@@ -71,19 +77,24 @@ function encodeRecord(row: StoredRow): unknown[] {
     ...marks,
     row.data,
     copy,
+    row.refs,
   ]
 }
 
-const RECORD_VALUES = sql`${CLOCK}, ${at(0, 4)}, min(${at(5)}, ${CLOCK}), min(${at(6)}, ${CLOCK}), ${at(7, 12)}`
+const RECORD_VALUES = sql`${CLOCK}, ${at(0, 4)}, min(${at(5)}, ${CLOCK}), min(${at(6)}, ${CLOCK}), ${at(7, 13)}`
 
 export function upsertRecords(rows: StoredRow[]): Sql {
   return sql`INSERT INTO rows (revision, key, collection, id, status, operation_id, stamp, created_stamp, deleted_at,
-      stale, withheld, alias_of, data, copy)
+      stale, withheld, alias_of, data, copy, refs)
     SELECT ${RECORD_VALUES} FROM ${items(rows.map(encodeRecord))} WHERE TRUE
     ON CONFLICT (key) DO UPDATE SET revision = excluded.revision, id = excluded.id, status = excluded.status,
       operation_id = excluded.operation_id, stamp = excluded.stamp, created_stamp = excluded.created_stamp,
       deleted_at = excluded.deleted_at, stale = excluded.stale, withheld = excluded.withheld,
-      alias_of = excluded.alias_of, data = excluded.data, copy = excluded.copy`
+      alias_of = excluded.alias_of, data = excluded.data, copy = excluded.copy, refs = excluded.refs`
+}
+
+export function selectKeys(where: Sql): Sql {
+  return sql`SELECT json_group_array(key) AS keys FROM rows WHERE ${where}`
 }
 
 export function deleteRecords(where: Sql): Sql {
@@ -95,7 +106,7 @@ export function forgetRecords(where: Sql, referable: string[]): Sql[] {
   const idle = sql`status IS NULL AND ${where}`
   return [
     deleteRecords(sql`${idle} AND collection NOT IN ${list(referable)}`),
-    sql`UPDATE rows SET revision = ${CLOCK}, data = NULL, copy = NULL, deleted_at = NULL, stale = NULL WHERE ${idle}`,
+    sql`UPDATE rows SET revision = ${CLOCK}, data = NULL, copy = NULL, refs = NULL, deleted_at = NULL, stale = NULL WHERE ${idle}`,
   ]
 }
 

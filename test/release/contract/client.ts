@@ -101,7 +101,13 @@ expectTypeOf(operation).toMatchObjectType<{
   createdAt: number
   nextAttemptAt?: number
   blockedBy?: string
-  error?: { category: ErrorCategory; message: string; httpStatus?: number; body?: unknown }
+  error?: {
+    category: ErrorCategory
+    message: string
+    httpStatus?: number
+    body?: unknown
+    fields?: Record<string, string[]>
+  }
   conflict?: {
     reason: 'version' | 'business' | 'deleted' | 'outcome-unknown'
     base?: unknown

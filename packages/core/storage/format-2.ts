@@ -1,0 +1,39 @@
+import { raw, type Sql, sql } from './sql.js'
+
+/** No collection has this many migrations. */
+const UNREACHABLE_VERSION = 1_000_000_000
+
+/** Makes format 2 from format 1. `collections` are the names that the app declares. */
+export function format2(collections: string[]): Sql[] {
+  return [...TABLES.map(raw), fenceOffFormat1(collections)]
+}
+
+const TABLES = [
+  // Triggers keep `row_refs` in step with `rows.refs`.
+  `ALTER TABLE rows ADD COLUMN refs TEXT`,
+  `CREATE TABLE row_refs (target TEXT, key TEXT, PRIMARY KEY (target, key)) WITHOUT ROWID`,
+  `CREATE TRIGGER row_refs_added AFTER INSERT ON rows WHEN new.refs IS NOT NULL
+    BEGIN INSERT INTO row_refs SELECT DISTINCT value, new.key FROM json_each(new.refs); END`,
+  `CREATE TRIGGER row_refs_changed AFTER UPDATE OF refs ON rows WHEN new.refs IS NOT old.refs BEGIN
+    DELETE FROM row_refs WHERE target IN (SELECT value FROM json_each(old.refs)) AND key = old.key;
+    INSERT INTO row_refs SELECT DISTINCT value, new.key FROM json_each(new.refs); END`,
+  `CREATE TRIGGER row_refs_removed AFTER DELETE ON rows WHEN old.refs IS NOT NULL
+    BEGIN DELETE FROM row_refs WHERE target IN (SELECT value FROM json_each(old.refs)) AND key = old.key; END`,
+]
+
+/**
+ * A tab that runs the release of format 1 checks the format only when it opens. It would go on sending, and would not
+ * know of held deletes, for one. But it does check the fence's `versions` with every commit. So the real data versions
+ * move to `dataVersions`, and `versions` gets a value that stops such a tab with `storage-newer`, for every collection
+ * that it may have. The count of logouts stays, since a change there would tell the tab that its user has signed out.
+ */
+function fenceOffFormat1(collections: string[]): Sql {
+  return sql`INSERT OR REPLACE INTO settings
+    WITH fence (old) AS (SELECT ifnull((SELECT value FROM settings WHERE name = 'fence'), '{}')),
+      known (collection) AS (SELECT value FROM json_each(${JSON.stringify(collections)})
+        UNION SELECT collection FROM rows UNION SELECT name ->> 0 FROM sync_state)
+    SELECT 'fence', json_set(old,
+      '$.dataVersions', json(ifnull(old -> '$.versions', '{}')),
+      '$.versions', json((SELECT json_group_object(collection, ${UNREACHABLE_VERSION}) FROM known)))
+    FROM fence`
+}
