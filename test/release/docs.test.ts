@@ -18,7 +18,8 @@ it.for(pages)('every relative link in %s leads to a file, and to a heading if it
 
 const recipes = join(root, 'test/backends/recipes')
 
-it.for(readdirSync(recipes))('docs/recipes.md shows the tested %s word for word', (recipe) => {
-  const shown = readPage('docs/recipes.md').blocks.map(({ code }) => `${code}\n`)
+it.for(readdirSync(recipes))('the docs show the tested %s word for word', (recipe) => {
+  const page = /^(django|rails|laravel)/.test(recipe) ? 'docs/presets.md' : 'docs/recipes.md'
+  const shown = readPage(page).blocks.map(({ code }) => `${code}\n`)
   expect(shown).toContain(readFileSync(join(recipes, recipe), 'utf8'))
 })

@@ -1,11 +1,12 @@
 import { type AnyClient, createClient, type Key, type Operation, type Outbox } from 'holdfast'
 import { sqlite } from 'holdfast/sqlite'
+import { type Credentials, headersFor } from './credentials.js'
 
 export interface DeviceOptions {
   recipe: string
   directory: string
   baseUrl: string
-  token?: string
+  token?: Credentials
 }
 
 const options: DeviceOptions = JSON.parse(process.env.DEVICE!)
@@ -16,7 +17,7 @@ const client: AnyClient = createClient({
   store: sqlite({ name: 'plans', directory: options.directory }),
   collections: { ...(await import(`../recipes/${options.recipe}.js`)) },
   http: { baseUrl: options.baseUrl },
-  auth: { headers: () => (token ? { Authorization: `Bearer ${token}` } : {}) },
+  auth: { headers: () => headersFor(token) },
 })
 const { collections, outbox } = client
 
@@ -38,7 +39,7 @@ const commands = {
       for (;;) await pull().catch(() => new Promise((resolve) => setTimeout(resolve, 20)))
     })()
   },
-  signIn(value: string) {
+  signIn(value: Credentials) {
     token = value
     return client.resumeAuth()
   },

@@ -1,12 +1,13 @@
-import { type AnyClient, createClient, type Pager, type PagerState } from 'holdfast'
+import { type AnyClient, type ClientOptions, createClient, type Pager, type PagerState } from 'holdfast'
 import { manualScheduler } from 'holdfast/scheduler'
 import { sqlite } from 'holdfast/sqlite'
 import { firstValueFrom } from 'rxjs'
 import { beforeAll, describe, expect, it, onTestFinished } from 'vitest'
+import { headersFor } from './credentials.js'
 import { proxyTo, type Workspace } from './workspace.js'
 
-/** A new client on the workspace's recipe, in this process, that reads only when asked. */
-export async function connect(server: Workspace) {
+/** A new client on the workspace's recipe, in this process, that reads only when asked. `options` override its own. */
+export async function connect(server: Workspace, options: Partial<ClientOptions<any>> = {}) {
   const proxy = await proxyTo(server)
   const token = await server.tokens?.live()
   const client: AnyClient = createClient({
@@ -14,8 +15,9 @@ export async function connect(server: Workspace) {
     store: sqlite({ name: crypto.randomUUID(), memory: true }),
     collections: { ...(await import(`../recipes/${server.recipe}.ts`)) },
     http: { baseUrl: proxy.baseUrl },
-    auth: { headers: () => (token ? { Authorization: `Bearer ${token}` } : {}) },
+    auth: { headers: () => headersFor(token) },
     scheduler: manualScheduler(),
+    ...options,
   })
   onTestFinished(client.close)
   const { projects, tasks } = client.collections

@@ -3,7 +3,9 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { expect, onTestFinished } from 'vitest'
 import type { Match } from '../../support/fault-proxy.js'
+import type { Credentials } from './credentials.js'
 import { type Screen, startDevice } from './device.js'
+import { taskShapes } from './task-shapes.js'
 import { proxyTo, type Workspace } from './workspace.js'
 
 /** How the server refuses a task without a title. If it refuses nothing, the proxy does so in its place. */
@@ -22,7 +24,8 @@ export async function survivesTheStory(server: Workspace, refusal: Refusal): Pro
   onTestFinished(() => rmSync(directory, { recursive: true }))
   const proxy = await proxyTo(server)
   const screens: Screen[] = []
-  const start = (token?: string) =>
+  const { written, stored, links } = taskShapes(server)
+  const start = (token?: Credentials) =>
     startDevice({ recipe: server.recipe, directory, baseUrl: proxy.baseUrl, token }, screens)
 
   const ids = {
@@ -37,12 +40,16 @@ export async function survivesTheStory(server: Workspace, refusal: Refusal): Pro
   // Offline.
   await proxy.goOffline()
   const projectId = await device.call('create', 'projects', { title: 'Launch' })
+  const tagKeys: Record<string, string> = {}
+  for (const title of server.framework ? ['Urgent', 'Outdoors'] : []) {
+    tagKeys[title] = await device.call('create', 'tags', { title })
+  }
   for (const title of ['Invitations', 'Music', 'Photographer', 'Fireworks', '']) {
-    keys[title] = await device.call('create', 'tasks', { title, body: '', projectId })
+    keys[title] = await device.call('create', 'tasks', written(title, projectId, Object.values(tagKeys)))
   }
   await device.call('update', keys.Music!, { body: 'A string quartet' })
   await device.call('update', keys.Venue!, { title: 'Venue by the river' })
-  await device.call('update', keys.Badges!, { title: 'Badges in colour', projectId })
+  await device.call('update', keys.Badges!, { title: 'Badges in colour', ...links(projectId, [tagKeys.Urgent]) })
   await device.call('delete', keys.Fireworks!)
   await device.call('delete', keys.Cake!)
   await device.call('sync')
@@ -68,6 +75,7 @@ export async function survivesTheStory(server: Workspace, refusal: Refusal): Pro
   await proxy.goOnline()
   device = await start(await server.tokens?.dead())
   await device.call('keepPulling')
+  const outbox = async () => Object.fromEntries((await device.call('outbox')).map((item) => [item.key, item]))
 
   if (server.tokens) {
     await eventually(() => device.call('outbox')).toContainEqual(
@@ -78,21 +86,30 @@ export async function survivesTheStory(server: Workspace, refusal: Refusal): Pro
     await device.call('signIn', await server.tokens.live())
   }
 
+  /** Where the recipe cannot look a lost create up, holdfast asks, and the user points at the row that it made. */
+  async function adoptWhenAsked(key: string, title: string, list: Workspace['projects']): Promise<void> {
+    await eventually(outbox).toMatchObject({ [key]: { status: 'conflict', conflict: { reason: 'outcome-unknown' } } })
+    const made = (await list()).filter((row) => row.title === title)
+    expect(made).toHaveLength(1)
+    await device.call('resolve', (await outbox())[key]!, { adopt: made[0]!.id })
+  }
+  if (server.framework) await adoptWhenAsked(projectId, 'Launch', server.projects)
+
   // A whole pull passes while the server has this task and the device has not heard its id.
   await eventually(async () => struck).toContain('Invitations')
   await invitations.reached
   await eventually(() => device.call('pull').then(() => 'pulled')).toBe('pulled')
   invitations.release()
+  if (server.framework) await adoptWhenAsked(keys.Photographer!, 'Photographer', server.tasks)
 
-  const outbox = async () => Object.fromEntries((await device.call('outbox')).map((item) => [item.key, item]))
   await eventually(outbox).toEqual({
     [keys.Venue!]: expect.objectContaining({
       status: 'conflict',
       conflict: {
         reason: 'version',
-        base: { title: 'Venue', body: '' },
-        mine: { title: 'Venue by the river', body: '' },
-        theirs: { title: 'Venue in town', body: '' },
+        base: stored('Venue'),
+        mine: stored('Venue by the river'),
+        theirs: stored('Venue in town'),
       },
     }),
     [keys['']!]: expect.objectContaining({
@@ -110,14 +127,17 @@ export async function survivesTheStory(server: Workspace, refusal: Refusal): Pro
 
   const projects = await server.projects()
   expect(projects).toMatchObject([{ title: 'Launch' }])
-  const withoutQuestion = (projectId: unknown) => [
-    { title: 'Badges in colour', body: 'Two hundred', projectId },
-    { title: 'Invitations', body: '', projectId },
-    { title: 'Music', body: 'A string quartet', projectId },
-    { title: 'Photographer', body: '', projectId },
+  const tags = (await server.framework?.listTags()) ?? []
+  expect(tags.map(({ title }) => title).sort()).toEqual(Object.keys(tagKeys).sort())
+  const tagIds = Object.keys(tagKeys).map((title) => tags.find((tag) => tag.title === title)!.id)
+  const withoutQuestion = (projectId: unknown, tags: unknown[]) => [
+    stored('Badges in colour', 'Two hundred', projectId, tags.slice(0, 1)),
+    stored('Invitations', '', projectId, tags),
+    stored('Music', 'A string quartet', projectId, tags),
+    stored('Photographer', '', projectId, tags),
   ]
   const onServer = async () => byTitle((await server.tasks()).map(({ id, ...fields }) => fields))
-  expect(await onServer()).toEqual([...withoutQuestion(projects[0]!.id), { title: 'Venue in town', body: '' }])
+  expect(await onServer()).toEqual([...withoutQuestion(projects[0]!.id, tagIds), stored('Venue in town')])
 
   // The user decides.
   const open = await outbox()
@@ -126,16 +146,32 @@ export async function survivesTheStory(server: Workspace, refusal: Refusal): Pro
   await eventually(outbox).toEqual({})
   await device.call('pull')
 
-  const inTheEnd = (projectId: unknown) => [
-    ...withoutQuestion(projectId),
-    { title: 'Speeches', body: '', projectId },
-    { title: 'Venue by the river', body: '' },
+  const inTheEnd = (projectId: unknown, tags: unknown[]) => [
+    ...withoutQuestion(projectId, tags),
+    stored('Speeches', '', projectId, tags),
+    stored('Venue by the river'),
   ]
-  expect(await onServer()).toEqual(inTheEnd(projects[0]!.id))
-  expect(byTitle((await device.call('find', 'tasks')).map(({ data }) => data))).toEqual(inTheEnd(projectId))
+  expect(await onServer()).toEqual(inTheEnd(projects[0]!.id, tagIds))
+  expect(byTitle((await device.call('find', 'tasks')).map(({ data }) => data))).toEqual(
+    inTheEnd(projectId, Object.values(tagKeys)),
+  )
   expect(await device.call('find', 'projects')).toMatchObject([{ key: projectId, id: projects[0]!.id }])
-  expectOneRowEach(screens, { ...keys, Speeches: keys['']!, Launch: projectId })
+  expectOneRowEach(screens.map(withoutCandidates(server)), {
+    ...keys,
+    ...tagKeys,
+    Speeches: keys['']!,
+    Launch: projectId,
+  })
 }
+
+/** While the user is asked about a lost create, the row that it made is meant to show beside it, to be pointed at. */
+const withoutCandidates =
+  ({ framework }: Workspace) =>
+  ({ collection, rows }: Screen): Screen => {
+    const asked = rows.filter(({ id, sync }) => framework && id === undefined && sync.status === 'conflict')
+    const titles = asked.map(({ data }) => data.title)
+    return { collection, rows: rows.filter(({ id, data }) => id === undefined || !titles.includes(data.title)) }
+  }
 
 /** A title's first word never changes, so a row shown twice would be that word under a second key, or a key twice. */
 function expectOneRowEach(screens: Screen[], keys: Record<string, string>): void {

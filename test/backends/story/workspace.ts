@@ -1,6 +1,15 @@
 import type { ServerId } from 'holdfast'
 import { onTestFinished } from 'vitest'
 import { startFaultProxy } from '../../support/fault-proxy.js'
+import type { Credentials } from './credentials.js'
+
+/** How a framework's tasks differ from the others. They have tags, and a recipe that renames no field. */
+export interface FrameworkFields {
+  project: string
+  tags: string
+  /** What the server stores for an empty string. */
+  blank: '' | null
+}
 
 export interface ServerTask {
   id: ServerId
@@ -12,10 +21,12 @@ export interface ServerTask {
 /** An empty place for projects and tasks on a real server, and a colleague who works there without holdfast. */
 export interface Workspace {
   /** The file in `recipes/` that connects to it. */
-  recipe: 'gitea' | 'couchdb' | 'json-server'
+  recipe: 'gitea' | 'couchdb' | 'json-server' | 'django' | 'rails' | 'laravel'
   baseUrl: string
   /** Absent if the server has no credentials. */
-  tokens?: { live(): Promise<string>; dead(): Promise<string> }
+  tokens?: { live(): Promise<Credentials>; dead(): Promise<Credentials> }
+  /** Present if the recipe is a preset with no options. It then cannot look up a create whose response was lost. */
+  framework?: FrameworkFields & { listTags(): Promise<{ id: ServerId; title: string }[]> }
   projects(): Promise<{ id: ServerId; title: string }[]>
   /** In the order in which the server lists them. */
   tasks(): Promise<ServerTask[]>

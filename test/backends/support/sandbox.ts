@@ -1,6 +1,6 @@
 import { execFile, spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { chown, mkdtemp, rm, writeFile } from 'node:fs/promises'
+import { chown, cp, mkdtemp, readdir, rm, writeFile } from 'node:fs/promises'
 import { type AddressInfo, createServer } from 'node:net'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
@@ -24,6 +24,8 @@ export interface Sandbox {
   directory: string
   /** Writes a file that the programs own, and returns its path. */
   write(name: string, text: string): Promise<string>
+  /** Copies a folder's files into the sandbox, over any that are there. The programs own them. */
+  copy(source: URL): Promise<void>
   /** Runs a program to its end. */
   run(program: string, args: string[], env?: Record<string, string>): Promise<void>
   /** Starts a server, and resolves once it is ready. */
@@ -70,6 +72,10 @@ export async function inSandbox<T>(name: string, setUp: (sandbox: Sandbox) => Pr
     const backend = await setUp({
       directory,
       serve,
+      async copy(source) {
+        await cp(source, directory, { recursive: true })
+        for (const file of await readdir(source, { recursive: true })) await own(join(directory, file))
+      },
       write: (file, text) => writeFile(join(directory, file), text).then(() => own(join(directory, file))),
       run: async (program, args, env) => void (await execute(program, args, settings(env))),
     })

@@ -1,0 +1,3 @@
+export { django } from './django.js'
+export { laravel } from './laravel.js'
+export { rails } from './rails.js'

@@ -1,0 +1,42 @@
+import { laravel } from 'holdfast/presets'
+import { beforeAll, it } from 'vitest'
+import { describeCookieSessions } from './story/cookies.suite.js'
+import { emptyWorkspace, type Framework } from './story/framework.js'
+import { describeLists, describeRelations, describeWrites } from './story/preset.suite.js'
+import { describePaging } from './story/reading.suite.js'
+import { survivesTheStory } from './story/story.suite.js'
+import { INSTALL_TIMEOUT_MS } from './support/debian.js'
+import { startLaravel } from './support/laravel.js'
+
+let url: string
+
+beforeAll(async () => {
+  const server = await startLaravel()
+  url = server.url
+  return server.stop
+}, INSTALL_TIMEOUT_MS)
+
+const framework: Framework = {
+  recipe: 'laravel',
+  preset: laravel,
+  fields: { project: 'project_id', tags: 'tag_ids', blank: null },
+  url: () => url,
+  prefix: '/token',
+  suffix: '',
+  credentials: (token) => token,
+}
+const BLANK = 'The title is needed.'
+
+it('survives a day offline, a kill and a bad return', async () => {
+  await survivesTheStory(await emptyWorkspace(framework), { httpStatus: 422, message: 'The given data was invalid.' })
+})
+
+describeWrites(framework, { title: [BLANK], body: ['The body is too long.'] })
+describeRelations(framework)
+describeCookieSessions(framework, 419)
+describePaging(() => emptyWorkspace(framework), 17)
+
+const paged = ['paginate', 'simplePaginate', 'cursorPaginate'].flatMap((paginator) =>
+  ['resource', 'bare', 'withQueryString'].map((form) => `/${paginator}/${form}/tasks`),
+)
+describeLists(framework, [...paged, '/get/resource/tasks', '/get/bare/tasks'], paged)
