@@ -39,7 +39,12 @@ expectTypeOf<Row<Task>>().toEqualTypeOf<{
   data: Task
   sync: { status: SyncStatus; operationId?: string }
 }>()
-expectTypeOf<Write>().toEqualTypeOf<{ key: Key; operationId: string; outcome(): Promise<Settled | 'discarded'> }>()
+expectTypeOf<Write>().toEqualTypeOf<{
+  key: Key
+  operationId: string
+  outcome(): Promise<Settled | 'discarded'>
+  cancel(): Promise<boolean>
+}>()
 
 const { tasks } = client.collections
 expectTypeOf<Collection<Task>>().toExtend<Writer<Task, object, Task, Promise<Write>>>()
