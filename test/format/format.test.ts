@@ -1,24 +1,15 @@
-import { copyFileSync, mkdtempSync, readdirSync, rmSync } from 'node:fs'
-import { tmpdir } from 'node:os'
-import { join } from 'node:path'
+import { readdirSync } from 'node:fs'
 import { sqlite } from 'holdfast/sqlite'
 import { testDevice } from 'holdfast/testing'
 import { firstValueFrom } from 'rxjs'
 import { expect, it, onTestFinished } from 'vitest'
 import { formatApp } from './app.js'
+import { keptStore } from './kept-store.js'
 
 const kept = readdirSync(import.meta.dirname).filter((name) => name.endsWith('.sqlite'))
 
 async function opened(file: string) {
-  const directory = mkdtempSync(join(tmpdir(), 'holdfast-'))
-  onTestFinished(() => rmSync(directory, { recursive: true }))
-  const store = sqlite({ name: 'format', directory })
-  await (await store.open('format')).close()
-  const files = readdirSync(directory, { recursive: true, encoding: 'utf8' }).map((name) => join(directory, name))
-  const database = files.find((name) => name.endsWith('.sqlite'))!
-  for (const name of files.filter((name) => name.startsWith(database))) rmSync(name)
-  copyFileSync(join(import.meta.dirname, file), database)
-
+  const store = await keptStore(file)
   const { server, clock, collections } = formatApp()
   const device = testDevice({ account: 'format', store, collections, http: server.http, now: clock.now })
   onTestFinished(device.close)
