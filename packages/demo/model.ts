@@ -10,11 +10,19 @@ const text = (maxLength: number) =>
 const filledText = (maxLength: number) =>
   text(maxLength).pipe(Schema.filter((value) => value.trim() !== '' || 'Expected some text'))
 
+export const MAX_TAG_LENGTH = 30
+
+/** Belongs to one account, and never changes. The API adds `id`. */
+export const Tag = Schema.Struct({ name: filledText(MAX_TAG_LENGTH) })
+export type Tag = typeof Tag.Type
+
 /** Belongs to one account. The API adds `id` and `etag`. */
 export const Task = Schema.Struct({
   title: filledText(200),
   notes: text(10_000),
   done: Schema.Boolean,
+  /** The server's ids in the API, and local keys in the app. Holdfast translates between them. */
+  tags: Schema.Array(text(100)),
 })
 export type Task = typeof Task.Type
 

@@ -129,7 +129,8 @@ test.each([
 test('editing a task whose delete was rejected keeps the task, and blames nobody', async () => {
   const { app, outcome } = await openDemo()
   await app.flip('Reject the next write', true)
-  await app.press(`Delete ${PUMP}`)
+  await app.startDelete(PUMP)
+  await app.endUndo()
   await app.task(PUMP).getByText('Your delete did not go through.').waitFor()
   await app.rename(PUMP, 'Wanted after all')
   await app.task('Wanted after all').getByText('Your change did not go through.').waitFor()

@@ -8,10 +8,10 @@ import { createInterface } from 'node:readline'
 import type { Readable } from 'node:stream'
 import { ofetch } from 'ofetch'
 import { afterAll, beforeAll, onTestFinished } from 'vitest'
-import type { Session, Task } from '../../packages/demo/model.js'
+import type { Session, Tag, Task } from '../../packages/demo/model.js'
 import { serveApp } from '../../packages/demo/serve-app.js'
 import { type Browser, launchBrowser } from '../support/browser-app.js'
-import { type DemoPage, demoPage, RECORD_EVENT_SOURCES } from './demo-page.js'
+import { CONTROL_DATE, type DemoPage, demoPage, RECORD_EVENT_SOURCES } from './demo-page.js'
 
 /** Two of the tasks that the account "field" starts with. */
 export const PUMP = 'Replace the filter on pump 3'
@@ -27,19 +27,12 @@ export function setUpDemo() {
   let stopDemo: (() => Promise<unknown>) | undefined
 
   beforeAll(async () => {
-    const env = { ...process.env, NODE_ENV: undefined, PORT: '0', DEMO_DIR: directory }
-    const demo = spawn(process.execPath, ['--import', 'tsx', 'packages/demo/serve.ts'], {
-      env,
-      stdio: ['ignore', 'pipe', 'inherit'],
-    })
-    const exited = once(demo, 'exit')
-    stopDemo = () => {
-      demo.kill()
-      return exited
-    }
+    const demo = startDemo(directory)
+    stopDemo = demo.stop
     browser = await launchBrowser()
     await browser.context.addInitScript(RECORD_EVENT_SOURCES)
-    startedOrigin = await printedOrigin(demo.stdout)
+    await browser.context.addInitScript(CONTROL_DATE)
+    startedOrigin = await demo.origin()
   })
 
   afterAll(async () => {
@@ -51,11 +44,10 @@ export function setUpDemo() {
     browser: () => browser,
     /** The process itself. It has one database, so only one test of a file may write to it. */
     startedServer: () => demoServer(startedOrigin, browser),
-    /** Serves the app that the process built, with a new database. Its port is new too, so the browser has no data for it. */
-    async newServer() {
-      const database = join(directory, `${randomUUID()}.db`)
-      const start = (port?: number) => serveApp(join(directory, 'app'), { database, port })
-      let api = await start()
+    /** Serves the app that the process built, by default with a new database, on a port for which the browser has no data. */
+    async newServer({ database = join(directory, `${randomUUID()}.db`), port = 0 } = {}) {
+      const start = (port: number) => serveApp(join(directory, 'app'), { database, port })
+      let api = await start(port)
       const { origin } = api
       onTestFinished(() => api.close())
 
@@ -68,6 +60,24 @@ export function setUpDemo() {
         }
       }
       return { ...demoServer(origin, browser), whileDown }
+    },
+  }
+}
+
+/** Runs what `npm start` runs. `cwd` is the checkout to take it from. */
+export function startDemo(directory: string, cwd?: string) {
+  const env = { ...process.env, NODE_ENV: undefined, PORT: '0', DEMO_DIR: directory }
+  const demo = spawn(process.execPath, ['--import', 'tsx', 'packages/demo/serve.ts'], {
+    cwd,
+    env,
+    stdio: ['ignore', 'pipe', 'inherit'],
+  })
+  const exited = once(demo, 'exit')
+  return {
+    origin: () => printedOrigin(demo.stdout),
+    stop(): Promise<unknown> {
+      demo.kill()
+      return exited
     },
   }
 }
@@ -94,12 +104,14 @@ function demoServer(origin: string, browser: Browser) {
   }
 
   const served = (account = 'field'): Promise<ServedTask[]> => call(account, '/tasks')
+  const servedTags = (): Promise<(Tag & { id: string })[]> => call('field', '/tags')
   const ids = new Map<string, string>()
 
   return {
     origin,
     async open(account = 'field', profile = browser): Promise<DemoPage> {
       for (const { title, id } of await served()) ids.set(title, id)
+      for (const { name, id } of await servedTags()) ids.set(name, id)
       const page = await profile.open(`${origin}/?account=${account}`)
       onTestFinished(() => page.close())
       const app = demoPage(page)
@@ -107,12 +119,21 @@ function demoServer(origin: string, browser: Browser) {
       return app
     },
     call,
-    tasks: async (): Promise<Task[]> => (await served()).map(({ title, notes, done }) => ({ title, notes, done })),
+    tasks: async (): Promise<Omit<Task, 'tags'>[]> =>
+      (await served()).map(({ title, notes, done }) => ({ title, notes, done })),
     titles: async (account?: string) => (await served(account)).map(({ title }) => title),
+    tagNames: async () => (await servedTags()).map(({ name }) => name),
+    /** The names of a task's tags in alphabetical order, with the id of any that is not a tag. */
+    async tagsOf(title: string): Promise<string[] | undefined> {
+      const names = new Map((await servedTags()).map(({ id, name }) => [id, name]))
+      const task = (await served()).find((each) => each.title === title)
+      return task?.tags.map((id) => names.get(id) ?? id).sort()
+    },
     /** Works while the account is offline. A task is named by the title that it had when a page was opened. */
     colleague: {
       edit: (title: string, body: Partial<Task>) =>
         api(`/switches/field/tasks/${ids.get(title)}`, { method: 'PATCH', body }),
+      removeTag: (name: string) => api(`/switches/field/tags/${ids.get(name)}`, { method: 'DELETE' }),
       remove: (title: string) => api(`/switches/field/tasks/${ids.get(title)}`, { method: 'DELETE' }),
     },
   }

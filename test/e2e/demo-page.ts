@@ -19,6 +19,13 @@ export const RECORD_EVENT_SOURCES = `
     }
   }`
 
+/** Runs in a page before the app does, so that a test decides when the time for Undo is over. */
+export const CONTROL_DATE = `{
+  const realNow = Date.now
+  globalThis.testDate = { stoppedAt: undefined, skippedMs: 0 }
+  Date.now = () => (testDate.stoppedAt ?? realNow()) + testDate.skippedMs
+}`
+
 /** The demo as a user works it: by roles and labels. */
 export function demoPage(page: Page) {
   page.setDefaultTimeout(60_000)
@@ -47,8 +54,50 @@ export function demoPage(page: Page) {
     await save(fields)
   }
 
+  const tag = (name: string): Locator =>
+    page.getByRole('list', { name: 'Tags' }).getByRole('listitem').filter({ hasText: name })
+  const undoButton = (name: string): Locator => page.getByRole('button', { name: `Undo deleting ${name}` })
+
+  /** Deletes a task or a tag by keyboard. The page's date stands still until `endUndo`, so Undo cannot expire. */
+  async function startDelete(name: string): Promise<void> {
+    await page.evaluate('testDate.stoppedAt ??= Date.now() - testDate.skippedMs')
+    await page.getByRole('button', { name: `Delete ${name}` }).press('Enter')
+    await undoButton(name).waitFor()
+  }
+
+  /** Lets the time for Undo pass. A timer cannot know that the date has jumped, so this also wakes the client. */
+  async function endUndo(): Promise<void> {
+    await page.evaluate('testDate.stoppedAt = undefined; testDate.skippedMs += 10_000')
+    await undoButton('').first().waitFor({ state: 'detached' })
+    await page.evaluate(() => dispatchEvent(new Event('online')))
+  }
+
+  async function actAsColleague(name: string): Promise<void> {
+    const edited = page.waitForResponse(
+      (answer) => answer.request().method() === 'PATCH' && /switches.*tasks/.test(answer.url()),
+    )
+    await page.getByRole('button', { name }).click()
+    await edited
+  }
+
   return {
     page,
+    tag,
+    undoButton,
+    startDelete,
+    endUndo,
+    tagsOf: async (title: string) => (await task(title).locator('.tag').allTextContents()).sort(),
+    async addTag(name: string): Promise<void> {
+      await type('New tag', name)
+      await tag(name).waitFor()
+    },
+    /** Ticks or unticks tags, by name, in a task's editor. */
+    async retag(title: string, ticks: Record<string, boolean>): Promise<void> {
+      await openEditor(title)
+      for (const [name, isOn] of Object.entries(ticks))
+        await page.getByRole('group', { name: 'Tags' }).getByRole('checkbox', { name }).setChecked(isOn)
+      await save({})
+    },
     history,
     task,
     switchNamed,
@@ -75,8 +124,9 @@ export function demoPage(page: Page) {
       await task(title).getByRole('checkbox', { checked: true }).waitFor()
     },
     async remove(title: string): Promise<void> {
-      await page.getByRole('button', { name: `Delete ${title}` }).click()
+      await startDelete(title)
       await task(title).waitFor({ state: 'detached' })
+      await endUndo()
     },
     /** What the two halves of a conflict's card show. */
     async sides(item: Locator = tasks) {
@@ -86,13 +136,8 @@ export function demoPage(page: Page) {
     },
     openStreams: () =>
       page.evaluate<number>('eventSources.filter((source) => source.readyState === source.OPEN).length'),
-    async editAsColleague(): Promise<void> {
-      const edited = page.waitForResponse(
-        (answer) => answer.request().method() === 'PATCH' && /switches.*tasks/.test(answer.url()),
-      )
-      await page.getByRole('button', { name: 'Edit as a colleague' }).click()
-      await edited
-    },
+    editAsColleague: () => actAsColleague('Edit as a colleague'),
+    tagAsColleague: () => actAsColleague('Tag as a colleague'),
     async say(text: string): Promise<void> {
       await type('Write a message', text)
       await history.getByText(text).waitFor()

@@ -74,6 +74,28 @@ export function apiSuite(name: string, newDatabase: NewDatabase) {
       expect((await home('GET /tasks/changes?cursor=99')).status).toBe(410)
     })
 
+    it("attaches an account's own tags in the order given, and no other account's", async () => {
+      const { home, work } = await setUp(newDatabase)
+      const tags = [(await home('POST /tags', { name: 'A' })).body, (await home('POST /tags', { name: 'B' })).body]
+      const [a, b] = tags.map(({ id }) => id)
+      const { id } = (await home('POST /tasks', { ...task(), tags: [b, a, b] })).body
+      expect((await home(`GET /tasks/${id}`)).body.tags).toEqual([b, a])
+      expect([(await home('GET /tags')).body, (await work('GET /tags')).body]).toEqual([tags, []])
+      expect((await work('POST /tasks', { ...task(), tags: [a] })).status).toBe(422)
+      for (const method of ['GET', 'DELETE']) expect((await work(`${method} /tags/${a}`)).status).toBe(404)
+    })
+
+    it('takes a deleted tag off its tasks, feeds that change, and leaves the tag out of later writes', async () => {
+      const { home } = await setUp(newDatabase)
+      const { id } = (await home('POST /tags', { name: 'A' })).body
+      for (const title of 'ab') await home('POST /tasks', { ...task(title), tags: [id] })
+      await home('POST /tasks', task('untagged'))
+      const { cursor } = (await home('GET /tasks/changes')).body
+      expect([(await home(`DELETE /tags/${id}`)).status, (await home(`GET /tags/${id}`)).status]).toEqual([204, 404])
+      expect((await home(`GET /tasks/changes?cursor=${cursor}`)).body.items).toMatchObject([{ tags: [] }, { tags: [] }])
+      expect(await home('POST /tasks', { ...task(), tags: [id] })).toMatchObject({ status: 201, body: { tags: [] } })
+    })
+
     it('numbers simultaneous messages without a gap, and pages them backwards', async () => {
       const { home, work } = await setUp(newDatabase)
       await Promise.all([home, work, home, work, home].map((call) => call('POST /messages', { text: 'hi' })))
@@ -104,6 +126,8 @@ export function apiSuite(name: string, newDatabase: NewDatabase) {
     it.each([
       ['POST /tasks', task(' '), 422, 'title'],
       ['POST /tasks', task('a\0b'), 422, 'NUL'],
+      ['POST /tasks', { ...task(), tags: ['unknown'] }, 422, 'no tag'],
+      ['POST /tags', { name: ' ' }, 422, 'name'],
       ['POST /tasks', undefined, 400, 'JSON'],
       ['POST /messages', { text: 'a'.repeat(100_001) }, 413, 'at most'],
       ['POST /sessions', { account: 'a/b' }, 422, 'account'],

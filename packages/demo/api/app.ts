@@ -8,6 +8,7 @@ import { doorbellRoutes } from './routes/doorbell.js'
 import { messageRoutes } from './routes/messages.js'
 import { sessionRoutes } from './routes/sessions.js'
 import { switchRoutes } from './routes/switches.js'
+import { tagRoutes } from './routes/tags.js'
 import { taskRoutes } from './routes/tasks.js'
 import { Switchboard } from './switchboard.js'
 
@@ -29,6 +30,7 @@ export function createApp(store: Store): Hono<Env> {
     })
     .route('/sessions', sessionRoutes(services))
     .route('/tasks', taskRoutes(services))
+    .route('/tags', tagRoutes(services))
     .route('/messages', messageRoutes(services))
     .route('/doorbell', doorbellRoutes(services))
     .route('/switches', switchRoutes(services))

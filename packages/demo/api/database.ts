@@ -2,7 +2,18 @@ import { postgresStore, type Store, sqliteStore, type Transaction } from 'holdfa
 import { createCountersTable } from './tables/counters.js'
 import { createMessagesTable } from './tables/messages.js'
 import { createSessionsTable } from './tables/sessions.js'
+import { createTagsTable } from './tables/tags.js'
+import { createTaskTagsTable } from './tables/task-tags.js'
 import { createTasksTable } from './tables/tasks.js'
+
+const TABLES = [
+  createCountersTable,
+  createSessionsTable,
+  createTasksTable,
+  createTagsTable,
+  createTaskTagsTable,
+  createMessagesTable,
+]
 
 export interface Database extends Store {
   close(): Promise<void>
@@ -33,7 +44,5 @@ async function openPostgres(connectionString: string): Promise<Database> {
 }
 
 async function createTables(tx: Transaction): Promise<void> {
-  for (const create of [createCountersTable, createSessionsTable, createTasksTable, createMessagesTable]) {
-    await create(tx)
-  }
+  for (const create of TABLES) await create(tx)
 }

@@ -1,18 +1,25 @@
 import { ACCOUNTS, type Task } from '../model.js'
 import { openDatabase } from './database.js'
 import { addMessage, lastSequence } from './tables/messages.js'
+import { addTag } from './tables/tags.js'
 import { lockTasks } from './tables/tasks.js'
 
+/** Tags are given by name here. Each account gets the tags that its tasks name. */
 const TASKS: Record<(typeof ACCOUNTS)[number], Task[]> = {
   field: [
-    { title: 'Read the meters at the north intake', notes: '', done: true },
-    { title: 'Replace the filter on pump 3', notes: 'Spares are in the van', done: false },
-    { title: 'Inspect the tunnel valves', notes: 'No signal past the second gate', done: false },
-    { title: 'Photograph the spillway', notes: '', done: false },
+    { title: 'Read the meters at the north intake', notes: '', done: true, tags: [] },
+    { title: 'Replace the filter on pump 3', notes: 'Spares are in the van', done: false, tags: ['Parts'] },
+    {
+      title: 'Inspect the tunnel valves',
+      notes: 'No signal past the second gate',
+      done: false,
+      tags: ['Urgent', 'Tunnel'],
+    },
+    { title: 'Photograph the spillway', notes: '', done: false, tags: [] },
   ],
   office: [
-    { title: 'Order two pump filters', notes: '', done: true },
-    { title: 'Send the inspection report', notes: 'Waiting for the valve readings', done: false },
+    { title: 'Order two pump filters', notes: '', done: true, tags: ['Parts'] },
+    { title: 'Send the inspection report', notes: 'Waiting for the valve readings', done: false, tags: [] },
   ],
 }
 
@@ -30,14 +37,21 @@ const CHAT: [author: string, text: string][] = [
   ['office', 'No problem. Log it as you go.'],
 ]
 
-/** Gives a new database some tasks and a chat history. One that has messages is left alone. */
+/** Gives a new database some tagged tasks and a chat history. One that has messages is left alone. */
 export async function seed(location: string): Promise<void> {
   const database = await openDatabase(location)
   try {
     await database.transaction(async (tx) => {
       if ((await lastSequence(tx)) > 0) return
       for (const account of ACCOUNTS) {
-        for (const task of TASKS[account]) await (await lockTasks(tx, account)).create(task)
+        const ids = new Map<string, string>()
+        for (const name of new Set(TASKS[account].flatMap(({ tags }) => tags))) {
+          ids.set(name, (await addTag(tx, account, { name })).id)
+        }
+        for (const task of TASKS[account]) {
+          const tags = task.tags.flatMap((name) => ids.get(name) ?? [])
+          await (await lockTasks(tx, account)).create({ ...task, tags })
+        }
       }
       for (const [index, [author, text]] of CHAT.entries()) {
         await addMessage(tx, author, text, new Date(Date.now() - (CHAT.length - index) * MINUTES_APART * 60_000))

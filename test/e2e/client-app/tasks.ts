@@ -22,12 +22,12 @@ export function tasksApp(
   { baseUrl, account, api = 'example', isUpgraded }: Setup,
   platform: Pick<ClientOptions<unknown>, 'store' | 'auth' | 'scheduler'>,
 ) {
-  const migrations = isUpgraded ? [(task: Task) => ({ ...task, title: task.title.toUpperCase() })] : []
+  const migrations = isUpgraded ? [(task: Omit<Task, 'tags'>) => ({ ...task, title: task.title.toUpperCase() })] : []
   const client = createClient({
     ...platform,
     account,
     http: { baseUrl },
-    collections: { tasks: collection({ schema: codec(Task), remote: remotes[api](), migrations }) },
+    collections: { tasks: collection({ schema: codec(Task.omit('tags')), remote: remotes[api](), migrations }) },
   })
   const { tasks } = client.collections
   const keyOf = async (title: string) => (await tasks.find({ where: { title } }))[0]!.key

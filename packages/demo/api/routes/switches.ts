@@ -6,6 +6,7 @@ import type { Env } from '../env.js'
 import { AccountParam, ID, readBody, readUrl, refuse } from '../input.js'
 import { expireAccessTokens } from '../tables/sessions.js'
 import { findTask, lockTasks, type StoredTask } from '../tables/tasks.js'
+import { attachableTags, deleteTag } from '../tagging.js'
 import { noSuchTask, TaskChange, taskResponse } from './tasks.js'
 
 const SwitchChange = Schema.partialWith(Switches, { exact: true })
@@ -41,7 +42,7 @@ export function switchRoutes({ store, doorbell, switchboard }: Services): Hono<E
     const changed = await store.transaction(async (tx) => {
       const tasks = await lockTasks(tx, account)
       const task = (await tasks.find(id)) ?? refuse(noSuchTask())
-      return tasks.save({ ...task, ...change })
+      return tasks.save({ ...task, ...change, tags: await attachableTags(tx, account, change.tags ?? task.tags) })
     })
     doorbell.ring('tasks', account)
     return changed
@@ -55,6 +56,13 @@ export function switchRoutes({ store, doorbell, switchboard }: Services): Hono<E
   app.delete(`/:account/tasks/${ID}`, async (c) => {
     const { account } = await readUrl(c, AccountParam)
     await changeAsColleague(account, c.req.param('id'), { deleted: true })
+    return c.body(null, 204)
+  })
+
+  app.delete(`/:account/tags/${ID}`, async (c) => {
+    const { account } = await readUrl(c, AccountParam)
+    await store.transaction((tx) => deleteTag(tx, account, c.req.param('id')))
+    for (const collection of ['tags', 'tasks'] as const) doorbell.ring(collection, account)
     return c.body(null, 204)
   })
 

@@ -7,9 +7,13 @@ import type { Services } from '../context.js'
 import type { Env } from '../env.js'
 import { Cursor, FeedQuery, ID, Limit, readBody, readUrl, refuse, requireKnownCursor } from '../input.js'
 import { changesAfter, findTask, lastRevision, lockTasks, type StoredTask, tasksAfter } from '../tables/tasks.js'
+import { attachableTags } from '../tagging.js'
 import { writesTo } from '../write.js'
 
 const ListQuery = Schema.Struct({ after: Schema.optional(Cursor), limit: Limit })
+
+/** An app from before there were tags may still repeat a create that has none. */
+const NewTask = Schema.Struct({ ...Task.fields, tags: Schema.optionalWith(Task.fields.tags, { default: () => [] }) })
 
 export const TaskChange = Schema.partialWith(Task, { exact: true })
 
@@ -49,9 +53,10 @@ export function taskRoutes(services: Services): Hono<Env> {
 
   app.post('/', (c) =>
     write(c, async (tx) => {
-      const task = await readBody(c, Task)
+      const task = await readBody(c, NewTask)
       const tasks = await lockTasks(tx, c.var.account)
-      return taskResponse(await tasks.create(task), 201)
+      const tags = await attachableTags(tx, c.var.account, task.tags)
+      return taskResponse(await tasks.create({ ...task, tags }), 201)
     }),
   )
 
@@ -78,12 +83,13 @@ async function changeIfMatch(
   const tasks = await lockTasks(tx, c.var.account)
   const task = (await tasks.find(id)) ?? refuse(noSuchTask())
   const refusal = checkIfMatch(c.req.raw, toItem(task).etag, { required: true })
-  return refusal ? refuse(refusal) : tasks.save({ ...task, ...change })
+  if (refusal) refuse(refusal)
+  return tasks.save({ ...task, ...change, tags: await attachableTags(tx, c.var.account, change.tags ?? task.tags) })
 }
 
-/** The tag is in the body too, because a list has no header for each item. */
-function toItem({ id, title, notes, done, revision }: StoredTask): Task & { id: string; etag: string } {
-  return { id, title, notes, done, etag: `"${revision}"` }
+/** The ETag is in the body too, because a list has no header for each item. */
+function toItem({ id, title, notes, done, tags, revision }: StoredTask): Task & { id: string; etag: string } {
+  return { id, title, notes, done, tags, etag: `"${revision}"` }
 }
 
 export function taskResponse(task: StoredTask, status = 200): Response {

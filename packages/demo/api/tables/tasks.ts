@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto'
 import type { Transaction } from 'holdfast/server'
 import type { Task } from '../../model.js'
 import { lastNumber, nextNumber } from './counters.js'
+import { setTaskTags } from './task-tags.js'
 
 /** A deleted task stays in the table, so that the change feed can report it. */
 export interface StoredTask extends Task {
@@ -46,6 +47,7 @@ export async function lockTasks(tx: Transaction, account: string): Promise<TaskW
        ON CONFLICT (id) DO UPDATE SET title = $3, notes = $4, done = $5, deleted = $6, revision = $8`,
       [task.id, account, task.title, task.notes, task.done, task.deleted, task.position, revision],
     )
+    await setTaskTags(tx, task.id, task.deleted ? [] : task.tags)
     return { ...task, revision }
   }
 
@@ -78,10 +80,18 @@ function counterOf(account: string): string {
 }
 
 async function select(tx: Transaction, clauses: string, params: [string, ...unknown[]]): Promise<StoredTask[]> {
-  const rows = await tx.query<StoredTask>(
-    `SELECT id, title, notes, done, deleted, position, revision FROM tasks WHERE account = $1 AND ${clauses}`,
+  // One statement reads a task and its tags, so the tags always belong to the revision that is returned.
+  const rows = await tx.query<Omit<StoredTask, 'tags'> & { tags: string | null }>(
+    `SELECT id, title, notes, done, deleted, position, revision,
+       (SELECT string_agg(tag_id, ' ' ORDER BY task_tags.position) FROM task_tags WHERE task_id = tasks.id) AS tags
+     FROM tasks WHERE account = $1 AND ${clauses}`,
     params,
   )
   // SQLite returns a boolean as 0 or 1.
-  return rows.map((row) => ({ ...row, done: Boolean(row.done), deleted: Boolean(row.deleted) }))
+  return rows.map((row) => ({
+    ...row,
+    done: Boolean(row.done),
+    deleted: Boolean(row.deleted),
+    tags: row.tags?.split(' ') ?? [],
+  }))
 }

@@ -1,7 +1,7 @@
 import { collection } from 'holdfast'
 import { cursorPaging, etag, linkPaging, type RestOptions, rest } from 'holdfast/rest'
 import { codec } from 'holdfast/schema'
-import { Message, Task } from '../../model.js'
+import { Message, Tag, Task } from '../../model.js'
 
 /** The API's feeds already answer in the shape that holdfast reads. */
 const feedAt = (path: string): RestOptions['changes'] => ({
@@ -19,7 +19,18 @@ export const collections = {
       paging: linkPaging({ sizeParam: 'limit' }),
       changes: feedAt('/tasks/changes'),
     }),
+    // The server takes a deleted tag off its tasks, so the device shows the same at once.
+    refs: { tags: { to: 'tags', onDelete: 'clear' } },
     conflict: 'merge-fields',
+    // If two people change a task's tags, the additions and removals of both are kept.
+    merge: { tags: 'set' },
+    // The first release of the demo stored tasks without tags.
+    migrations: [(task) => ({ tags: [], ...task })],
+  }),
+
+  tags: collection({
+    schema: codec(Tag),
+    remote: rest('/tags', { idempotency: true }),
   }),
 
   messages: collection({

@@ -1,10 +1,10 @@
-import { Ban, BellOff, KeyRound, type LucideIcon, Unplug, UserPen, WifiOff } from 'lucide-react'
+import { Ban, BellOff, KeyRound, type LucideIcon, Tags, Unplug, UserPen, WifiOff } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { Switches } from '../../model.js'
 import { api } from '../data/api.js'
 import { useClient } from '../data/hooks.js'
 import { attempt } from '../shell/notice.js'
-import { editAsColleague } from './colleague.js'
+import { editAsColleague, tagAsColleague } from './colleague.js'
 import { useSwitches } from './use-switches.js'
 import { WireLog } from './wire-log.js'
 
@@ -60,6 +60,10 @@ export function Faults(): ReactNode {
           <button type="button" onClick={() => void attempt(editAsColleague(client))}>
             <UserPen />
             Edit as a colleague
+          </button>
+          <button type="button" onClick={() => void attempt(tagAsColleague(client))}>
+            <Tags />
+            Tag as a colleague
           </button>
         </div>
         <p className="hint muted">For a conflict: go offline, rename a task, edit as a colleague, and come back.</p>

@@ -1,8 +1,10 @@
-import type { Problem } from 'holdfast'
+import { dequal } from 'dequal/lite'
+import type { Problem, Row } from 'holdfast'
 import type { ReactNode } from 'react'
-import type { Task } from '../../model.js'
+import type { Tag, Task } from '../../model.js'
 import { useClient } from '../data/hooks.js'
 import { attempt } from '../shell/notice.js'
+import { tagsAmong } from '../tags/tags-among.js'
 
 type Sides = Partial<Record<'base' | 'mine' | 'theirs', Task>>
 
@@ -11,22 +13,31 @@ interface Field {
   label: string
   /** How a sentence names it. */
   noun: string
-  textOf(task: Task): string
+  textOf(task: Task, tags: Row<Tag>[]): string
 }
 
 const FIELDS: Field[] = [
   { name: 'title', label: 'Title', noun: 'title', textOf: ({ title }) => title },
   { name: 'notes', label: 'Notes', noun: 'notes', textOf: ({ notes }) => notes || 'None' },
   { name: 'done', label: 'State', noun: 'checkmark', textOf: ({ done }) => (done ? 'Done' : 'Open') },
+  {
+    name: 'tags',
+    label: 'Tags',
+    noun: 'tags',
+    textOf: (task, tags) =>
+      tagsAmong(tags, task.tags)
+        .map(({ data }) => data.name)
+        .join(', ') || 'None',
+  },
 ]
 
 const list = new Intl.ListFormat('en')
 
 const differences = (one: Task | undefined, other: Task | undefined): Field[] =>
-  FIELDS.filter(({ name }) => one?.[name] !== other?.[name])
+  FIELDS.filter(({ name }) => !dequal(one?.[name], other?.[name]))
 
 /** Both versions of a task, side by side. Holdfast keeps them until the user chooses, also across a reload. */
-export function Conflict({ problem }: { problem: Problem }): ReactNode {
+export function Conflict({ problem, tags }: { problem: Problem; tags: Row<Tag>[] }): ReactNode {
   const { outbox } = useClient()
   const settle = (choice: 'mine' | 'theirs' | 'keep-uncontested'): void => void attempt(outbox.settle(problem, choice))
   const { base, mine, theirs } = problem as Sides
@@ -38,11 +49,19 @@ export function Conflict({ problem }: { problem: Problem }): ReactNode {
   return (
     <div className="problem conflict-sides">
       <p>{headlineOf({ mine, theirs })}</p>
-      <Side heading="Your version" task={mine} fields={shown} button="Keep mine" onKeep={() => settle('mine')} />
+      <Side
+        heading="Your version"
+        task={mine}
+        tags={tags}
+        fields={shown}
+        button="Keep mine"
+        onKeep={() => settle('mine')}
+      />
       {/* The two sides show only the contested fields, so choosing theirs must not drop the user's other changes. */}
       <Side
         heading="Their version"
         task={theirs}
+        tags={tags}
         fields={shown}
         button="Keep theirs"
         onKeep={() => settle(uncontested.length > 0 ? 'keep-uncontested' : 'theirs')}
@@ -69,12 +88,13 @@ interface SideProps {
   heading: string
   /** Absent if this side deleted the task. */
   task: Task | undefined
+  tags: Row<Tag>[]
   fields: Field[]
   button: string
   onKeep(): void
 }
 
-function Side({ heading, task, fields, button, onKeep }: SideProps): ReactNode {
+function Side({ heading, task, tags, fields, button, onKeep }: SideProps): ReactNode {
   return (
     <fieldset className="side">
       <legend>{heading}</legend>
@@ -83,7 +103,7 @@ function Side({ heading, task, fields, button, onKeep }: SideProps): ReactNode {
           {fields.map(({ name, label, textOf }) => (
             <div key={name}>
               <dt>{label}</dt>
-              <dd>{textOf(task)}</dd>
+              <dd>{textOf(task, tags)}</dd>
             </div>
           ))}
         </dl>

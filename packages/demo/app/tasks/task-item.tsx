@@ -2,34 +2,42 @@ import type { Key, Problem, Row } from 'holdfast'
 import { Pencil, Trash2 } from 'lucide-react'
 import { memo, type ReactNode, useRef } from 'react'
 import { flushSync } from 'react-dom'
-import type { Task } from '../../model.js'
+import type { Tag, Task } from '../../model.js'
 import { useClient } from '../data/hooks.js'
 import { attempt } from '../shell/notice.js'
 import { Rejection } from '../sync/rejection.js'
 import { StatusBadge } from '../sync/status-badge.js'
+import { tagsAmong } from '../tags/tags-among.js'
+import { type DeleteWithUndo, deleteButtonId } from '../undo/use-undo.js'
 import { Conflict } from './conflict.js'
 import { TaskEditor } from './task-editor.js'
 
 interface TaskItemProps {
   row: Row<Task>
+  /** All of the account's tags. */
+  tags: Row<Tag>[]
   problem?: Problem
   /** While the editor is open, the task as it was when it opened. */
   editing?: Row<Task>
+  onDelete: DeleteWithUndo
   onEdit(row: Row<Task>): void
   onCloseEditor(key: Key): void
 }
 
-/** One task. Unchanged rows keep their identity, so it renders only when its own row or problem changes. */
+/** One task. Unchanged rows keep their identity, so it renders only when its row, its problem or the tags change. */
 export const TaskItem = memo(function TaskItem({
   row,
+  tags,
   problem,
   editing,
+  onDelete,
   onEdit,
   onCloseEditor,
 }: TaskItemProps): ReactNode {
   const { tasks } = useClient().collections
   const editButton = useRef<HTMLButtonElement>(null)
   const { title, notes, done } = row.data
+  const attached = tagsAmong(tags, row.data.tags)
   const hasTwoSides = problem?.reason === 'version' || problem?.reason === 'deleted'
 
   function stopEditing(): void {
@@ -40,7 +48,7 @@ export const TaskItem = memo(function TaskItem({
   return (
     <li className="task">
       {editing ? (
-        <TaskEditor row={editing} onClose={stopEditing} />
+        <TaskEditor row={editing} tags={tags} onClose={stopEditing} />
       ) : (
         <div className="task-line">
           <label>
@@ -48,6 +56,16 @@ export const TaskItem = memo(function TaskItem({
             <span>
               <span className="task-title">{title}</span>
               {notes && <small>{notes}</small>}
+              {attached.length > 0 && (
+                <span className="task-tags">
+                  <span className="visually-hidden">Tags:</span>
+                  {attached.map(({ key, data }) => (
+                    <span key={key} className="tag">
+                      {data.name}
+                    </span>
+                  ))}
+                </span>
+              )}
             </span>
           </label>
           <StatusBadge status={row.sync.status} />
@@ -63,14 +81,15 @@ export const TaskItem = memo(function TaskItem({
           <button
             type="button"
             className="icon"
+            id={deleteButtonId(row.key)}
             aria-label={`Delete ${title}`}
-            onClick={() => void attempt(tasks.delete(row))}
+            onClick={() => onDelete(title, (options) => tasks.delete(row, options))}
           >
             <Trash2 />
           </button>
         </div>
       )}
-      {problem && (hasTwoSides ? <Conflict problem={problem} /> : <Rejection problem={problem} />)}
+      {problem && (hasTwoSides ? <Conflict problem={problem} tags={tags} /> : <Rejection problem={problem} />)}
     </li>
   )
 })

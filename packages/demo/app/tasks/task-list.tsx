@@ -2,8 +2,11 @@ import { Plus } from 'lucide-react'
 import type { ReactNode } from 'react'
 import { useClient, useRows, useSyncStatus } from '../data/hooks.js'
 import { Composer } from '../shell/composer.js'
+import { withProblemRows } from '../sync/problem-rows.js'
 import { useProblemsByRow } from '../sync/use-problems-by-row.js'
-import { withProblemRows } from './problem-rows.js'
+import { TagBar } from '../tags/tag-bar.js'
+import { UndoBar } from '../undo/undo-bar.js'
+import { useUndo } from '../undo/use-undo.js'
 import { TaskItem } from './task-item.js'
 import { useOpenEditors } from './use-open-editors.js'
 
@@ -11,6 +14,8 @@ import { useOpenEditors } from './use-open-editors.js'
 export function TaskList(): ReactNode {
   const { tasks } = useClient().collections
   const { data: rows, error } = useRows('tasks')
+  const { data: tags = [] } = useRows('tags')
+  const undo = useUndo()
   const problems = useProblemsByRow('tasks')
   const editors = useOpenEditors(rows ?? [])
   const shown = rows && withProblemRows(editors.rows, problems)
@@ -25,6 +30,7 @@ export function TaskList(): ReactNode {
           </p>
         )}
       </header>
+      <TagBar rows={tags} onDelete={undo.remove} />
       <div className="scroller">
         {error && (
           <p className="blank" role="alert">
@@ -37,15 +43,22 @@ export function TaskList(): ReactNode {
             <TaskItem
               key={row.key}
               row={row}
+              tags={tags}
               problem={problems.get(row.key)}
               editing={editors.opened(row.key)}
+              onDelete={undo.remove}
               onEdit={editors.open}
               onCloseEditor={editors.close}
             />
           ))}
         </ul>
       </div>
-      <Composer label="Add a task" maxLength={200} onSave={(title) => tasks.create({ title, notes: '', done: false })}>
+      <UndoBar {...undo} />
+      <Composer
+        label="Add a task"
+        maxLength={200}
+        onSave={(title) => tasks.create({ title, notes: '', done: false, tags: [] })}
+      >
         <Plus />
         Add
       </Composer>

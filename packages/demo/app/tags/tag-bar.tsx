@@ -1,0 +1,55 @@
+import type { Row } from 'holdfast'
+import { Plus, X } from 'lucide-react'
+import type { ReactNode } from 'react'
+import { MAX_TAG_LENGTH, type Tag } from '../../model.js'
+import { useClient } from '../data/hooks.js'
+import { Composer } from '../shell/composer.js'
+import { withProblemRows } from '../sync/problem-rows.js'
+import { Rejection } from '../sync/rejection.js'
+import { StatusBadge } from '../sync/status-badge.js'
+import { useProblemsByRow } from '../sync/use-problems-by-row.js'
+import { type DeleteWithUndo, deleteButtonId } from '../undo/use-undo.js'
+
+/** The account's tags, with the controls that make and delete them. */
+export function TagBar({ rows, onDelete }: { rows: Row<Tag>[]; onDelete: DeleteWithUndo }): ReactNode {
+  const { tags } = useClient().collections
+  const problems = useProblemsByRow('tags')
+
+  async function add(name: string): Promise<void> {
+    if (rows.some(({ data }) => data.name.toLowerCase() === name.toLowerCase()))
+      throw new Error(`There is already a tag named ${name}.`)
+    await tags.create({ name })
+  }
+
+  return (
+    <div className="tag-bar">
+      <ul aria-label="Tags">
+        {withProblemRows(rows, problems).map((row) => {
+          const problem = problems.get(row.key)
+          return (
+            <li key={row.key}>
+              <span className="tag">
+                <span className="tag-name">{row.data.name}</span>
+                {row.sync.status !== 'confirmed' && <StatusBadge status={row.sync.status} />}
+                <button
+                  type="button"
+                  className="icon"
+                  id={deleteButtonId(row.key)}
+                  aria-label={`Delete the tag ${row.data.name}`}
+                  onClick={() => onDelete(`the tag ${row.data.name}`, (options) => tags.delete(row, options))}
+                >
+                  <X />
+                </button>
+              </span>
+              {problem && <Rejection problem={problem} />}
+            </li>
+          )
+        })}
+      </ul>
+      <Composer label="New tag" maxLength={MAX_TAG_LENGTH} onSave={add}>
+        <Plus />
+        <span className="visually-hidden">Add the tag</span>
+      </Composer>
+    </div>
+  )
+}
