@@ -16,6 +16,7 @@ export {
   type Outbox,
   type OutboxQuery,
   type Plugin,
+  type RelatedQueries,
   type Write,
   type Writer,
 } from './client/index.js'
@@ -46,6 +47,7 @@ export {
   type RemoteResponse,
   type Row,
   type Scheduler,
+  type Search,
   type ServerId,
   type SqlRow,
   type SqlValue,
@@ -59,6 +61,6 @@ export {
 } from './model/index.js'
 export type { LoadState, Pager, PagerOptions, PagerState } from './paging/index.js'
 export type { PullOptions } from './pull/index.js'
-export type { Query } from './query/index.js'
+export type { Aggregation, Group, Query, Where } from './query/index.js'
 export type { Operation, Problem } from './replica/index.js'
 export type { Outcome } from './storage/index.js'

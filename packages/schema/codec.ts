@@ -10,8 +10,10 @@ import { HoldfastError } from 'holdfast'
 /** A Standard Schema that also works in the other direction, from a row to its JSON. */
 export interface Codec<T, Encoded> extends StandardSchemaV1<Encoded, T> {
   toJson(data: T): Encoded
-  /** The JSON of one field's value, for comparing in a query. */
+  /** The JSON of the value of one field or dotted path, for comparing in a query. */
   fieldToJson(field: string, value: unknown): unknown
+  /** The other direction, for the values in an aggregate. */
+  fieldFromJson?(field: string, json: unknown): unknown
   /** Whether a row's JSON can have a value at this path. */
   hasPath?(steps: string[]): boolean
 }
@@ -38,6 +40,10 @@ export function codec<T, Encoded>(schema: Schema.Schema<T, Encoded>): Codec<T, E
       // A bound of a range need not be a valid value itself.
       return type ? Option.getOrElse(Schema.encodeUnknownOption(Schema.make(type))(value), () => value) : value
     },
+    fieldFromJson(field, json) {
+      const type = fieldType(schema.ast, field)
+      return type ? Option.getOrElse(Schema.decodeUnknownOption(Schema.make(type))(json), () => json) : json
+    },
   }
 }
 
@@ -60,9 +66,33 @@ function withDefaults(ast: AST, data: unknown): unknown {
   return filled
 }
 
+/** The schema of a field, or of the value at a dotted path. A field of exactly that name wins. */
 function fieldType(ast: AST, field: string): AST | undefined {
-  if (ast._tag === 'Refinement' || ast._tag === 'Transformation') return fieldType(ast.from, field)
-  return ast._tag === 'TypeLiteral' ? ast.propertySignatures.find(({ name }) => name === field)?.type : undefined
+  return (
+    childType(ast, field) ??
+    field.split('.').reduce<AST | undefined>((type, step) => type && childType(type, step), ast)
+  )
+}
+
+function childType(ast: AST, step: string): AST | undefined {
+  switch (ast._tag) {
+    case 'Refinement':
+    case 'Transformation':
+      return childType(ast.from, step)
+    case 'Suspend':
+      return childType(ast.f(), step)
+    case 'Union':
+      return ast.types.map((type) => childType(type, step)).find(Boolean)
+    case 'TupleType':
+      return step === '*' ? ast.rest[0]?.type : undefined
+    case 'TypeLiteral':
+      return (
+        ast.propertySignatures.find(({ name }) => name === step) ??
+        (step.includes('.') ? undefined : ast.indexSignatures[0])
+      )?.type
+    default:
+      return undefined
+  }
 }
 
 /** Follows a path through the schema's encoded side, which is the row's JSON. '*' steps into every element or value. */

@@ -31,6 +31,14 @@ export function checkCollection(
   const { serverFields = [], indexes = [], migrations = [], refs = {}, merge = {}, actions = {} } = options
   need(Array.isArray(serverFields), 'serverFields', 'an array of fields')
   need(Array.isArray(indexes) && indexes.every(isIndex), 'indexes', "an array of arrays of fields, such as [['done']]")
+  const { collate = [], search } = options
+  const isSingleValue = (path: unknown): boolean => isQueryableField(path) && !path.split('.').includes('*')
+  need(
+    Array.isArray(collate) && collate.every(isSingleValue),
+    'collate',
+    "an array of fields or paths, none with a '*'",
+  )
+  need(search === undefined || isFunction(search?.match), 'search', "fullText([...]) from 'holdfast/search'")
   need(Array.isArray(migrations) && migrations.every(isFunction), 'migrations', 'an array of functions')
 
   for (const [path, ref] of Object.entries(refs)) {

@@ -5,6 +5,7 @@ import type {
   CollectionOptions,
   Fetch,
   Key,
+  PathEntry,
   Row,
   RunningMachine,
   ServerId,
@@ -13,8 +14,9 @@ import type {
 } from '../model/index.js'
 import type { Pager, PagerOptions } from '../paging/index.js'
 import type { PullOptions } from '../pull/index.js'
-import type { Query } from '../query/index.js'
+import type { Aggregation, GroupOf, NumberPath, Query, UncheckedInclude } from '../query/index.js'
 import type { Outbox } from './outbox.js'
+import type { HasKnownRefs, RelatedQueries } from './related-types.js'
 import type { ClientStatus } from './status.js'
 import type { Write } from './writing.js'
 
@@ -45,13 +47,31 @@ export interface Writer<T, Actions, Editable, Result> {
   run<N extends keyof Actions>(name: N, key: Key, input?: Actions[N] extends Action<T, infer I> ? I : never): Result
 }
 
+type Path<T> = PathEntry<T>['path']
+
 /** The rows of one kind. Every read is local. */
-export interface Collection<T, Actions = Record<never, never>, Editable = T>
+export interface Collection<T, Actions = Record<never, never>, Editable = T, Include = UncheckedInclude>
   extends Writer<T, Actions, Editable, Promise<Write>> {
   get(row: Key | { id: ServerId }): Promise<Row<T> | undefined>
-  find(query?: Query<T>): Promise<Row<T>[]>
+  find(query?: Query<T, Include>): Promise<Row<T>[]>
   /** Emits the result whenever it changes. Rows that have not changed stay the same objects. */
-  watch(query?: Query<T>): Observable<Row<T>[]>
+  watch(query?: Query<T, Include>): Observable<Row<T>[]>
+  /** How many rows match. Given a whole `Query`, it ignores the other options, so it gives the total for a paged screen. */
+  count(query?: Pick<Query<T>, 'where' | 'search'>): Promise<number>
+  watchCount(query?: Pick<Query<T>, 'where' | 'search'>): Observable<number>
+  /** Counts, sums, minimums and maximums for each group. Groups come in ascending order. */
+  aggregate<
+    By extends Path<T> = never,
+    Sum extends NumberPath<PathEntry<T>> = never,
+    Min extends Path<T> = never,
+    Max extends Path<T> = never,
+  >(query: Aggregation<T, By, Sum, Min, Max>): Promise<GroupOf<PathEntry<T>, By, Sum, Min, Max>[]>
+  watchAggregate<
+    By extends Path<T> = never,
+    Sum extends NumberPath<PathEntry<T>> = never,
+    Min extends Path<T> = never,
+    Max extends Path<T> = never,
+  >(query: Aggregation<T, By, Sum, Min, Max>): Observable<GroupOf<PathEntry<T>, By, Sum, Min, Max>[]>
   watchRow(row: Key | { id: ServerId }): Observable<Row<T> | undefined>
   /** Catches up by the change feed, or by listing every page if there is none or `full` is set. Rejects on failure. */
   pull(options?: PullOptions): Promise<void>
@@ -61,13 +81,15 @@ export interface Collection<T, Actions = Record<never, never>, Editable = T>
 }
 
 type Bound<Collections> = {
-  [N in keyof Collections]: Collections[N] extends CollectionOptions<infer T, infer A, infer S>
-    ? Collection<T, A, Omit<T, S>>
+  [N in keyof Collections]: Collections[N] extends CollectionOptions<infer T, infer A, infer S, Untyped>
+    ? HasKnownRefs<Collections> extends true
+      ? RelatedQueries<Collections, N> & Collection<T, A, Omit<T, S>, undefined>
+      : Collection<T, A, Omit<T, S>>
     : never
 }
 
 type Drafts<Collections> = {
-  [N in keyof Collections]: Collections[N] extends CollectionOptions<infer T, infer A, infer S>
+  [N in keyof Collections]: Collections[N] extends CollectionOptions<infer T, infer A, infer S, Untyped>
     ? Writer<T, A, Omit<T, S>, { key: Key }>
     : never
 }

@@ -1,4 +1,4 @@
-import { tap } from 'rxjs'
+import { type Observable, tap } from 'rxjs'
 import {
   HoldfastError,
   isServerId,
@@ -10,12 +10,22 @@ import {
   type Untyped,
 } from '../model/index.js'
 import { createPager } from '../paging/index.js'
-import { RowDecoder, readRows, selectionOf, sourceOfQuery, sourceOfRow, watchRow, watchRows } from '../query/index.js'
+import {
+  aggregateReading,
+  countReading,
+  type Reading,
+  readOnce,
+  rowReading,
+  rowsReading,
+  selectionOf,
+  watchReading,
+} from '../query/index.js'
 import { planAction, planCreate, planDelete, planUpdate, type Target, type WritePlan } from '../replica/index.js'
 import type { Journal } from '../storage/index.js'
 import type { CallGate } from './call-gate.js'
 import type { Collection, Writer } from './client.js'
 import { attend } from './online-only.js'
+import type { OpenClient } from './open-client.js'
 import { commitWrites, type Write } from './writing.js'
 
 type Fields = Record<string, unknown>
@@ -23,6 +33,7 @@ type Fields = Record<string, unknown>
 /** Builds the public `Collection` for a model. `onRead` is called whenever rows have been read. */
 export function bindCollection(
   gate: CallGate,
+  models: Models,
   model: Model,
   onRead: () => void,
 ): Collection<Untyped, Untyped, Untyped> {
@@ -34,40 +45,31 @@ export function bindCollection(
     })
   }
 
+  const read = <T>(start: (opened: OpenClient) => Reading<T>): Promise<T> =>
+    gate.call((opened) => readOnce(opened.journal, start(opened)).finally(onRead))
+  const watch = <T>(start: (opened: OpenClient) => Reading<T>): Observable<T> =>
+    gate.stream((opened) => watchReading(opened.journal, () => start(opened)).pipe(tap(onRead)))
+
   return {
     ...writerOf(model, write),
-    get: (row) =>
-      gate.call(
-        async (opened) =>
-          (
-            await readRows(opened.journal, sourceOfRow(model, row), new RowDecoder(opened.journal, model)).finally(
-              onRead,
-            )
-          )[0],
-      ),
-    find: (query) =>
-      gate.call(({ journal }) =>
-        readRows(
-          journal,
-          sourceOfQuery(journal, model, selectionOf(model, query)),
-          new RowDecoder(journal, model),
-        ).finally(onRead),
-      ),
-    watch: (query) =>
-      gate.stream(({ journal }) =>
-        watchRows(journal, model, sourceOfQuery(journal, model, selectionOf(model, query))).pipe(tap(onRead)),
-      ),
-    watchRow: (row) => gate.stream((opened) => watchRow(opened.journal, model, row).pipe(tap(onRead))),
+    get: (row) => read(({ journal }) => rowReading(journal, model, row)),
+    find: (query: unknown) => read(({ journal, models }) => rowsReading(journal, selectionOf(models, model, query))),
+    count: (query: unknown) => read(({ models }) => countReading(selectionOf(models, model, query))),
+    aggregate: (query: unknown) => read<Untyped>(({ models }) => aggregateReading(models, model, query)),
+    watchRow: (row) => watch(({ journal }) => rowReading(journal, model, row)),
+    watch: (query: unknown) => watch(({ journal, models }) => rowsReading(journal, selectionOf(models, model, query))),
+    watchCount: (query: unknown) => watch(({ models }) => countReading(selectionOf(models, model, query))),
+    watchAggregate: (query: unknown) => watch<Untyped>(({ models }) => aggregateReading(models, model, query)),
     pull: (options) => gate.call(({ puller }) => (model.remote.isLocal ? undefined : puller.pull(model, options))),
     pullRow: (row) =>
       gate.call(async ({ journal, puller }) => {
-        const source = sourceOfRow(model, row)
+        const reading = rowReading(journal, model, row)
         const id = await serverIdOf(journal, model, row)
         if (id !== undefined && !model.remote.isLocal) await puller.pullRow(model, id)
-        return (await readRows(journal, source, new RowDecoder(journal, model)))[0]
+        return readOnce(journal, reading)
       }),
     pager(options) {
-      const pager = createPager(gate, model, options)
+      const pager = createPager(gate, models, model, options)
       return { ...pager, state$: pager.state$.pipe(tap(onRead)) }
     },
   }

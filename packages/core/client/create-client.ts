@@ -70,7 +70,9 @@ export function createClient<Collections extends Record<string, AnyCollectionOpt
 
   const client: AnyClient = {
     account,
-    collections: Object.fromEntries([...models].map(([name, model]) => [name, bindCollection(gate, model, onRead)])),
+    collections: Object.fromEntries(
+      [...models].map(([name, model]) => [name, bindCollection(gate, models, model, onRead)]),
+    ),
     outbox: bindOutbox(gate),
     status$: withBlocking(gate.stream(watchStatus), isBlocked$, [...models.keys()]),
     events$: events.asObservable(),

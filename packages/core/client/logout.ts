@@ -1,4 +1,5 @@
 import { HoldfastError, type Models } from '../model/index.js'
+import { dropSearchTable } from '../query/index.js'
 import {
   CLEAR_MEMBERS,
   CLEAR_OUTBOX,
@@ -46,10 +47,18 @@ export async function signOut(draft: Draft, models: Models, unsent: UnsentChoice
   }
   if (isEmpty && unsent !== 'discard') draft.guard(OUTBOX_IS_EMPTY)
   const isKept = unsent === 'keep' && (!isEmpty || (await hasLocalRows(draft, models)))
-  draft.putDocument(FENCE, { ...fence, logouts: (fence?.logouts ?? 0) + 1, isKept })
+  draft.putDocument(FENCE, {
+    ...fence,
+    logouts: (fence?.logouts ?? 0) + 1,
+    isKept,
+    derived: isKept ? fence?.derived : undefined,
+  })
 
   // The files are erased next. Empty the tables now, in case the app is killed before that.
-  if (!isKept) draft.run('settings', CLEAR_OUTBOX, CLEAR_MEMBERS, deleteRecords(raw('TRUE')), ...CLEAR_READ_STATE)
+  // Dropping a search index first is much quicker than deleting its entries one by one.
+  const drops = Object.keys(fence?.derived ?? {}).flatMap(dropSearchTable)
+  if (!isKept)
+    draft.run('settings', ...drops, CLEAR_OUTBOX, CLEAR_MEMBERS, deleteRecords(raw('TRUE')), ...CLEAR_READ_STATE)
   return { isKept }
 }
 

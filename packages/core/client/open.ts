@@ -2,6 +2,7 @@ import { BackgroundSyncBridge, timerScheduler } from '../background/index.js'
 import { Authenticator, clientFetch, Gateway, type Network, RequestLimiter, Transport } from '../http/index.js'
 import { type Connection, type Emit, HoldfastError, type Limits, type Models, type OnError } from '../model/index.js'
 import { Puller } from '../pull/index.js'
+import { updateDerived } from '../query/index.js'
 import { applyDeleteRules, Outcomes, STATE_VALUES } from '../replica/index.js'
 import { type SendContext, Sender } from '../send/index.js'
 import {
@@ -19,7 +20,7 @@ import {
 import { LOGOUT_LOCK, SignedOut } from './logout.js'
 import type { OpenClient } from './open-client.js'
 import type { AnyClientOptions } from './options.js'
-import { refuseNewerData, refuseOtherRefs, upgrade } from './upgrade.js'
+import { refuseNewerData, refuseOtherDeclarations, upgrade } from './upgrade.js'
 
 export interface Opening extends Pick<OpenClient, 'lifetime' | 'now' | 'emit' | 'showMachine'> {
   options: AnyClientOptions
@@ -121,7 +122,7 @@ async function openJournal(
     try {
       if ((fence.logouts ?? 0) !== logouts) throw new SignedOut(!!fence.isKept)
       refuseNewerData(models, fence)
-      if (isUpgraded()) refuseOtherRefs(models, fence)
+      if (isUpgraded()) refuseOtherDeclarations(models, fence)
     } catch (error) {
       onFenced(error as HoldfastError)
       throw error
@@ -135,7 +136,10 @@ async function openJournal(
     })
   })
   const hasDeleteRules = [...models.values()].some(({ refs }) => refs.some(({ onDelete }) => onDelete))
-  return new Journal(connection, log, emit, hasDeleteRules ? (draft) => applyDeleteRules(draft, models) : undefined)
+  return new Journal(connection, log, emit, async (draft) => {
+    if (hasDeleteRules) await applyDeleteRules(draft, models)
+    await updateDerived(draft, models)
+  })
 }
 
 function announce({ moved = [], outcomes = [] }: Commit, emit: Emit): void {

@@ -1,6 +1,6 @@
 import { dequal } from 'dequal/lite'
 import { type Emit, HoldfastError, type Model, type Models, messageOf, type Ref } from '../model/index.js'
-import { createIndex, dropIndex, indexName, SELECT_DECLARED_INDEXES } from '../query/index.js'
+import { derivedOf, indexChanges, rebuildDerived, SELECT_DECLARED_INDEXES } from '../query/index.js'
 import { migrate } from '../replica/index.js'
 import { type Draft, FENCE, type Fence } from '../storage/index.js'
 
@@ -16,17 +16,21 @@ export function refuseNewerData(models: Models, { dataVersions = {} }: Fence): v
 }
 
 /**
- * Throws `storage-newer` if another version of the app has opened the database with other references. This one would
- * store ids where that one expects keys, or the other way round.
+ * Throws `storage-newer` if another version of the app has opened the database with other declarations. This one would
+ * store ids where that one expects keys, or leave its sort keys or search index out of date.
  */
-export function refuseOtherRefs(models: Models, fence: Fence): void {
+export function refuseOtherDeclarations(models: Models, fence: Fence): void {
   for (const model of models.values()) {
-    if (isSameRefs(storedRefs(fence, model), model.refs)) continue
+    if (isSameRefs(storedRefs(fence, model), model.refs) && storedDerived(fence, model) === derivedOf(model)) continue
     throw new HoldfastError(
       'storage-newer',
-      `${model.name}: another version of the app has changed this collection's refs. Reload or update the app.`,
+      `${model.name}: another version of the app has changed this collection's refs, collate or search. Reload or update the app.`,
     )
   }
+}
+
+function storedDerived({ derived = {} }: Fence, { name }: Model): string | undefined {
+  return Object.hasOwn(derived, name) ? derived[name] : undefined
 }
 
 function storedRefs({ refs = {} }: Fence, { name }: Model): Ref[] {
@@ -64,10 +68,15 @@ export async function upgrade(draft: Draft, models: Models, emit: Emit): Promise
     draft.putDocument(FENCE, { ...fence, dataVersions: Object.fromEntries(versions), refs: Object.fromEntries(refs) })
   }
 
-  const unwanted = new Set(indexes.map(({ name }) => String(name)))
-  for (const { name, indexes } of models.values()) {
-    for (const fields of indexes)
-      if (!unwanted.delete(indexName(name, fields))) draft.run('settings', createIndex(name, fields))
+  for (const model of [...models.values()].filter((each) => storedDerived(fence, each) !== derivedOf(each))) {
+    await rebuildDerived(draft, model)
+    const current = await draft.document(FENCE)
+    draft.putDocument(FENCE, { ...current, derived: { ...current?.derived, [model.name]: derivedOf(model) as string } })
   }
-  for (const name of unwanted) draft.run('settings', dropIndex(name))
+
+  const changes = indexChanges(
+    models,
+    indexes.map(({ name }) => String(name)),
+  )
+  if (changes.length > 0) draft.run('settings', ...changes)
 }

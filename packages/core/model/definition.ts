@@ -2,6 +2,7 @@ import type { StandardSchemaV1 } from '@standard-schema/spec'
 import type { ServerId } from './identity.js'
 import type { PathTo } from './paths.js'
 import type { Remote, RemoteRequest } from './remote-port.js'
+import type { Search } from './search-port.js'
 
 /** Stands for a type that the app chooses, in a place where `unknown` would refuse the app's own annotations. */
 // biome-ignore lint/suspicious/noExplicitAny: that is its purpose.
@@ -33,8 +34,10 @@ export interface Action<T, Input> {
 /** Any Standard Schema. Without `toJson`, its output must be plain JSON at every depth, or it is 'invalid-data'. */
 export type RowSchema<T> = StandardSchemaV1<unknown, T> & {
   toJson?(data: T): unknown
-  /** The JSON of one field's value, for a query. Default: what `JSON.stringify` makes of it. */
+  /** The JSON of the value of one field or dotted path, for a query. Default: what `JSON.stringify` makes of it. */
   fieldToJson?(field: string, value: unknown): unknown
+  /** The other direction, for the values in an aggregate. Default: the JSON itself. */
+  fieldFromJson?(field: string, json: unknown): unknown
   /** Whether a row's JSON can have a value at this path. It lets `createClient` refuse a misspelt path. */
   hasPath?(steps: string[]): boolean
 }
@@ -46,8 +49,10 @@ export interface RefOptions {
   onDelete?: 'cascade' | 'clear'
 }
 
+type RefsFor<T> = { [P in PathTo<T, string | readonly (string | null)[]>]?: string | RefOptions }
+
 /** One kind of row: its shape, its API, and how its writes behave. */
-export interface CollectionOptions<T, Actions, ServerField extends keyof T = never> {
+export interface CollectionOptions<T, Actions, ServerField extends keyof T = never, Refs = RefsFor<T>> {
   schema: RowSchema<T>
   /** Set by the server alone: never sent or merged. The schema makes them optional or defaults them. */
   serverFields?: ServerField[]
@@ -56,13 +61,18 @@ export interface CollectionOptions<T, Actions, ServerField extends keyof T = nev
    * Where a row holds the key of another row, or an array of keys, and that row's collection. Each entry is named by a
    * field or a dotted path, such as 'address.cityId' or 'lines.*.productId'.
    */
-  refs?: { [P in PathTo<NoInfer<T>, string | readonly (string | null)[]>]?: string | RefOptions }
+  refs?: Refs
   /**
    * How the 'merge-fields' and 'replay' strategies combine two edits of one field. 'deep' merges objects key by key, and
    * 'set' merges the additions to an array and the removals from it.
    */
   merge?: { [P in PathTo<NoInfer<T>, object>]?: 'deep' | 'set' }
-  indexes?: (keyof T & string)[][]
+  /** Each index lists fields or paths: first those that queries filter by, and then those that they sort by. */
+  indexes?: ((keyof T & string) | PathTo<NoInfer<T>, unknown>)[][]
+  /** These texts sort as people expect: apple, Banana, éclair, and "Pump 2" before "Pump 10". Default: by code point. */
+  collate?: PathTo<NoInfer<T>, string>[]
+  /** Lets queries have a `search`: `fullText([...])` from `holdfast/search`. */
+  search?: Search<PathTo<NoInfer<T>, unknown>>
   /** Default 'optimistic'. */
   write?: WriteMode
   /**
@@ -96,8 +106,12 @@ export function collection<
   T,
   Actions extends Record<string, Action<T, Untyped>> = Record<never, never>,
   ServerField extends keyof T = never,
+  const Refs extends RefsFor<T> = RefsFor<T>,
 >(
-  options: CollectionOptions<T, Actions, ServerField> & { actions?: Record<string, Action<T, Untyped>> },
-): NoInfer<CollectionOptions<T, Actions, ServerField>> {
+  options: CollectionOptions<T, Actions, ServerField, Refs> & {
+    actions?: Record<string, Action<T, Untyped>>
+    refs?: NoInfer<{ [P in Exclude<keyof Refs, keyof RefsFor<T>>]: never }>
+  },
+): NoInfer<CollectionOptions<T, Actions, ServerField, Refs>> {
   return options
 }

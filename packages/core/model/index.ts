@@ -39,6 +39,7 @@ export { DEFAULT_LIMITS, type Limits } from './limits.js'
 export { local } from './local.js'
 export { changedParts, overlapTest, type Part, partOfKey, withParts } from './merge-rules.js'
 export { type Model, type Models, modelNamed, modelOrStandIn, modelsOf, type Ref } from './model.js'
+export type { Below, PathEntry } from './paths.js'
 export { EACH, mapAt, mapElements, stepsIn, valuesAt } from './paths.js'
 export type {
   Intent,
@@ -60,4 +61,6 @@ export type {
   Scheduler,
   WakeReason,
 } from './scheduler-port.js'
+export type { Search, SearchContext } from './search-port.js'
 export type { Connection, SqlRow, SqlValue, Statement, Store } from './store-port.js'
+export { FOLDING_VERSION, foldText, sortKeyOf, textOfSortKey } from './text.js'

@@ -6,6 +6,7 @@ import { type MergeRules, mergeRulesOf } from './merge-rules.js'
 import { EACH, type Path } from './paths.js'
 import type { Remote } from './remote-port.js'
 import { pathTestOf } from './schema-paths.js'
+import type { Search } from './search-port.js'
 import { Shape } from './shape.js'
 
 /** A collection's options, checked and with their defaults. */
@@ -20,6 +21,10 @@ export interface Model {
   /** By field. It is empty unless the conflict strategy merges. */
   mergeRules: MergeRules
   indexes: string[][]
+  collate: string[]
+  search?: Search
+  /** False only if the schema rules out a value at this path. */
+  hasPath(steps: string[]): boolean
   write: WriteMode
   sendInOrder?: string | true
   maxAttempts?: number
@@ -89,6 +94,8 @@ function modelOf(name: string, options: AnyCollectionOptions, limits: Limits, on
     )
   }
   checkRowRoute(name, options.remote, hasPath)
+  for (const path of options.search?.paths ?? []) pathOf('search', path)
+  for (const path of options.indexes?.flat() ?? []) pathOf('indexes', path, !path.includes('.'))
   const refs = definedEntries(options.refs).map(
     ([path, ref]): Ref => ({
       // A plain reference may name only a parameter of pulls, which the rows themselves lack.
@@ -107,6 +114,9 @@ function modelOf(name: string, options: AnyCollectionOptions, limits: Limits, on
     referrers: [],
     mergeRules: mergeRulesOf(conflict === 'merge-fields' || conflict === 'replay' ? merges : []),
     indexes: options.indexes ?? [],
+    collate: (options.collate ?? []).map((path) => pathOf('collate', path).path),
+    search: options.search,
+    hasPath,
     write: options.write ?? 'optimistic',
     sendInOrder: options.sendInOrder as string | true | undefined,
     maxAttempts: options.maxAttempts,

@@ -15,6 +15,28 @@ export type PathTo<T, Leaf, Depth extends unknown[] = []> = 0 extends 1 & T
 type PathFrom<Step extends string, Value, Leaf, Depth extends unknown[]> =
   (NonNullable<Value> extends Leaf ? Step : never) | `${Step}.${PathTo<Value, Leaf, [...Depth, Step]>}`
 
+/** Each dotted path in `T`, with the type of the value that it leads to. Past four steps, any path and value are allowed. */
+export type PathEntry<T, Depth extends unknown[] = []> = 0 extends 1 & T
+  ? { path: string; value: T }
+  : T extends string | number | boolean | bigint | Date | null | undefined | ((...parameters: never) => unknown)
+    ? never
+    : Depth['length'] extends 4
+      ? { path: string; value: unknown }
+      : T extends readonly (infer Element)[]
+        ? EntryFrom<'*', Element, Depth>
+        : { [F in keyof T & string]-?: EntryFrom<F, T[F], Depth> }[keyof T & string]
+
+type EntryFrom<Step extends string, Value, Depth extends unknown[]> =
+  { path: Step; value: Value } | Below<Step, PathEntry<Value, [...Depth, Step]>, Extract<Value, null | undefined>>
+
+/** The entries as seen from one step further up. `Absent` is added to their values, if that step may lead nowhere. */
+export type Below<Step extends string, Entry, Absent = never> = Entry extends {
+  path: infer Path extends string
+  value: infer Value
+}
+  ? { path: `${Step}.${Path}`; value: Value | Absent }
+  : never
+
 /** A dotted path, and the steps into which it splits. */
 export interface Path {
   path: string

@@ -13,6 +13,8 @@ export interface Row<T> {
   data: T
   /** The status that most needs attention among this row's operations. */
   sync: { status: SyncStatus; operationId?: string }
+  /** What the query's `include` asked for, by the names that it gave. */
+  related?: Record<string, unknown>
 }
 
 /** A Row as holdfast makes it. Apps have no use for the extra member, and copying a Row keeps it. */

@@ -109,6 +109,10 @@ export class Shape {
     return plainJson(json ?? null, `${this.#name}: where.${field}`, this.#limits)
   }
 
+  decodeField(field: string, json: Json): unknown {
+    return this.#schema.fieldFromJson && json !== null ? this.#schema.fieldFromJson(field, json) : json
+  }
+
   #validate(value: unknown): StandardSchemaV1.Result<unknown> | Promise<StandardSchemaV1.Result<unknown>> {
     const result = this.#blamingData(() => this.#schema['~standard'].validate(value))
     return result instanceof Promise ? result.catch((error) => ({ issues: [{ message: messageOf(error) }] })) : result

@@ -1,6 +1,6 @@
 import type { Direction } from 'holdfast/machines'
-import { orderSql, type Selection, visibleIn } from '../query/index.js'
-import { all, fieldOf, inCollection, type ListState, limitTo, raw, type Sql, sql } from '../storage/index.js'
+import { orderSql, rankSql, type Selection } from '../query/index.js'
+import { all, inCollection, type ListState, limitTo, raw, type Sql, sql } from '../storage/index.js'
 import type { List } from './lists.js'
 import type { WindowQuery } from './window.js'
 
@@ -19,29 +19,28 @@ export function joining(query: WindowQuery): Sql {
   // Without `orderBy`, a pulled row could belong on any page, so only rows created on this device join.
   if (!first) return all([sql`created_stamp > ${state.stamp}`, notListed(query, inWindow(query))])
 
-  const [field, direction] = first
-  const [after, before] = direction === 'asc' ? ['>=', '<='] : ['<=', '>=']
+  const rank = rankSql(first)
+  const [after, before] = first.direction === 'asc' ? ['>=', '<='] : ['<=', '>=']
   return all([
     isNewerThan(state),
     // A member from outside the window joins only if its sort value has changed since its page was loaded.
-    notListed(query, sql`${inWindow(query)} OR rank IS ${fieldOf(field)}`),
-    ...(hasStart ? [] : [sql`${fieldOf(field)} ${raw(after)} ${rankAtEdge(query, 'ASC')}`]),
-    ...(hasEnd ? [] : [sql`${fieldOf(field)} ${raw(before)} ${rankAtEdge(query, 'DESC')}`]),
+    notListed(query, sql`${inWindow(query)} OR rank IS ${rank}`),
+    ...(hasStart ? [] : [sql`${rank} ${raw(after)} ${rankAtEdge(query, 'ASC')}`]),
+    ...(hasEnd ? [] : [sql`${rank} ${raw(before)} ${rankAtEdge(query, 'DESC')}`]),
   ])
 }
 
 /** The confirmed rows that have joined an ordered list beyond its first or last member, nearest first. */
-export function selectJoinedAt(list: List, state: ListState, end: Direction): Sql {
-  const { order, conditions } = list.selection
-  const outwards = order.map(([field, way]): Selection['order'][number] => [
-    field,
-    (way === 'asc') === (end === 'append') ? 'asc' : 'desc',
-  ])
-  const [field, way] = outwards[0] as Selection['order'][number]
+export function selectJoinedAt(list: List, belongs: Sql, state: ListState, end: Direction): Sql {
+  const outwards = list.selection.order.map((term): Selection['order'][number] => ({
+    ...term,
+    direction: (term.direction === 'asc') === (end === 'append') ? 'asc' : 'desc',
+  }))
+  const first = outwards[0] as Selection['order'][number]
   const edge = rankAtEdge({ list, window: { first: state.low, last: state.high } }, end === 'append' ? 'DESC' : 'ASC')
-  return sql`SELECT key, ${fieldOf(field)} AS rank FROM rows
-    WHERE ${visibleIn(list.model.name, conditions)} AND copy IS NOT NULL AND stamp > ${state.stamp} AND ${notListed({ list })}
-      AND ${fieldOf(field)} ${raw(way === 'asc' ? '>=' : '<=')} ${edge}
+  return sql`SELECT key, ${rankSql(first)} AS rank FROM rows
+    WHERE ${belongs} AND copy IS NOT NULL AND stamp > ${state.stamp} AND ${notListed({ list })}
+      AND ${rankSql(first)} ${raw(first.direction === 'asc' ? '>=' : '<=')} ${edge}
     ORDER BY ${orderSql(outwards)}`
 }
 
@@ -55,9 +54,9 @@ export function inWindow({ window }: Pick<WindowQuery, 'window'>): Sql {
 }
 
 /** Until the list has been loaded, show one page of the stored rows, plus the rows created since the pager opened. */
-function joinsUnloaded({ list: { model, selection }, conditions, pageSize, openedStamp }: WindowQuery): Sql {
+function joinsUnloaded({ list: { model, selection }, belongs, pageSize, openedStamp }: WindowQuery): Sql {
   return sql`key IN (
-    SELECT * FROM (SELECT key FROM rows WHERE ${visibleIn(model.name, conditions)} ORDER BY ${orderSql(selection.order)} ${limitTo(pageSize)})
+    SELECT * FROM (SELECT key FROM rows WHERE ${belongs} ORDER BY ${orderSql(selection.order)} ${limitTo(pageSize)})
     UNION SELECT key FROM rows WHERE ${inCollection(model.name)} AND created_stamp > ${openedStamp})`
 }
 

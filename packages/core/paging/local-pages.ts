@@ -9,8 +9,7 @@ import {
   type Subscription,
   switchMap,
 } from 'rxjs'
-import type { Model } from '../model/index.js'
-import { type Selection, sourceOfQuery, watchRows } from '../query/index.js'
+import { rowsReading, type Selection, watchReading } from '../query/index.js'
 import type { Journal } from '../storage/index.js'
 import type { PagerState } from './pager-types.js'
 
@@ -22,12 +21,12 @@ export class LocalPages {
   readonly #subscription: Subscription
   #shownLimit = 0
 
-  constructor(journal: Journal, model: Model, selection: Selection, pageSize: number) {
+  constructor(journal: Journal, selection: Selection, pageSize: number) {
     this.#pageSize = pageSize
     this.#limit$ = new BehaviorSubject(pageSize)
     // One row more than is shown tells whether the end has been reached.
     const watch = (limit: number): Observable<PagerState<unknown>> =>
-      watchRows(journal, model, sourceOfQuery(journal, model, { ...selection, limit: limit + 1 })).pipe(
+      watchReading(journal, () => rowsReading(journal, { ...selection, limit: limit + 1 })).pipe(
         map((rows) => {
           this.#shownLimit = limit
           return {

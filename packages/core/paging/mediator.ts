@@ -4,7 +4,7 @@ import { filter, firstValueFrom, type Observable, ReplaySubject, Subscription } 
 import { type Actor, createActor, waitFor } from 'xstate'
 import { invalidResponse } from '../model/index.js'
 import { CursorExpired, type PullContext } from '../pull/index.js'
-import { live } from '../query/index.js'
+import { live, lookedUpBy } from '../query/index.js'
 import { touches } from '../storage/index.js'
 import { DIRECTIONS, hasKeptPages, reachesEnd } from './layout.js'
 import { type List, noteOpened } from './lists.js'
@@ -56,7 +56,8 @@ export class Mediator {
       if (this.#shown) this.#show()
     })
 
-    const changes$ = journal.commits$.pipe(filter((commit) => touches(commit, 'lists', `rows:${list.model.name}`)))
+    const topics = [list.model.name, ...lookedUpBy(list.selection)].map((name) => `rows:${name}` as const)
+    const changes$ = journal.commits$.pipe(filter((commit) => touches(commit, 'lists', ...topics)))
     const views$ = live([changes$], () => this.#view.update())
     this.#links.add(views$.subscribe({ next: () => this.#viewed(), error: (error) => this.close(error) }))
     const close = (): void => this.close()

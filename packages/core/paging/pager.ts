@@ -1,5 +1,5 @@
 import { defer, type Observable, switchMap } from 'rxjs'
-import { HoldfastError, type Model, type Params } from '../model/index.js'
+import { HoldfastError, type Model, type Models, type Params } from '../model/index.js'
 import type { PullContext } from '../pull/index.js'
 import { selectionOf } from '../query/index.js'
 import { listOf } from './lists.js'
@@ -18,6 +18,7 @@ type Pages = Pick<Mediator, 'state$' | 'ask' | 'extend' | 'access' | 'close'>
 
 export function createPager(
   gate: PagerGate,
+  models: Models,
   model: Model,
   options: PagerOptions<Record<string, unknown>> = {},
 ): Pager<unknown> {
@@ -37,12 +38,12 @@ export function createPager(
   if (pendingAt !== 'start' && pendingAt !== 'end') refuse("pendingAt must be 'start' or 'end'.")
 
   const params = model.shape.json(options.params ?? {}) as Params
-  const list = listOf(model, params, selectionOf(model, { where, orderBy }))
+  const list = listOf(model, params, selectionOf(models, model, { where, orderBy }))
   const isOpen = !!where || !!orderBy || Object.keys(params).length === 0
   const mediator = gate.call(
     (services): Pages =>
       model.remote.isLocal
-        ? new LocalPages(services.journal, model, list.selection, pageSize)
+        ? new LocalPages(services.journal, list.selection, pageSize)
         : new Mediator(services, list, { isOpen, pendingAt, pageSize, maxSize, staleAfterMs }),
   )
   // `state$` reports a failure to open, so these calls resolve either way.

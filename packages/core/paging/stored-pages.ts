@@ -15,6 +15,7 @@ import {
 import { selectJoinedAt } from './joining.js'
 import { checkedRange, DIRECTIONS, edgeOf, hasKeptPages, isBeyond, reachesEnd, stepOf, withEdge } from './layout.js'
 import type { List } from './lists.js'
+import { filterOf, rankerOf } from './lists.js'
 
 /** Limits the gaps in a list. Each gap keeps one more run of old pages, so this bounds the list's size on disk. */
 const MAX_GAPS = 8
@@ -31,7 +32,7 @@ export async function refreshList(draft: Draft, list: List, page: Page, now: num
   if (stored && stored.stamp > page.stamp) return
   const { name } = list.document
   const { length } = page.items
-  const members = membersOf(draft, list, page)
+  const members = await membersOf(draft, list, page)
   const keys = members.map(({ key }) => key)
   const mayKeep = stored && length > 0 && stored.low <= stored.high && (page.next ?? page.previous) !== undefined
   const old = mayKeep ? await withJoinedRows(draft, list, stored, keys) : undefined
@@ -135,7 +136,7 @@ export async function extendList(
   const { length } = page.items
   const step = stepOf(direction)
   const onward = direction === 'append' ? page.next : page.previous
-  const members = membersOf(draft, list, page)
+  const members = await membersOf(draft, list, page)
   const [edge, farEnd] = [edgeOf(checkedRange(state), direction), edgeOf(state, direction)]
   const newEdge = edge + step * length
   let next = withEdge(state, direction, newEdge)
@@ -184,7 +185,8 @@ async function withJoinedRows(
   const added = new Map<Key, number>()
   const openEnds = DIRECTIONS.filter((direction) => !hasKeptPages(stored, direction) && reachesEnd(stored, direction))
   for (const direction of list.selection.order.length > 0 ? openEnds : []) {
-    const [rows = []] = await draft.peek(selectJoinedAt(list, stored, direction))
+    const belongs = await filterOf(list, (...statements) => draft.peek(...statements))
+    const [rows = []] = await draft.peek(selectJoinedAt(list, belongs, stored, direction))
     const joined = rows.filter(({ key }) => !added.has(String(key)))
     if (joined.length === 0) continue
     const edge = edgeOf(stored, direction)
@@ -216,10 +218,15 @@ async function positionsOf(
 }
 
 /** A page's members, with positions from 0. Call `draft.loadIds` first. A skipped item leaves its position unused. */
-function membersOf(draft: Draft, { model, selection }: List, { items }: Page): Member[] {
-  const field = selection.order[0]?.[0]
-  return items.flatMap(({ id }, position) => {
-    const row = draft.withId(model.name, id)
-    return row?.copy ? [{ position, key: row.key, rank: field === undefined ? undefined : row.copy.data[field] }] : []
+async function membersOf(draft: Draft, list: List, { items }: Page): Promise<Member[]> {
+  const listed = items.flatMap(({ id }, position) => {
+    const row = draft.withId(list.model.name, id)
+    return row?.copy ? [{ position, key: row.key, data: row.copy.data }] : []
   })
+  const rankOf = await rankerOf(
+    draft,
+    list,
+    listed.map(({ data }) => data),
+  )
+  return listed.map(({ position, key, data }) => ({ position, key, rank: rankOf(data) }))
 }

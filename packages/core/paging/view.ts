@@ -1,7 +1,7 @@
 import { dequal } from 'dequal/lite'
 import type { Direction } from 'holdfast/machines'
 import type { Row } from '../model/index.js'
-import { RowDecoder, textsOf, withoutAliases } from '../query/index.js'
+import { RowDecoder, textsOf } from '../query/index.js'
 import {
   type Journal,
   type ListState,
@@ -12,6 +12,7 @@ import {
 } from '../storage/index.js'
 import { checkedRange, DIRECTIONS, edgeOf, isBeyond, reachesEnd, segmentAround, stepOf } from './layout.js'
 import type { List } from './lists.js'
+import { filterOf } from './lists.js'
 import type { ListWindow, WindowQuery } from './window.js'
 import { selectWindow } from './window-sql.js'
 
@@ -67,14 +68,14 @@ export class ListView {
 
   async #read(direction: Direction | undefined, by: number): Promise<void> {
     const list = this.#list
-    const conditions = await withoutAliases(this.#journal, list.model, list.selection.conditions)
+    const belongs = await filterOf(list, (...statements) => this.#journal.read(...statements))
     // The statements are built from the list's state. If that state has changed by the time they run, build them again.
     for (let { state } = this; ; ) {
       const isRefreshed = state?.generation !== this.state?.generation
       const hasMoved = isRefreshed || state?.moves !== this.state?.moves
       const kept = !hasMoved ? this.#window : isRefreshed && this.startsOver ? undefined : await this.#keptWindow(state)
       const window = kept ? this.#grown(state, kept, direction, by) : this.#firstWindow(state)
-      const statements = selectWindow({ ...this.#options, list, state, window, conditions })
+      const statements = selectWindow({ ...this.#options, list, state, window, belongs })
       const [document, ...parts] = await this.#journal.read(selectDocument(list.document), ...statements)
       const current = parseDocument(list.document, textOf(document))
       if (dequal(current, state)) {

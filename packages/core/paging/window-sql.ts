@@ -1,4 +1,4 @@
-import { orderSql, VISIBLE_ROW, visibleIn } from '../query/index.js'
+import { orderSql, VISIBLE_ROW } from '../query/index.js'
 import { inCollection, raw, type Sql, sql } from '../storage/index.js'
 import { inWindow, joining, notListed } from './joining.js'
 import type { WindowQuery } from './window.js'
@@ -10,10 +10,9 @@ const UNPLACED = raw(`((copy IS NULL AND status IS NOT NULL) OR (stale IS NOT NU
 
 /** The statements whose rows, one after the other, are the window's rows. */
 export function selectWindow(query: WindowQuery): Sql[] {
-  const { list, state, window, conditions, isOpen, pendingAt } = query
+  const { list, state, window, belongs, isOpen, pendingAt } = query
   const { name } = list.document
   const { order } = list.selection
-  const belongs = visibleIn(list.model.name, conditions)
   const atStart = pendingAt === 'start'
 
   const members = sql`SELECT rows.*, position FROM list_members CROSS JOIN rows ON key = member

@@ -1,5 +1,4 @@
-import type { Condition } from '../query/index.js'
-import type { ListState } from '../storage/index.js'
+import type { ListState, Sql } from '../storage/index.js'
 import type { List } from './lists.js'
 
 /** The stretch of a list's positions that is in memory. */
@@ -13,7 +12,8 @@ export interface WindowQuery {
   list: List
   state: ListState | undefined
   window: ListWindow
-  conditions: Condition[]
+  /** Matches the visible rows for which the list's `where` holds. */
+  belongs: Sql
   /**
    * Whether rows that the server has not listed may appear. That needs `where` or `orderBy`, or a list without
    * `params`.

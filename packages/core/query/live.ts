@@ -1,31 +1,32 @@
 import { Observable } from 'rxjs'
 
 /**
- * Emits the result of `read` now, and again after each change for which `matters` is true. Any change during a read
- * causes one more read, because `matters` may depend on the result that has not arrived yet.
+ * Emits the result of `read` now, and again after each change for which `needsRead` is true. That function may instead
+ * work out the new result itself, and pass it to `emit`. Changes that come during a read are put to it afterwards, since
+ * its answer may depend on the result.
  */
 export function live<Change, T>(
   sources: Observable<Change>[],
   read: () => Promise<T>,
-  matters: (change: Change) => boolean = () => true,
+  needsRead: (change: Change, emit: (result: T) => void) => boolean = () => true,
 ): Observable<T> {
   return new Observable((subscriber) => {
-    let isReading = false
-    let isOutdated = false
+    /** Set while a read is running. */
+    let waiting: Change[] | undefined
+    const emit = (result: T): void => subscriber.next(result)
 
     async function refresh(): Promise<void> {
-      isReading = true
       do {
-        isOutdated = false
-        subscriber.next(await read())
-      } while (isOutdated && !subscriber.closed)
-      isReading = false
+        waiting = []
+        emit(await read())
+      } while (!subscriber.closed && waiting.some((change) => needsRead(change, emit)))
+      waiting = undefined
     }
     const start = (): void => void refresh().catch((error) => subscriber.error(error))
 
     function changed(change: Change): void {
-      if (isReading) isOutdated = true
-      else if (matters(change)) start()
+      if (waiting) waiting.push(change)
+      else if (needsRead(change, emit)) start()
     }
 
     for (const changes$ of sources) subscriber.add(changes$.subscribe(changed))

@@ -1,90 +1,106 @@
-import { defer, distinctUntilChanged, filter, map, type Observable } from 'rxjs'
-import { HoldfastError, isSameId, type Key, type Model, type Row, type ServerId, type SqlRow } from '../model/index.js'
-import { type Commit, type Journal, type Sql, type StoredRow, selectAliases, touches } from '../storage/index.js'
-import { live } from './live.js'
-import { type Condition, mayMatch, type Selection } from './query.js'
-import { selectRow, selectRows } from './query-sql.js'
+import { dequal } from 'dequal/lite'
+import { isSameId, type Key, type Model, type Row, type ServerId, type SqlRow } from '../model/index.js'
+import type { Journal, RowChange } from '../storage/index.js'
+import { refuse } from './operand.js'
+import { selectCount, selectRow, selectRows } from './query-sql.js'
+import type { Effect, Reading } from './reading.js'
+import { isSelected, ResultPart } from './result-part.js'
 import { RowDecoder } from './row-decoder.js'
+import { lookedUpBy, partsOf, type Selection } from './selection.js'
+import type { Condition } from './where.js'
 
 export type RowAddress = Key | { id: ServerId }
-
-/** A read that can be repeated, and can tell which changed rows could enter its result. */
-export interface RowSource {
-  statement(): Sql | Promise<Sql>
-  mayEnter(row: StoredRow): boolean
-}
-
-export function sourceOfQuery(journal: Journal, model: Model, selection: Selection): RowSource {
-  let { conditions } = selection
-  return {
-    async statement() {
-      conditions = await withoutAliases(journal, model, selection.conditions)
-      return selectRows(model.name, { ...selection, conditions })
-    },
-    mayEnter: ({ data }) => !!data && mayMatch(conditions, data),
-  }
-}
-
-export function sourceOfRow(model: Model, which: RowAddress): RowSource {
-  if (typeof which !== 'string' && !['string', 'number'].includes(typeof which?.id)) {
-    throw new HoldfastError('invalid-data', `${model.name}: a row is named by its key, or by { id }.`)
-  }
-  return {
-    statement: () => selectRow(model.name, which),
-    // The key may be an alias, so until a row is found, any changed row could be the one.
-    mayEnter: (row) => typeof which === 'string' || isSameId(row.id, which.id),
-  }
-}
-
-export async function readRows(journal: Journal, source: RowSource, decoder: RowDecoder): Promise<Row<unknown>[]> {
-  const [rows] = await journal.read(await source.statement())
-  const decoded = decoder.decodeAll(textsOf(rows))
-  return (await decoder.repair()) ? readRows(journal, source, decoder) : decoded
-}
-
-/** Emits the rows whenever they change. A commit of this tab that cannot affect the result causes no read. */
-export function watchRows(
-  journal: Journal,
-  model: Model,
-  source: RowSource,
-  isSingle = false,
-): Observable<Row<unknown>[]> {
-  return defer(() => {
-    const decoder = new RowDecoder(journal, model)
-    let shown = new Set<Key>()
-    const concerns = (row: StoredRow): boolean =>
-      shown.has(row.key) || (row.collection === model.name && !(isSingle && shown.size > 0) && source.mayEnter(row))
-    const matters = ({ rows, topics }: Commit): boolean => !rows || topics.includes('everything') || rows.some(concerns)
-    const read = async (): Promise<Row<unknown>[]> => {
-      const rows = await readRows(journal, source, decoder)
-      shown = new Set(rows.map(({ key }) => key))
-      return rows
-    }
-    const changes$ = journal.commits$.pipe(filter((commit) => touches(commit, `rows:${model.name}`)))
-    return live([changes$], read, matters)
-  }).pipe(distinctUntilChanged())
-}
-
-export function watchRow(journal: Journal, model: Model, which: RowAddress): Observable<Row<unknown> | undefined> {
-  return watchRows(journal, model, sourceOfRow(model, which), true).pipe(map(([row]) => row))
-}
 
 export function textsOf(rows: SqlRow[] = []): string[] {
   return rows.map(({ row }) => String(row))
 }
 
-/** Replaces aliases in the conditions with the rows' own keys, because reference fields store only those. */
-export async function withoutAliases(journal: Journal, { refs }: Model, conditions: Condition[]): Promise<Condition[]> {
-  const isRef = (field: string): boolean => refs.some(({ path }) => path === field)
-  const keys = conditions.flatMap(({ field, values }) =>
-    isRef(field) ? values.filter((value) => typeof value === 'string') : [],
-  )
-  if (keys.length === 0) return conditions
-  const [rows = []] = await journal.read(selectAliases(keys))
-  const owners = new Map<unknown, string>(rows.map(({ key, alias_of }) => [key, String(alias_of)]))
-  return conditions.map((condition) =>
-    isRef(condition.field)
-      ? { ...condition, values: condition.values.map((value) => owners.get(value) ?? value) }
-      : condition,
-  )
+/** Whether a change may alter the values that a query looks up through references to these collections. */
+export function changesLookup(collections: string[], { collection, before, after }: RowChange): boolean {
+  return collections.includes(collection) && !dequal(before, after)
+}
+
+/** The rows of a query, with their includes. */
+export function rowsReading(journal: Journal, selection: Selection): Reading<Row<unknown>[]> {
+  const selections = partsOf(selection)
+  const lookedUp = selections.flatMap(lookedUpBy)
+  const top = new ResultPart(journal, selection)
+  const { parts } = top
+  return {
+    collections: [...new Set([...selections.map(({ model }) => model.name), ...lookedUp])],
+    conditions: selections.map(({ where }) => where),
+    select(conditions) {
+      for (const [index, part] of parts.entries()) part.where = conditions[index] as Condition
+      const withResolved = <S extends Selection>(each: S): S => ({
+        ...each,
+        where: conditions[selections.indexOf(each)],
+        includes: each.includes.map(withResolved),
+      })
+      return selectRows(withResolved(selection))
+    },
+    async load(rows) {
+      for (const [index, part] of parts.entries()) part.load(rows.filter((row) => (row.part ?? 0) === index))
+      return (await Promise.all(parts.map((part) => part.repair()))).includes(true)
+    },
+    apply(change) {
+      const effects = parts.map((part) => part.apply(change))
+      return changesLookup(lookedUp, change) || effects.includes('outdated')
+        ? 'outdated'
+        : effects.includes('updated')
+          ? 'updated'
+          : 'none'
+    },
+    result: () => top.build(),
+  }
+}
+
+/** The number of rows that a query's `where` and `search` match. It follows this tab's commits without reading. */
+export function countReading(selection: Selection): Reading<number> {
+  const { model } = selection
+  const lookedUp = lookedUpBy({ where: selection.where, order: [] })
+  let { where } = selection
+  let count = 0
+  return {
+    collections: [model.name, ...lookedUp],
+    conditions: [where],
+    select([resolved]) {
+      where = resolved as Condition
+      return selectCount({ ...selection, where })
+    },
+    load([row]) {
+      count = Number(row?.count)
+      return false
+    },
+    apply(change): Effect {
+      if (changesLookup(lookedUp, change)) return 'outdated'
+      if (change.collection !== model.name || dequal(change.before, change.after)) return 'none'
+      const [was, is] = [change.before, change.after].map((data) => isSelected(where, selection, data))
+      if (was === undefined || is === undefined) return 'outdated'
+      count += Number(is) - Number(was)
+      return 'updated'
+    },
+    result: () => count,
+  }
+}
+
+/** One row, by its key or its id. */
+export function rowReading(journal: Journal, model: Model, which: RowAddress): Reading<Row<unknown> | undefined> {
+  if (typeof which !== 'string' && !['string', 'number'].includes(typeof which?.id))
+    refuse(model, 'a row is named by its key, or by { id }.')
+  const decoder = new RowDecoder(journal, model)
+  let row: Row<unknown> | undefined
+  // The key may be an alias, so until a row is found, any changed row could be the one.
+  const mayBeIt = ({ key, id }: RowChange): boolean =>
+    row ? key === row.key : typeof which === 'string' || isSameId(id, which.id)
+  return {
+    collections: [model.name],
+    conditions: [],
+    select: () => selectRow(model.name, which),
+    load(rows) {
+      row = decoder.decodeAll(textsOf(rows))[0]
+      return decoder.repair()
+    },
+    apply: (change) => (change.collection === model.name && mayBeIt(change) ? 'outdated' : 'none'),
+    result: () => row,
+  }
 }

@@ -77,7 +77,7 @@ async function compare(model: Model, row: StoredRow, operation: StoredOperation)
 
   const isStale = !!change.rebuffed && change.rebuffed.version !== row.copy?.version
   // An update that moves its row to another route gets a 404 when it is repeated.
-  const mayHaveMoved = !!change.rebuffed && progress.error?.httpStatus === 404
+  const mayHaveMoved = !!change.rebuffed && progress.error?.httpStatus === 404 && !!model.remote.routeFields?.length
   if (theirs && (isStale || mayHaveMoved) && kind === 'update' && holds(model, theirs, operation))
     return { type: 'done' }
 

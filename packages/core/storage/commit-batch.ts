@@ -1,7 +1,7 @@
 import { dequal } from 'dequal/lite'
 import { writeDocument } from './documents.js'
 import type { Draft } from './draft.js'
-import type { Commit, Notice, OutcomeNotice, Topic } from './notice.js'
+import type { Commit, Notice, OutcomeNotice, RowChange, Topic } from './notice.js'
 import { deleteOperations, type PlacedOperation, upsertOperations } from './outbox-table.js'
 import { mostUrgent, STATUS_OF_STATE, type StoredOperation, type StoredRow } from './records.js'
 import { deleteRecords, upsertRecords, withKeys } from './rows-table.js'
@@ -43,15 +43,16 @@ export function batchOf(draft: Draft): CommitBatch | undefined {
   return { statements, notice, commit: { ...notice, rows: rows.shown, moved, leftStale } }
 }
 
-function rowChanges(draft: Draft): { written: StoredRow[]; removed: string[]; shown: StoredRow[] } {
-  const [givingUpId, others, shown]: [StoredRow[], StoredRow[], StoredRow[]] = [[], [], []]
+function rowChanges(draft: Draft): { written: StoredRow[]; removed: string[]; shown: RowChange[] } {
+  const [givingUpId, others, shown]: [StoredRow[], StoredRow[], RowChange[]] = [[], [], []]
   const removed: string[] = []
   for (const [key, after] of draft.rows) {
     const before = draft.readSet.rows.get(key)
     if (after) (before?.id !== undefined && before.id !== after.id ? givingUpId : others).push(after)
     else if (before) removed.push(key)
     if (dequal(appearance(before), appearance(after))) continue
-    shown.push(after ?? { ...(before as StoredRow), data: undefined })
+    const { collection, id } = (after ?? before) as StoredRow
+    shown.push({ key, collection, id, row: after, before: before?.data, after: after?.data })
   }
   // Ids are unique, so a row that gives up its id must be written before the row that takes it.
   givingUpId.sort((one, other) => Number(one.id !== undefined) - Number(other.id !== undefined))

@@ -1,7 +1,7 @@
 import { type Observable, Subject } from 'rxjs'
 import { type Connection, newId, type SqlRow } from '../model/index.js'
 import type { CommitBatch } from './commit-batch.js'
-import { CLOCK, commitsAfter, decodeEntry, logCommit, TRIM_COMMITS } from './commits-table.js'
+import { commitsAfter, decodeEntry, logCommit, SELECT_CLOCK, TRIM_COMMITS } from './commits-table.js'
 import { documentText, FENCE, type Fence, parseDocument, selectDocument, textOf } from './documents.js'
 import type { Commit } from './notice.js'
 import { type Sql, sql } from './sql.js'
@@ -37,10 +37,7 @@ export class CommitLog {
 
   /** Starts at the end of the log. */
   async open(): Promise<void> {
-    const [fence, [{ clock = 0 } = {}] = []] = await this.#connection.read([
-      selectDocument(FENCE),
-      sql`SELECT ${CLOCK} AS clock`,
-    ])
+    const [fence, [{ clock = 0 } = {}] = []] = await this.#connection.read([selectDocument(FENCE), SELECT_CLOCK])
     this.#clock = Number(clock)
     this.#trimmedAt = this.#clock - (this.#clock % TRIM_EVERY)
     this.#adoptFence(fence)
@@ -75,7 +72,7 @@ export class CommitLog {
       applied = true
       if (trim) this.#trimmedAt = this.#clock
       for (const hook of hooks) hook()
-      this.#commits.next(batch.commit)
+      this.#commits.next({ ...batch.commit, number: this.#clock })
     }
     const entry = { writer: this.#writer, serial: ++this.#serial, notice: batch.notice }
     const results = await this.#connection.commit([

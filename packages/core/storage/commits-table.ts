@@ -17,6 +17,8 @@ export interface LogEntry {
 /** SQL for the number of the latest commit. Inside a batch, that is the batch's own number. */
 export const CLOCK = raw('(SELECT ifnull(max(number), 0) FROM commits)')
 
+export const SELECT_CLOCK = sql`SELECT ${CLOCK} AS clock`
+
 /** Makes the store refuse the batch unless the condition holds. */
 export function assertion(condition: Sql): Sql {
   return sql`INSERT INTO commits (writer) SELECT NULL WHERE NOT (${condition})`

@@ -9,6 +9,11 @@ export function format2(collections: string[]): Sql[] {
 }
 
 const TABLES = [
+  `ALTER TABLE rows ADD COLUMN sort_keys TEXT`,
+
+  // The members of indexed arrays. Each declared index has triggers of its own that keep its entries.
+  `CREATE TABLE row_members (field TEXT, member, seq INTEGER, PRIMARY KEY (field, member, seq)) WITHOUT ROWID`,
+
   // Triggers keep `row_refs` in step with `rows.refs`.
   `ALTER TABLE rows ADD COLUMN refs TEXT`,
   `CREATE TABLE row_refs (target TEXT, key TEXT, PRIMARY KEY (target, key)) WITHOUT ROWID`,

@@ -1,6 +1,7 @@
 // The database: its tables and formats, and the journal through which every change is committed as one batch.
 
 export { CommitLog } from './commit-log.js'
+export { SELECT_CLOCK } from './commits-table.js'
 export {
   CLEAR_READ_STATE,
   type DocumentRef,
@@ -30,6 +31,7 @@ export {
   renameMember,
   selectPositions,
 } from './list-members-table.js'
+export type { RowChange } from './notice.js'
 export { type Commit, type Hold, holdEnd, touches } from './notice.js'
 export { type OutboxFilter, selectOperations, selectProblems } from './outbox-listing.js'
 export {
@@ -65,6 +67,7 @@ export {
   type Fold,
   type FrozenRequest,
   type LastWrite,
+  mostUrgent,
   needsDecision,
   type OperationState,
   type Outcome,
@@ -79,6 +82,7 @@ export {
 } from './records.js'
 export { removeExpired } from './retention.js'
 export {
+  clearSortKeys,
   containingText,
   deleteRecords,
   fieldOf,
@@ -100,7 +104,7 @@ export {
   selectKeptItems,
   selectKeptSummary,
 } from './skipped-items.js'
-export { all, join, limitTo, list, present, raw, type Sql, sql } from './sql.js'
+export { all, join, limitTo, list, literal, present, raw, type Sql, sql } from './sql.js'
 export {
   type CollectionState,
   collectionState,

@@ -1,4 +1,4 @@
-import type { Key } from '../model/index.js'
+import type { JsonObject, Key } from '../model/index.js'
 import type { Outcome, StoredOperation, StoredRow } from './records.js'
 
 /** A pause that the server asked for with Retry-After. `from` is stored to detect that the clock has gone back. */
@@ -36,10 +36,19 @@ export interface Notice {
 
 export type Topic = 'everything' | 'outbox' | 'settings' | 'sync_state' | 'lists' | `rows:${string}`
 
+/** A row's visible data before and after a commit. Each is absent if the row was not visible then. */
+export interface RowChange extends Pick<StoredRow, 'key' | 'collection' | 'id'> {
+  /** The row as the commit has left it, unless it was removed. */
+  row?: StoredRow
+  before?: JsonObject
+  after?: JsonObject
+}
+
 /** A commit as this tab learns of it. */
 export interface Commit extends Notice {
-  /** For a commit of our own: the rows whose visible state it changed. */
-  rows?: StoredRow[]
+  /** For a commit of our own: its number, and the rows whose visible state it changed. */
+  number?: number
+  rows?: RowChange[]
   /** For a commit of our own: the operations whose state it changed. */
   moved?: { row: StoredRow; operation: StoredOperation }[]
   /** For a commit of our own: it left a row whose copy is to be read again. */

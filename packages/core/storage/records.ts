@@ -43,6 +43,8 @@ export interface StoredRow {
    * deletion affects. They stay when that deletion is applied, so that the row is read again if its target comes back.
    */
   refs?: Key[]
+  /** What the collated texts in `data` sort by. It is made anew for each commit of the row, and is never read back. */
+  sortKeys?: Record<string, string>
 }
 
 export interface ServerCopy {

@@ -78,19 +78,21 @@ function encodeRecord(row: StoredRow): unknown[] {
     row.data,
     copy,
     row.refs,
+    row.sortKeys,
   ]
 }
 
-const RECORD_VALUES = sql`${CLOCK}, ${at(0, 4)}, min(${at(5)}, ${CLOCK}), min(${at(6)}, ${CLOCK}), ${at(7, 13)}`
+const RECORD_VALUES = sql`${CLOCK}, ${at(0, 4)}, min(${at(5)}, ${CLOCK}), min(${at(6)}, ${CLOCK}), ${at(7, 14)}`
 
 export function upsertRecords(rows: StoredRow[]): Sql {
   return sql`INSERT INTO rows (revision, key, collection, id, status, operation_id, stamp, created_stamp, deleted_at,
-      stale, withheld, alias_of, data, copy, refs)
+      stale, withheld, alias_of, data, copy, refs, sort_keys)
     SELECT ${RECORD_VALUES} FROM ${items(rows.map(encodeRecord))} WHERE TRUE
     ON CONFLICT (key) DO UPDATE SET revision = excluded.revision, id = excluded.id, status = excluded.status,
       operation_id = excluded.operation_id, stamp = excluded.stamp, created_stamp = excluded.created_stamp,
       deleted_at = excluded.deleted_at, stale = excluded.stale, withheld = excluded.withheld,
-      alias_of = excluded.alias_of, data = excluded.data, copy = excluded.copy, refs = excluded.refs`
+      alias_of = excluded.alias_of, data = excluded.data, copy = excluded.copy, refs = excluded.refs,
+      sort_keys = excluded.sort_keys`
 }
 
 export function selectKeys(where: Sql): Sql {
@@ -106,8 +108,13 @@ export function forgetRecords(where: Sql, referable: string[]): Sql[] {
   const idle = sql`status IS NULL AND ${where}`
   return [
     deleteRecords(sql`${idle} AND collection NOT IN ${list(referable)}`),
-    sql`UPDATE rows SET revision = ${CLOCK}, data = NULL, copy = NULL, refs = NULL, deleted_at = NULL, stale = NULL WHERE ${idle}`,
+    sql`UPDATE rows SET revision = ${CLOCK}, data = NULL, copy = NULL, refs = NULL, sort_keys = NULL,
+      deleted_at = NULL, stale = NULL WHERE ${idle}`,
   ]
+}
+
+export function clearSortKeys(collection: string): Sql {
+  return sql`UPDATE rows SET sort_keys = NULL WHERE ${inCollection(collection)} AND sort_keys IS NOT NULL`
 }
 
 export const deletedBefore = (time: number): Sql => sql`deleted_at < ${time}`

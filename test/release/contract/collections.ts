@@ -38,6 +38,7 @@ expectTypeOf<Row<Task>>().toEqualTypeOf<{
   id?: ServerId
   data: Task
   sync: { status: SyncStatus; operationId?: string }
+  related?: Record<string, unknown>
 }>()
 expectTypeOf<Write>().toEqualTypeOf<{
   key: Key

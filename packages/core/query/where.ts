@@ -1,0 +1,112 @@
+import { EACH, foldText, isPlainObject, type Model, type Models } from '../model/index.js'
+import { type Operand, operandAt, refuse, refuseSize } from './operand.js'
+import { type Check, OPERATORS, type OperatorName } from './operators.js'
+
+/** A checked `where`. SQL, the test of whether a commit matters, pagers and aggregates all work from this one tree. */
+export type Condition = { type: 'all' | 'any'; of: Condition[] } | { type: 'not'; of: [Condition] } | FieldTest
+
+/** Holds if one value of the operand passes all the checks. */
+export interface FieldTest {
+  type: 'test'
+  operand: Operand
+  checks: Check[]
+}
+
+/** The state of checking one query, with all its includes. */
+export interface Parsing {
+  models: Models
+  /** How many conditions and includes it has had so far. */
+  size: number
+}
+
+/** These keep a statement within what SQLite can parse, also in the older version that Node uses. */
+const MAX_SIZE = 400
+const MAX_DEPTH = 10
+
+/** These were the first operators. An object that has only others could also be meant as a value. */
+const COMPARISONS = ['in', 'ne', 'gt', 'gte', 'lt', 'lte']
+
+export function countTowardsLimit(parsing: Parsing, model: Model): void {
+  if (++parsing.size > MAX_SIZE)
+    refuseSize(model, `a query has more than ${MAX_SIZE} conditions. Use \`in\` for a long list of values.`)
+}
+
+/** The entries of an object of options or conditions. One that is `undefined` is left out. */
+export function entriesOf(model: Model, given: unknown, subject: string): [string, unknown][] {
+  if (given === undefined) return []
+  if (typeof given !== 'object' || given === null || Array.isArray(given))
+    refuse(model, `${subject} must be an object.`)
+  return Object.entries(given).filter(([, value]) => value !== undefined)
+}
+
+/** Checks a `where`. Throws `invalid-data` if it is malformed, and `limit-exceeded` if it is too large. */
+export function conditionOf(parsing: Parsing, model: Model, where: unknown, depth = 0): Condition {
+  if (depth > MAX_DEPTH) refuseSize(model, `OR, AND and NOT are nested more than ${MAX_DEPTH} deep.`)
+  const inner = (each: unknown): Condition => conditionOf(parsing, model, each, depth + 1)
+  const entries = entriesOf(model, where, 'where')
+  if (entries.length === 0) countTowardsLimit(parsing, model)
+
+  const conditions = entries.map(([name, given]): Condition => {
+    const word = name.toUpperCase()
+    const isLogic =
+      word === 'NOT'
+        ? isPlainObject(given)
+        : (word === 'OR' || word === 'AND') && Array.isArray(given) && given.every(isPlainObject)
+    if (isLogic && name !== word && !model.hasPath([name]))
+      refuse(model, `where.${name} is not a field. Write ${word} in capitals.`)
+    if (!isLogic || name !== word) return testOf(parsing, model, name, given)
+    countTowardsLimit(parsing, model)
+    return word === 'NOT'
+      ? { type: 'not', of: [inner(given)] }
+      : { type: word === 'OR' ? 'any' : 'all', of: (given as unknown[]).map(inner) }
+  })
+  return conditions.length === 1 ? (conditions[0] as Condition) : { type: 'all', of: conditions }
+}
+
+function testOf(parsing: Parsing, model: Model, path: string, given: unknown): Condition {
+  countTowardsLimit(parsing, model)
+  const operand = operandAt(parsing.models, model, path)
+  const equality = (): FieldTest => ({ type: 'test', operand, checks: [checkOf(operand, 'in', [given])] })
+  if (!isPlainObject(given)) return equality()
+  const names = Object.keys(given)
+  const unknown = names.filter((name) => !Object.hasOwn(OPERATORS, name))
+  if (unknown.length > 0 && unknown.length === names.length) return equality()
+  if (unknown.length > 0) refuse(model, `where.${path}.${unknown[0]} is not an operator.`)
+
+  const operators = entriesOf(model, given, path) as [OperatorName, unknown][]
+  if (operators.length === 0) return { type: 'all', of: [] }
+  // If the field can be an object with these keys, such as { has: 1 }, a row that has this very object matches too.
+  const mayBeValue = operators.some(
+    ([name]) => !COMPARISONS.includes(name) && operand.model.hasPath([...operand.steps, name]),
+  )
+  const misfit = operators.find(([name, value]) => !fits(name, value))?.[0]
+  if (misfit && mayBeValue) return equality()
+  if (misfit)
+    refuse(model, `where.${path}.${misfit} must be ${OPERATORS[misfit].takes === 'text' ? 'a string' : 'an array'}.`)
+
+  const checks = operators.map(([name, value]) =>
+    checkOf(operand, name, OPERATORS[name].takes === 'array' ? (value as unknown[]) : [value]),
+  )
+  const test: FieldTest = { type: 'test', operand, checks }
+  return mayBeValue ? { type: 'any', of: [test, equality()] } : test
+}
+
+function fits(operator: OperatorName, value: unknown): boolean {
+  const { takes } = OPERATORS[operator]
+  return takes === 'text' ? typeof value === 'string' : takes === 'value' || Array.isArray(value)
+}
+
+/** Turns the values into the JSON in which they would be stored. */
+function checkOf({ model, path }: Operand, operator: OperatorName, values: unknown[]): Check {
+  const { takes, isForMembers } = OPERATORS[operator]
+  if (takes === 'text') return { operator, values: values.map((text) => foldText(model.shape.json(text) as string)) }
+  return {
+    operator,
+    values: values.map((value) => model.shape.encodeField(isForMembers ? `${path}.${EACH}` : path, value)),
+  }
+}
+
+/** All the tests in a tree. */
+export function testsIn(condition: Condition): FieldTest[] {
+  return condition.type === 'test' ? [condition] : condition.of.flatMap(testsIn)
+}

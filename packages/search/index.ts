@@ -1,0 +1,1 @@
+export { fullText } from './full-text.js'
