@@ -119,6 +119,21 @@ describe("onDelete: 'cascade'", () => {
     ])
   })
 
+  it.each(['the moved row', 'its new parent'])(
+    "does not hold up the delete of %s behind its old parent's",
+    async (what) => {
+      const { app, customer, other, order } = await shop()
+      await app.orders.update(order, { customerId: other })
+      await app.local('customers').delete(customer, { holdMs: 60_000 })
+      await (what === 'the moved row' ? app.orders.delete(order) : app.local('customers').delete(other))
+      await app.sync()
+      expect(app.writes()).toEqual([
+        'PATCH /orders/1',
+        what === 'the moved row' ? 'DELETE /orders/1' : 'DELETE /customers/2',
+      ])
+    },
+  )
+
   it('waits for a new row two levels below, and hides it once it is sent', async () => {
     const { app, customer, order, shown } = await shop()
     const { key } = await app.local('notes').create({ title: 'New', orderId: order })

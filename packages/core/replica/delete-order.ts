@@ -43,7 +43,10 @@ async function queuedBelow(models: Models, referrers: Referrers, roots: StoredRo
       const cascading = refsWithRule(modelNamed(models, row.collection), 'cascade')
       const versions = [row.copy?.data ?? {}, ...row.operations.map(({ change }) => change.payload)]
       const isDoomed = versions.some((data) => refKeys(cascading, data).some((key) => doomed.has(key)))
-      const refersToDoomed = row.operations.some(({ refs }) => refs?.some((key) => doomed.has(key)))
+      // The `refs` of a delete are the rows that it waits for. It does not need them to exist.
+      const refersToDoomed = row.operations.some(
+        ({ kind, refs }) => kind !== 'delete' && refs?.some((key) => doomed.has(key)),
+      )
       if (refersToDoomed || (isDoomed && row.operations.length > 0)) queued.add(row.key)
       if (isDoomed) below.push(row)
     }

@@ -19,7 +19,8 @@ export const BLOCKER = raw(`coalesce(
     WHERE ref.seq = outbox.seq AND other.seq < outbox.seq AND other.kind != 'delete' AND target.deleted_at IS NOT NULL),
   (SELECT max(seq) FROM outbox AS other WHERE other.lane = outbox.lane AND other.seq < outbox.seq),
   CASE outbox.kind WHEN 'delete' THEN coalesce(
-    (SELECT max(seq) FROM outbox_refs AS ref WHERE ref.key = outbox.key AND ref.seq < outbox.seq),
+    (SELECT max(ref.seq) FROM outbox_refs AS ref JOIN outbox AS other ON other.seq = ref.seq
+      WHERE ref.key = outbox.key AND ref.seq < outbox.seq AND other.kind != 'delete'),
     (SELECT max(other.seq) FROM outbox_refs AS ref JOIN outbox AS other ON other.key = ref.key
       WHERE ref.seq = outbox.seq AND other.seq < outbox.seq)) END
 )`)
