@@ -56,8 +56,10 @@ export function foldOf({ mergeRules }: Model, change: Change | undefined, edit: 
 /** The change of a create or an update without one of its writes. What a later write has set since stays. */
 export function withoutFold({ mergeRules }: Model, { kind, change }: StoredOperation, fold: Fold): Change {
   const { base = {}, cancelled = [] } = change
-  // A field that a write has removed from a create is no longer named in it.
-  const restorable = kind === 'create' ? [fold, ...cancelled].flatMap(({ before }) => Object.keys(before)) : []
+  // A change no longer names a field that was removed from a create, or a merged field that is back at its base.
+  const restorable = [fold, ...cancelled]
+    .flatMap(({ before }) => Object.keys(before))
+    .filter((field) => kind === 'create' || mergeRules.has(field))
   const fields = [...new Set([...fieldsOf(change), ...restorable])]
   const writers = { ...change.writers }
   const ownParts = Object.keys(fold.writers).filter((part) => (writers[part] ?? 0) === fold.number)
