@@ -16,7 +16,6 @@ export {
   type Outbox,
   type OutboxQuery,
   type Plugin,
-  type RelatedQueries,
   type Write,
   type Writer,
 } from './client/index.js'
@@ -61,6 +60,16 @@ export {
 } from './model/index.js'
 export type { LoadState, Pager, PagerOptions, PagerState } from './paging/index.js'
 export type { PullOptions } from './pull/index.js'
-export type { Aggregation, Group, Query, Where } from './query/index.js'
+export type {
+  AggregatePaths,
+  Aggregation,
+  Group,
+  Query,
+  RelatedAggregation,
+  RelatedGroup,
+  RelatedQuery,
+  RelatedRow,
+  Where,
+} from './query/index.js'
 export type { Operation, Problem } from './replica/index.js'
 export type { Outcome } from './storage/index.js'

@@ -5,7 +5,6 @@ import type {
   CollectionOptions,
   Fetch,
   Key,
-  PathEntry,
   Row,
   RunningMachine,
   ServerId,
@@ -14,9 +13,16 @@ import type {
 } from '../model/index.js'
 import type { Pager, PagerOptions } from '../paging/index.js'
 import type { PullOptions } from '../pull/index.js'
-import type { Aggregation, GroupOf, NumberPath, Query, UncheckedInclude } from '../query/index.js'
+import type {
+  AggregatePaths,
+  Query,
+  RelatedAggregation,
+  RelatedGroup,
+  RelatedQuery,
+  RelatedRow,
+  ScopeOf,
+} from '../query/index.js'
 import type { Outbox } from './outbox.js'
-import type { HasKnownRefs, RelatedQueries } from './related-types.js'
 import type { ClientStatus } from './status.js'
 import type { Write } from './writing.js'
 
@@ -47,44 +53,49 @@ export interface Writer<T, Actions, Editable, Result> {
   run<N extends keyof Actions>(name: N, key: Key, input?: Actions[N] extends Action<T, infer I> ? I : never): Result
 }
 
-type Path<T> = PathEntry<T>['path']
-
-/** The rows of one kind. Every read is local. */
-export interface Collection<T, Actions = Record<never, never>, Editable = T, Include = UncheckedInclude>
+/**
+ * The rows of one kind. Every read is local. The client fills in `Scope`, from which the compiler knows the references
+ * between collections. Leave it out when you write this type.
+ */
+export interface Collection<T, Actions = Record<never, never>, Editable = T, Scope = Untyped>
   extends Writer<T, Actions, Editable, Promise<Write>> {
   get(row: Key | { id: ServerId }): Promise<Row<T> | undefined>
-  find(query?: Query<T, Include>): Promise<Row<T>[]>
+  find<const I extends Query<T>['include'] = undefined>(
+    query?: RelatedQuery<T, Scope, I>,
+  ): Promise<RelatedRow<T, Scope, I>[]>
   /** Emits the result whenever it changes. Rows that have not changed stay the same objects. */
-  watch(query?: Query<T, Include>): Observable<Row<T>[]>
+  watch<const I extends Query<T>['include'] = undefined>(
+    query?: RelatedQuery<T, Scope, I>,
+  ): Observable<RelatedRow<T, Scope, I>[]>
   /** How many rows match. Given a whole `Query`, it ignores the other options, so it gives the total for a paged screen. */
-  count(query?: Pick<Query<T>, 'where' | 'search'>): Promise<number>
-  watchCount(query?: Pick<Query<T>, 'where' | 'search'>): Observable<number>
+  count(query?: Pick<RelatedQuery<T, Scope>, 'where' | 'search'>): Promise<number>
+  watchCount(query?: Pick<RelatedQuery<T, Scope>, 'where' | 'search'>): Observable<number>
   /** Counts, sums, minimums and maximums for each group. Groups come in ascending order. */
   aggregate<
-    By extends Path<T> = never,
-    Sum extends NumberPath<PathEntry<T>> = never,
-    Min extends Path<T> = never,
-    Max extends Path<T> = never,
-  >(query: Aggregation<T, By, Sum, Min, Max>): Promise<GroupOf<PathEntry<T>, By, Sum, Min, Max>[]>
+    By extends AggregatePaths<T, Scope>['groupBy'] = never,
+    Sum extends AggregatePaths<T, Scope>['sum'] = never,
+    Min extends AggregatePaths<T, Scope>['minOrMax'] = never,
+    Max extends AggregatePaths<T, Scope>['minOrMax'] = never,
+  >(query: RelatedAggregation<T, Scope, By, Sum, Min, Max>): Promise<RelatedGroup<T, Scope, By, Sum, Min, Max>[]>
   watchAggregate<
-    By extends Path<T> = never,
-    Sum extends NumberPath<PathEntry<T>> = never,
-    Min extends Path<T> = never,
-    Max extends Path<T> = never,
-  >(query: Aggregation<T, By, Sum, Min, Max>): Observable<GroupOf<PathEntry<T>, By, Sum, Min, Max>[]>
+    By extends AggregatePaths<T, Scope>['groupBy'] = never,
+    Sum extends AggregatePaths<T, Scope>['sum'] = never,
+    Min extends AggregatePaths<T, Scope>['minOrMax'] = never,
+    Max extends AggregatePaths<T, Scope>['minOrMax'] = never,
+  >(query: RelatedAggregation<T, Scope, By, Sum, Min, Max>): Observable<RelatedGroup<T, Scope, By, Sum, Min, Max>[]>
   watchRow(row: Key | { id: ServerId }): Observable<Row<T> | undefined>
   /** Catches up by the change feed, or by listing every page if there is none or `full` is set. Rejects on failure. */
   pull(options?: PullOptions): Promise<void>
   /** Reads one row from the server, whether or not it is stored. `undefined` if it is gone. Rejects on failure. */
   pullRow(row: Key | { id: ServerId }): Promise<Row<T> | undefined>
-  pager(options?: PagerOptions<T>): Pager<T>
+  pager(
+    options?: Omit<PagerOptions<T>, 'where' | 'orderBy'> & Pick<RelatedQuery<T, Scope>, 'where' | 'orderBy'>,
+  ): Pager<T>
 }
 
 type Bound<Collections> = {
   [N in keyof Collections]: Collections[N] extends CollectionOptions<infer T, infer A, infer S, Untyped>
-    ? HasKnownRefs<Collections> extends true
-      ? RelatedQueries<Collections, N> & Collection<T, A, Omit<T, S>, undefined>
-      : Collection<T, A, Omit<T, S>>
+    ? Collection<T, A, Omit<T, S>, ScopeOf<Collections, N>>
     : never
 }
 

@@ -42,12 +42,18 @@ export type RowSchema<T> = StandardSchemaV1<unknown, T> & {
   hasPath?(steps: string[]): boolean
 }
 
-/** A reference's collection, and what the server does to the referring row when the target is deleted. */
-export interface RefOptions {
+/**
+ * A reference's collection, and what the server does to the referring row when the target is deleted. It is not exported,
+ * so that the compiler spells it out in an app's declaration files, where it could not be imported.
+ */
+type RefOptions = {
   to: string
   /** The device shows the same at once. It sends nothing for that, and leaves rows with unsent changes as they are. */
   onDelete?: 'cascade' | 'clear'
 }
+
+/** The name by which the rest of core uses `RefOptions`. */
+export type RefTarget = RefOptions
 
 type RefsFor<T> = { [P in PathTo<T, string | readonly (string | null)[]>]?: string | RefOptions }
 

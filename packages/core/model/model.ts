@@ -1,5 +1,5 @@
 import type { OnError } from './app-errors.js'
-import type { Action, AnyCollectionOptions, ConflictStrategy, RefOptions, WriteMode } from './definition.js'
+import type { Action, AnyCollectionOptions, ConflictStrategy, RefTarget, WriteMode } from './definition.js'
 import { HoldfastError } from './errors.js'
 import { DEFAULT_LIMITS, type Limits } from './limits.js'
 import { type MergeRules, mergeRulesOf } from './merge-rules.js'
@@ -40,7 +40,7 @@ export interface Model {
 }
 
 /** A place in a row that holds a key, or an array of keys. */
-export type Ref = Path & RefOptions
+export type Ref = Path & RefTarget
 
 export type Models = ReadonlyMap<string, Model>
 

@@ -2,7 +2,7 @@
 export const EACH = '*'
 
 /** The dotted paths in `T` that lead to a `Leaf`. Past five steps, any text is allowed. */
-export type PathTo<T, Leaf, Depth extends unknown[] = []> = 0 extends 1 & T
+export type PathTo<T, Leaf, Depth extends unknown[] = []> = unknown extends T
   ? string
   : T extends string | number | boolean | Date | null | undefined
     ? never
@@ -16,7 +16,7 @@ type PathFrom<Step extends string, Value, Leaf, Depth extends unknown[]> =
   (NonNullable<Value> extends Leaf ? Step : never) | `${Step}.${PathTo<Value, Leaf, [...Depth, Step]>}`
 
 /** Each dotted path in `T`, with the type of the value that it leads to. Past four steps, any path and value are allowed. */
-export type PathEntry<T, Depth extends unknown[] = []> = 0 extends 1 & T
+export type PathEntry<T, Depth extends unknown[] = [], Union = NonNullable<T>> = unknown extends T
   ? { path: string; value: T }
   : T extends string | number | boolean | bigint | Date | null | undefined | ((...parameters: never) => unknown)
     ? never
@@ -24,10 +24,21 @@ export type PathEntry<T, Depth extends unknown[] = []> = 0 extends 1 & T
       ? { path: string; value: unknown }
       : T extends readonly (infer Element)[]
         ? EntryFrom<'*', Element, Depth>
-        : { [F in keyof T & string]-?: EntryFrom<F, T[F], Depth> }[keyof T & string]
+        : { [F in keyof T & string]-?: EntryFrom<F, T[F] | AbsentFrom<Union, F>, Depth> }[keyof T & string]
+
+/** A field that only some members of a union have may be missing. */
+type AbsentFrom<Union, Field> = Field extends keyof Union ? never : undefined
 
 type EntryFrom<Step extends string, Value, Depth extends unknown[]> =
-  { path: Step; value: Value } | Below<Step, PathEntry<Value, [...Depth, Step]>, Extract<Value, null | undefined>>
+  | { path: Step; value: ValueOfStep<Step, Value> }
+  | Below<Step, PathEntry<Value, [...Depth, Step]>, Extract<Value, null | undefined>>
+
+/** In a record of objects, the pattern for a key also matches the longer paths, so it cannot tell the value's type. */
+type ValueOfStep<Step, Value> = string extends Step
+  ? [Extract<Value, object>] extends [never]
+    ? Value
+    : unknown
+  : Value
 
 /** The entries as seen from one step further up. `Absent` is added to their values, if that step may lead nowhere. */
 export type Below<Step extends string, Entry, Absent = never> = Entry extends {

@@ -1,7 +1,10 @@
 import type { PathEntry } from '../model/index.js'
 
+/** A path with the type of its value, as `PathEntry` gives them. */
+export type AnyEntry = { path: string; value: unknown }
+
 /** The operators for a value of type `V`. All that are given must hold. */
-type Operators<V> = { in?: V[]; ne?: V; gt?: V; gte?: V; lt?: V; lte?: V } & (unknown extends V
+export type Operators<V> = { in?: readonly V[]; ne?: V; gt?: V; gte?: V; lt?: V; lte?: V } & (unknown extends V
   ? TextOperators & MemberOperators<unknown>
   : ([Extract<V, string>] extends [never] ? unknown : TextOperators) &
       ([Extract<V, readonly unknown[]>] extends [never]
@@ -10,19 +13,24 @@ type Operators<V> = { in?: V[]; ne?: V; gt?: V; gte?: V; lt?: V; lte?: V } & (un
 
 /** These ignore case and accents. */
 type TextOperators = { contains?: string; startsWith?: string }
-type MemberOperators<Member> = { has?: Member; hasAny?: Member[] }
+type MemberOperators<Member> = { has?: Member; hasAny?: readonly Member[] }
 
 /** Conditions on the paths that `Entry` lists. */
-export type WhereOf<Entry extends { path: string; value: unknown }> = {
+export type WhereOf<Entry extends AnyEntry> = {
   [E in Entry as E['path']]?: E['value'] | null | Operators<E['value'] | null>
 } & {
-  OR?: WhereOf<Entry>[]
-  AND?: WhereOf<Entry>[]
+  OR?: readonly WhereOf<Entry>[]
+  AND?: readonly WhereOf<Entry>[]
   /** The exact complement, so it also matches rows that lack the field. */
   NOT?: WhereOf<Entry>
 }
 
-export type OrderOf<Entry extends { path: string }> = { [E in Entry as E['path']]?: 'asc' | 'desc' }
+/** A path with a '*' has many values in one row, so it cannot order the rows. */
+export type OrderOf<Entry extends AnyEntry> = {
+  [E in Entry as Exclude<E['path'], PathWithEach>]?: 'asc' | 'desc'
+}
+
+export type PathWithEach = `${string}.*` | `${string}.*.${string}`
 
 /** Comparisons of top-level fields. Unlike `WhereOf`, the compiler can check this where `T` is still a type parameter. */
 type FieldWhere<T> = {
@@ -52,7 +60,7 @@ export type UncheckedInclude = Record<
 >
 
 /** Which rows to read, and in what order. Without `orderBy` or `search`, they come in the order in which they were stored. */
-export interface Query<T, Include = UncheckedInclude> {
+export interface Query<T> {
   where?: Where<T>
   orderBy?: { [F in keyof T]?: 'asc' | 'desc' } | OrderOf<PathEntry<T>>
   offset?: number
@@ -63,29 +71,27 @@ export interface Query<T, Include = UncheckedInclude> {
    * Fills `row.related[name]`. `true` follows the reference of that name. `{ from, by }` gives the rows of the collection
    * `from` whose reference `by` names this row, or with `count` their number.
    */
-  include?: Include
+  include?: UncheckedInclude
 }
 
-/** Which groups to form, and what to work out for each. The other type parameters are the paths in each option. */
-export interface Aggregation<
-  T,
-  By = PathEntry<T>['path'],
-  Sum = NumberPath<PathEntry<T>>,
-  Min = PathEntry<T>['path'],
-  Max = Min,
-> {
+/** Which groups to form, and what to work out for each. */
+export interface Aggregation<T> {
   where?: Where<T>
   /** Without it, all rows form one group. A path such as 'tags.*' puts a row in the group of each of its tags. */
-  groupBy?: By[]
-  sum?: Sum[]
-  min?: Min[]
-  max?: Max[]
+  groupBy?: readonly PathEntry<T>['path'][]
+  sum?: readonly PathWith<PathEntry<T>, number>[]
+  min?: readonly PathWith<PathEntry<T>, Ordered>[]
+  max?: readonly PathWith<PathEntry<T>, Ordered>[]
 }
 
-export type NumberPath<Entry extends { path: string; value: unknown }> = Entry extends unknown
+/** The values that have a minimum and a maximum, because they are stored as numbers or texts. */
+export type Ordered = number | string | bigint | Date
+
+/** The paths whose value may be a `V`. */
+export type PathWith<Entry, V> = Entry extends AnyEntry
   ? unknown extends Entry['value']
     ? Entry['path']
-    : [Extract<Entry['value'], number>] extends [never]
+    : [Extract<Entry['value'], V>] extends [never]
       ? never
       : Entry['path']
   : never
@@ -103,19 +109,3 @@ export interface Group<
   min: Min
   max: Max
 }
-
-type ValuesAt<Entry extends { path: string; value: unknown }, Path extends string, Empty = never> = {
-  [P in Path]:
-    | (Entry extends unknown ? (P extends Entry['path'] ? NullIfAbsent<Entry['value']> : never) : never)
-    | Empty
-}
-type NullIfAbsent<V> = V extends undefined ? null : V
-
-/** The `Group` for an aggregation of these paths. */
-export type GroupOf<
-  Entry extends { path: string; value: unknown },
-  By extends string,
-  Sum extends string,
-  Min extends string,
-  Max extends string,
-> = Group<ValuesAt<Entry, By>, Record<Sum, number>, ValuesAt<Entry, Min, null>, ValuesAt<Entry, Max, null>>
