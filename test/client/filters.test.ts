@@ -1,4 +1,5 @@
 import { codec, Schema } from 'holdfast/schema'
+import { sqlite } from 'holdfast/sqlite'
 import { describe, expect, it } from 'vitest'
 import { z } from 'zod'
 import { inspections, labelOf } from '../support/inspections.js'
@@ -63,6 +64,31 @@ describe.each([[[]], [[['extra'], ['extra.*'], ['siteId'], ['tags']]]])('a where
     await app.of('sites').delete(north)
     await expect.poll(() => seen.at(-1)?.map(labelOf)).toEqual(['B', 'C'])
   })
+})
+
+it('finds a member of an inner array, although the outer array has an index', async () => {
+  const schema = z.object({ name: z.string(), grid: z.array(z.array(z.number())) })
+  const app = inspections({ tags: { schema, indexes: [['grid.*']] } })
+  await app.add('tags', { name: 'Nested', grid: [[1, 2], [3]] }, { name: 'Other', grid: [[2]] })
+  expect(await app.labels('tags', { where: { 'grid.*': { has: 1 } } })).toEqual(['Nested'])
+})
+
+it('ends on the right rows when a write lands in the middle of each read of a text condition', async () => {
+  const disk = sqlite({ name: 'interrupted', memory: true })
+  const names = ['Éa', 'Éb', 'Éc']
+  const open = async (account: string) => {
+    const connection = await disk.open(account)
+    const read = async (batch: any[]) => {
+      const results = await connection.read(batch)
+      const name = batch.some(({ sql }) => sql.includes('AS texts')) && names.shift()
+      if (name) await app.add('tags', { name })
+      return results
+    }
+    return new Proxy(connection, { get: (target: any, name) => (name === 'read' ? read : target[name]?.bind(target)) })
+  }
+  const app = inspections({}, { store: { ...disk, open } })
+  const seen = record<any[]>(app.of('tags').watch({ where: { name: { startsWith: 'e' } } }))
+  await expect.poll(() => seen.at(-1)?.map(labelOf)).toEqual(['Éa', 'Éb', 'Éc'])
 })
 
 it("needs one element to pass all of a path's operators", async () => {
@@ -144,6 +170,9 @@ describe('a bad query', () => {
     [{ where: { title: { contains: 1 } } }, 'title.contains'],
     [{ where: { tags: { hasAny: 'a' } } }, 'tags.hasAny'],
     [{ where: { or: [{ title: 'a' }] } }, 'OR'],
+    [{ where: { OR: { title: 'a' } } }, 'OR must be an array'],
+    [{ where: { AND: [false, { title: 'a' }] } }, 'AND must be an array'],
+    [{ where: { NOT: [{ title: 'a' }] } }, 'NOT must be an object'],
     [{ where: [] }, 'where'],
     [{ offset: -1 }, 'offset'],
     [{ orderBy: { 'tags.name': 'asc' } }, 'tags.name'],
@@ -158,6 +187,29 @@ describe('a bad query', () => {
   ])('%j is invalid-data that names %s', async (query, named) => {
     const finding = inspections().of('inspections').find(query)
     await expect(finding).rejects.toMatchObject({ code: 'invalid-data', message: expect.stringContaining(named) })
+  })
+
+  it.each(['search', 'include'])('is refused by a pager if it has %s', (option) => {
+    expect(() =>
+      inspections()
+        .of('findings')
+        .pager({ [option]: 'leak' }),
+    ).toThrow(`${option} is not an option of a pager`)
+  })
+
+  it('counts each operator as a condition, and runs in a pager at the limits', async () => {
+    const app = inspections()
+    const ranges = (length: number) => ({ OR: Array.from({ length }, (_, n) => ({ cost: { gt: n, lt: n + 1 } })) })
+    await expect(app.of('findings').find({ where: ranges(200) })).rejects.toMatchObject({ code: 'limit-exceeded' })
+
+    const leaf = { 'inspectionId.extra.*.a.*': { hasAny: [1, true], ne: 1 } }
+    const nested = (depth: number): object => (depth === 0 ? leaf : { text: 'a', NOT: nested(depth - 1) })
+    for (const where of [ranges(199), nested(MAX_DEPTH)]) {
+      const pager = app.of('findings').pager({ where, orderBy: { 'inspectionId.title': 'asc' } })
+      const states = record<any>(pager.state$)
+      await pager.refresh()
+      expect([states.error, states.at(-1)?.refresh.status]).toEqual([undefined, 'not-loading'])
+    }
   })
 
   it('is refused just past the limits, and runs at them', async () => {

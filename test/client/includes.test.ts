@@ -169,6 +169,14 @@ describe('aggregate', () => {
     ])
   })
 
+  it('keeps every digit of a number that it groups by', async () => {
+    const app = inspections()
+    const numbers = [0.1, 0.3, 0.1 + 0.2, 123456789.12345679]
+    await app.add('inspections', { title: 'A', extra: numbers })
+    const groups = await app.of('inspections').aggregate({ groupBy: ['extra.*'] })
+    expect(groups.map(({ group }: any) => group['extra.*'])).toEqual(numbers)
+  })
+
   it('keeps the groups that a write has not changed', async () => {
     const { app, findings } = await filled()
     const seen = record<any[]>(app.of('findings').watchAggregate({ groupBy: ['open'], sum: ['cost'] }))

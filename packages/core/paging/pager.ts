@@ -1,7 +1,7 @@
 import { defer, type Observable, switchMap } from 'rxjs'
 import { HoldfastError, type Model, type Models, type Params } from '../model/index.js'
 import type { PullContext } from '../pull/index.js'
-import { selectionOf } from '../query/index.js'
+import { optionsOf, selectionOf } from '../query/index.js'
 import { listOf } from './lists.js'
 import { LocalPages } from './local-pages.js'
 import { Mediator } from './mediator.js'
@@ -16,12 +16,15 @@ interface PagerGate {
 
 type Pages = Pick<Mediator, 'state$' | 'ask' | 'extend' | 'access' | 'close'>
 
+const OPTIONS = ['params', 'where', 'orderBy', 'pendingAt', 'pageSize', 'maxSize', 'staleAfterMs']
+
 export function createPager(
   gate: PagerGate,
   models: Models,
   model: Model,
   options: PagerOptions<Record<string, unknown>> = {},
 ): Pager<unknown> {
+  optionsOf(model, options, 'a pager', OPTIONS)
   const {
     where,
     orderBy,

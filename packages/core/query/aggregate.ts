@@ -83,14 +83,13 @@ function selectGroups(model: Model, where: Condition, columns: Column[]): Sql {
     ),
     ...totals.map((column) => sql`${onRowOf(column.operand, totalOfRow(column))} AS ${raw(column.name)}`),
   ]
-  const names = groups.map(({ name }) => name)
+  const keys = groups.flatMap(({ name }) => [`${name}_rank`, name])
   const results = [
     'count(*) AS count',
-    ...names,
+    ...keys,
     ...totals.map(({ option, name }) => `${functionOf(option)}(${name}) AS ${name}`),
   ]
-  const grouping =
-    names.length > 0 ? `GROUP BY ${names} ORDER BY ${names.map((name) => `min(${name}_rank), ${name}`)}` : ''
+  const grouping = keys.length > 0 ? `GROUP BY ${keys} ORDER BY ${keys}` : ''
   return sql`SELECT ${raw(results.join(', '))}
     FROM (SELECT ${join(values, ', ')} FROM ${eachOf('rows', { joins })} WHERE ${visibleWhere(model, where)}) ${raw(grouping)}`
 }
@@ -114,7 +113,9 @@ function groupOf(columns: Column[], row: SqlRow): Group {
     if (option === 'sum') return stored
     const isSortKey = typeof stored === 'string' && isCollated(operand)
     const json: Json = option === 'groupBy' ? JSON.parse(String(stored)) : isSortKey ? textOfSortKey(stored) : stored
-    return operand.model.shape.decodeField(operand.path, json)
+    // SQLite writes the JSON of an array's element anew, with only 15 digits. Its rank has them all.
+    const isRounded = option === 'groupBy' && hasEach(operand) && typeof json === 'number'
+    return operand.model.shape.decodeField(operand.path, isRounded ? Number(row[`${name}_rank`]) : json)
   }
   const [group, sum, min, max] = OPTIONS.map((option) =>
     Object.fromEntries(

@@ -1,6 +1,6 @@
 import { type Json, type JsonObject, type Model, sortKeyOf } from '../model/index.js'
 import { inCollection, join, list, raw, type Sql, sql } from '../storage/index.js'
-import { byMemberIndex } from './indexes.js'
+import { byMemberIndex, withoutLastEach } from './indexes.js'
 import { hasEach, isCollated, valuesIn } from './operand.js'
 import { looselyEqualsAny, OPERATORS } from './operators.js'
 import { membersSql, some, sortSql, valuesSql } from './value-sql.js'
@@ -80,8 +80,8 @@ function indexHints(condition: Condition): Sql[] {
   const { operand, checks } = condition
   return checks.flatMap(({ operator, values }) => {
     if (values.some((value) => typeof value === 'object')) return []
-    if (OPERATORS[operator].isForMembers || (operator === 'in' && hasEach(operand)))
-      return byMemberIndex(operand, list(values))
+    if (OPERATORS[operator].isForMembers) return byMemberIndex(operand, list(values))
+    if (operator === 'in' && hasEach(operand)) return byMemberIndex(withoutLastEach(operand), list(values))
     if (operator !== 'in' || !isCollated(operand)) return []
     return [
       looselyEqualsAny(

@@ -22,7 +22,10 @@ export function indexChanges(models: Models, existing: string[]): Sql[] {
   return [...drops, ...[...wanted].flatMap(([name, create]) => (existing.includes(name) ? [] : create))]
 }
 
-/** A condition that every row with one of `values` among the field's members meets, if the field has such an index. */
+/**
+ * A condition that every row with one of `values` among the field's members meets, if the field has such an index. The
+ * members of 'tags.*' are one level further down than those of 'tags'.
+ */
 export function byMemberIndex(field: Field, values: Sql): Sql[] {
   const id = memberIndexId(field)
   if (!memberFields(field.model).some((indexed) => memberIndexId(indexed) === id)) return []
@@ -62,28 +65,26 @@ function valueIndex({ name: collection }: Model, fields: Field[]): [string, Sql[
 function memberFields(model: Model): Field[] {
   const isRef = ({ path }: Field): boolean => model.refs.some((ref) => ref.path === path)
   const fields = model.indexes.flat().map((path) => fieldAt(model, path))
-  return fields.filter((field) => hasEach(field) || holdsList(field) || (isRef(field) && mayBeArray(field)))
+  return fields
+    .filter((field) => hasEach(field) || holdsList(field) || (isRef(field) && mayBeArray(field)))
+    .map(withoutLastEach)
 }
 
-/** 'tags' and 'tags.*' name the same members. */
-function withoutLastEach(field: Field): Field {
+/** The field whose members include this field's values: 'tags' for 'tags.*'. A simple value is its own only member. */
+export function withoutLastEach(field: Field): Field {
   return fieldAt(field.model, field.path.replace(/\.\*$/, ''))
 }
 
 function memberIndexId(field: Field): string {
-  return fingerprint([
-    field.model.name,
-    eachOf('rows', membersSql(withoutLastEach(field))).sql,
-    field.path.replace(/\.\*$/, ''),
-  ])
+  return fingerprint([field.model.name, eachOf('rows', membersSql(field)).sql, field.path])
 }
 
 function triggerName(id: string, event: string): string {
   return `${PREFIX}members ${id} ${event}`
 }
 
-function memberIndex(given: Field): [string, Sql[]] {
-  const [id, field] = [memberIndexId(given), withoutLastEach(given)]
+function memberIndex(field: Field): [string, Sql[]] {
+  const id = memberIndexId(field)
   const membersOf = (row: string, table: string): Sql => {
     const members = membersSql(field, raw(`${row}.data`))
     return sql`SELECT DISTINCT ${literal(id)}, ${members.value}, ${raw(row)}.seq FROM ${eachOf(table, members)} WHERE ${members.value} IS NOT NULL`

@@ -13,8 +13,8 @@ import {
   withIds,
 } from '../storage/index.js'
 import { visibleWhere } from './conditions.js'
-import { byMemberIndex } from './indexes.js'
-import { isQueryableField } from './operand.js'
+import { byMemberIndex, withoutLastEach } from './indexes.js'
+import { holdsList, isQueryableField } from './operand.js'
 import { looselyEqualsAny } from './operators.js'
 import { searchSql } from './search-table.js'
 import { type Include, partsOf, type Selection } from './selection.js'
@@ -132,7 +132,7 @@ function includedTables(include: Include, name: string, parent: string): Sql[] {
   const filters = [
     visibleWhere(model, where),
     sql`${keys.value} IN ${owners}`,
-    ...(isMany ? byMemberIndex(ref, owners) : []),
+    ...(isMany ? byMemberIndex(holdsList(ref) ? ref : withoutLastEach(ref), owners) : []),
   ]
   // A clause of its own, and not a subquery, leaves more of the parser's stack to the conditions.
   const pairs = raw(`${name}_pairs`)

@@ -35,14 +35,14 @@ export function watchReading<T>(journal: Journal, start: () => Reading<T>): Obse
   return defer(() => {
     const reading = start()
     const topics = reading.collections.map((name) => `rows:${name}` as const)
-    let readAt = 0
+    let last: ReadOutcome = { clock: 0, isTorn: false }
     async function read(): Promise<T> {
-      readAt = await readInto(journal, reading)
+      last = await readInto(journal, reading)
       return reading.result()
     }
     function needsRead({ number, rows, topics }: Commit, emit: (result: T) => void): boolean {
-      if (!rows || number === undefined || topics.includes('everything')) return true
-      if (number <= readAt) return false
+      if (last.isTorn || !rows || number === undefined || topics.includes('everything')) return true
+      if (number <= last.clock) return false
       let isUpdated = false
       for (const change of rows) {
         const effect = reading.apply(change)
@@ -56,8 +56,14 @@ export function watchReading<T>(journal: Journal, start: () => Reading<T>): Obse
   }).pipe(distinctUntilChanged())
 }
 
-/** Returns the number of the latest commit that the result includes. */
-async function readInto(journal: Journal, reading: Reading<unknown>): Promise<number> {
+interface ReadOutcome {
+  /** The number of the latest commit that the result includes. */
+  clock: number
+  /** A commit came between the two reads of a text condition, so the texts that it stored have not been tested. */
+  isTorn: boolean
+}
+
+async function readInto(journal: Journal, reading: Reading<unknown>): Promise<ReadOutcome> {
   let clock = 0
   async function read(...statements: Sql[]): Promise<SqlRow[][]> {
     const [[now] = [], ...results] = await journal.read(SELECT_CLOCK, ...statements)
@@ -68,7 +74,8 @@ async function readInto(journal: Journal, reading: Reading<unknown>): Promise<nu
     const conditions = await resolved(read, reading.conditions)
     const resolvedAt = clock
     const [rows = []] = await read(reading.select(conditions))
-    const isTorn = clock !== resolvedAt && tries < MAX_TRIES && conditions.some(comparesText)
-    if (!isTorn && !(await reading.load(rows))) return clock
+    const isTorn = clock !== resolvedAt && conditions.some(comparesText)
+    if (isTorn && tries < MAX_TRIES) continue
+    if (!(await reading.load(rows))) return { clock, isTorn }
   }
 }

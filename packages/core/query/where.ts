@@ -47,20 +47,31 @@ export function conditionOf(parsing: Parsing, model: Model, where: unknown, dept
   if (entries.length === 0) countTowardsLimit(parsing, model)
 
   const conditions = entries.map(([name, given]): Condition => {
-    const word = name.toUpperCase()
-    const isLogic =
-      word === 'NOT'
-        ? isPlainObject(given)
-        : (word === 'OR' || word === 'AND') && Array.isArray(given) && given.every(isPlainObject)
-    if (isLogic && name !== word && !model.hasPath([name]))
-      refuse(model, `where.${name} is not a field. Write ${word} in capitals.`)
-    if (!isLogic || name !== word) return testOf(parsing, model, name, given)
+    if (!isLogic(model, name, given)) return testOf(parsing, model, name, given)
     countTowardsLimit(parsing, model)
-    return word === 'NOT'
+    return name === 'NOT'
       ? { type: 'not', of: [inner(given)] }
-      : { type: word === 'OR' ? 'any' : 'all', of: (given as unknown[]).map(inner) }
+      : { type: name === 'OR' ? 'any' : 'all', of: (given as unknown[]).map(inner) }
   })
   return conditions.length === 1 ? (conditions[0] as Condition) : { type: 'all', of: conditions }
+}
+
+/**
+ * Whether an entry of a `where` is an OR, an AND or a NOT. One in lower case or with another kind of value is a field, if
+ * the schema allows that field. Otherwise it is refused, since it would silently match nothing.
+ */
+function isLogic(model: Model, name: string, given: unknown): boolean {
+  const word = name.toUpperCase()
+  if (!['OR', 'AND', 'NOT'].includes(word)) return false
+  // Unlike `every`, `findIndex` also visits the holes of an array.
+  const holdsConditions =
+    word === 'NOT'
+      ? isPlainObject(given)
+      : Array.isArray(given) && given.findIndex((each) => !isPlainObject(each)) === -1
+  if (holdsConditions && name === word) return true
+  if (model.hasPath([name])) return false
+  if (name !== word) refuse(model, `where.${name} is not a field. Write ${word} in capitals.`)
+  return refuse(model, `where.${word} must be ${word === 'NOT' ? 'an object' : 'an array of objects'}.`)
 }
 
 function testOf(parsing: Parsing, model: Model, path: string, given: unknown): Condition {
@@ -75,6 +86,8 @@ function testOf(parsing: Parsing, model: Model, path: string, given: unknown): C
 
   const operators = entriesOf(model, given, path) as [OperatorName, unknown][]
   if (operators.length === 0) return { type: 'all', of: [] }
+  // Each operator is a condition in the SQL. The first has been counted above.
+  for (const _ of operators.slice(1)) countTowardsLimit(parsing, model)
   // If the field can be an object with these keys, such as { has: 1 }, a row that has this very object matches too.
   const mayBeValue = operators.some(
     ([name]) => !COMPARISONS.includes(name) && operand.model.hasPath([...operand.steps, name]),
