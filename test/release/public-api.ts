@@ -46,7 +46,9 @@ export function readPublicApi(folder: string): ApiName[] {
     // What comes from a dependency is shown, and documented, where it is passed on.
     const shown =
       statements.length > 0 ? statements : [ts.findAncestor(alias.declarations![0], ts.isExportDeclaration)!]
-    const isDocumented = shown.some((node) => /\/\*\*\s*[^\s/][\s\S]*\*\/\s*$/.test(leadingTrivia(node)))
+    const isDocumented = [...shown, ...alias.declarations!].some((node) =>
+      /\/\*\*\s*[^\s/][\s\S]*\*\/\s*$/.test(leadingTrivia(node)),
+    )
     const text = shown.map((node) => print(node, isExported)).join('\n')
     const mentioned = statements.flatMap(mentionsIn).filter((other) => !seen.has(other) && seen.add(other))
     return [

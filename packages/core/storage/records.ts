@@ -151,6 +151,7 @@ export const STATUS_OF_STATE = {
 } as const
 
 export type OperationState = keyof typeof STATUS_OF_STATE
+/** What `write.outcome()` resolves with: how the write has ended, or what it needs from the user. */
 export type Outcome = Exclude<(typeof STATUS_OF_STATE)[OperationState], 'pending'>
 
 export interface StoredOperation {
