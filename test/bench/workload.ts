@@ -20,6 +20,8 @@ export interface Case {
   /** Left out by --quick. */
   isSlow?: boolean
   maxRounds?: number
+  /** Names a database that the case shares with others. */
+  database?: string
   /** Fills, once, the database that all rounds of this case then share. */
   prepare?(trial: Trial): Promise<Sample>
   run(trial: Trial): Promise<Sample>
@@ -46,6 +48,8 @@ export interface Comparison {
 /** Node reads a workload for its plan and the page for its functions, so it imports peers only on demand. */
 export interface Workload {
   rounds: number
+  /** It runs in a browser profile that is kept between runs, so it must leave its rows as it found them. */
+  keepsProfile?: boolean
   cases: Case[]
   comparisons: Comparison[]
 }

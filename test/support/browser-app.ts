@@ -14,7 +14,7 @@ export interface App {
 }
 
 /** Bundles the `index.html` in `folder` against holdfast's source, and serves it on loopback with no special headers. */
-export async function serveApp(folder: URL): Promise<App> {
+export async function serveApp(folder: URL, port = 0): Promise<App> {
   const outDir = mkdtempSync(join(tmpdir(), 'holdfast-app-'))
   // A bundle loads several times faster than the dev server's modules, and never reloads itself in mid-test.
   const config: InlineConfig = {
@@ -23,7 +23,7 @@ export async function serveApp(folder: URL): Promise<App> {
     logLevel: 'error',
     resolve: { alias: sourceAliases('browser') },
     build: { outDir, minify: false },
-    preview: { host: '127.0.0.1', port: 0 },
+    preview: { host: '127.0.0.1', port },
   }
   await build(config)
   const server = await preview(config)
@@ -41,13 +41,16 @@ export interface Browser {
   open(url: string): Promise<Page>
   /** Kills every process of the browser with SIGKILL, and starts it again on the same profile. */
   killAndRestart(): Promise<void>
-  /** Closes the browser and removes its profile. */
+  /** Closes the browser and removes its profile, unless it is a `keptProfile`. */
   stop(): Promise<void>
 }
 
-/** Launches Chromium on a new profile on disk, so that OPFS is real files and outlives the process. */
-export async function launchBrowser(): Promise<Browser> {
-  const profile = mkdtempSync(join(tmpdir(), 'holdfast-profile-'))
+/**
+ * Launches Chromium on a profile on disk, so that OPFS is real files and outlives the process. The profile is a new one,
+ * unless `keptProfile` names a folder.
+ */
+export async function launchBrowser(keptProfile?: string): Promise<Browser> {
+  const profile = keptProfile ?? mkdtempSync(join(tmpdir(), 'holdfast-profile-'))
   const launch = (): Promise<BrowserContext> =>
     chromium.launchPersistentContext(profile, {
       ...chromiumOptions(),
@@ -75,7 +78,7 @@ export async function launchBrowser(): Promise<Browser> {
     },
     async stop() {
       await context.close()
-      rmSync(profile, { recursive: true, maxRetries: 5 })
+      if (!keptProfile) rmSync(profile, { recursive: true, maxRetries: 5 })
     },
   }
 }

@@ -19,13 +19,18 @@ export async function runRounds(
   const rounds = mode.profile ? 1 : mode.quick ? Math.ceil(fullRounds / 3) : fullRounds
   const samples = new Map(cases.map(({ name }): [string, Sample[]] => [name, []]))
 
-  async function play({ name, prepare }: Case, step: 'prepare' | 'run', round: number): Promise<void> {
+  async function play(
+    { name, prepare, database: shared }: Case,
+    step: 'prepare' | 'run',
+    round: number,
+  ): Promise<void> {
     if (!samples.has(name)) return
     const label = `${workload}, ${name}`
     const slug = label.toLowerCase().replace(/\W+/g, '-')
     const profiler = mode.profile && step === 'run' ? new Profiler() : undefined
     try {
-      const sample = await stage.play({ workload, name, step, database: `${slug}-${prepare ? 0 : round}` }, profiler)
+      const database = shared ?? `${slug}-${prepare ? 0 : round}`
+      const sample = await stage.play({ workload, name, step, database }, profiler)
       samples.get(name)!.push(sample)
       const figures = Object.entries(sample).map(([metric, value]) => `${metric} ${value.toFixed(2)}`)
       console.error(`${label}: ${step === 'prepare' ? 'prepared' : `round ${round + 1}`}  ${figures.join('  ')}`)

@@ -7,6 +7,7 @@ import { serve } from '@hono/node-server'
 import { Hono } from 'hono'
 import { cors } from 'hono/cors'
 import type { App } from '../../support/browser-app.js'
+import { allRows, type CollectionName } from '../inspections.js'
 import type { Received, Setup } from '../page/api.js'
 import { type IdentifiedTask, tasksFrom } from '../tasks.js'
 
@@ -17,6 +18,7 @@ export async function serveApi(): Promise<App> {
   let setup: Setup = {}
   let ranks: number[] = []
   const pages = new Map<string, string>()
+  let rows: ReturnType<typeof allRows> | undefined
 
   const app = new Hono()
     .use(cors({ maxAge: 3600 }))
@@ -40,6 +42,13 @@ export async function serveApi(): Promise<App> {
       const tasks = await c.req.json<IdentifiedTask[]>()
       ranks.push(...tasks.map(({ rank }) => rank))
       return c.json(tasks.map((body) => ({ status: 201, body })))
+    })
+    .get('/rows/:name', (c) => {
+      rows ??= allRows()
+      const all = rows[c.req.param('name') as CollectionName]
+      const from = Number(c.req.query('from') ?? 0)
+      const to = from + DEFAULT_PAGE_SIZE
+      return c.json({ items: all.slice(from, to), next: to < all.length ? String(to) : null })
     })
     .get('/tasks', (c) => {
       const { listed = 0 } = setup

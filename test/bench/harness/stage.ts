@@ -1,5 +1,7 @@
+import { rmSync } from 'node:fs'
 import { availableParallelism, cpus, loadavg, platform } from 'node:os'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { fileURLToPath } from 'node:url'
 import type { Page } from 'playwright'
 import { devtoolsOf, launchBrowser, serveApp } from '../../support/browser-app.js'
 import type { Cue, Host } from '../page/main.js'
@@ -8,6 +10,14 @@ import type { Profiler } from './profiler.js'
 import { serveApi } from './server.js'
 
 const TRIAL_TIMEOUT_MS = 300_000
+const KEPT_PROFILE = fileURLToPath(new URL('../../../.cache/bench/profile', import.meta.url))
+/** Storage belongs to an origin, so the kept profile needs the same port each time. If it is taken, Vite picks the next. */
+const KEPT_PORT = 41_730
+
+/** Deletes the profile that is kept between runs, so that its databases are filled again. */
+export function removeKeptProfile(): void {
+  rmSync(KEPT_PROFILE, { recursive: true, force: true })
+}
 
 /** One Chromium with a profile on disk, the benchmark's page and its API. */
 export interface Stage {
@@ -19,17 +29,20 @@ export interface Stage {
 }
 
 /** Bundles the page against holdfast's source, and starts everything on loopback. */
-export async function openStage(): Promise<Stage> {
+export async function openStage(keepsProfile: boolean): Promise<Stage> {
   const load = loadavg()[0]!.toFixed(1)
-  const app = await serveApp(new URL('../page/', import.meta.url))
+  const app = await serveApp(new URL('../page/', import.meta.url), keepsProfile ? KEPT_PORT : 0)
   const api = await serveApi()
-  const browser = await launchBrowser()
+  const browser = await launchBrowser(keepsProfile ? KEPT_PROFILE : undefined)
   const machine = `${availableParallelism()} cores of ${cpus()[0]?.model}, ${platform()}`
 
   return {
     description: `Chromium ${browser.context.browser()!.version()} on ${machine}. Load average at the start: ${load}.`,
     async play(cue, profiler) {
-      const page = await browser.open(app.url)
+      // Chromium keeps an origin's IndexedDB databases together, so one peer's large database would slow another's opening.
+      const page = await browser.open(
+        keepsProfile ? app.url.replace('127.0.0.1', `${cue.database}.localhost`) : app.url,
+      )
       try {
         for (const [name, service] of Object.entries(await hostOf(page, profiler)))
           await page.exposeFunction(name, service)

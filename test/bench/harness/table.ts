@@ -20,7 +20,7 @@ export function linesOf(comparisons: Comparison[], samples: Map<string, Sample[]
 
     const [rival] = rivals.toSorted((one, other) => median(one.values) - median(other.values))
     const ratio = median(ours) / median(rival?.values ?? [])
-    const sides = rival ? [rival.name, figure(rival.values, unit), ratioText(ratio)] : ['', '', '']
+    const sides = rival ? [rival.name, figure(rival.values, unit), ratioText(ratio, unit)] : ['', '', '']
     const [goal, isMet] = target ? judge(target, median(ours), ratio, unit) : []
     const verdict = goal ? [goal, isMet ? 'met' : '**missed**'] : ['', '']
     return `| ${[work, figure(ours, unit), ...sides, ...verdict].join(' | ')} |`
@@ -31,7 +31,8 @@ function judge(target: Target, value: number, ratio: number, unit: string): [goa
   if ('atMost' in target) return [`at most ${target.atMost} ${unit}`, value <= target.atMost]
   if ('within' in target)
     return [target.within === 1 ? 'no slower' : `within ${target.within}×`, ratio <= target.within]
-  return [target.faster === 1 ? 'faster' : `${target.faster}× faster`, ratio * target.faster < 1]
+  const [less] = wordsFor(unit)
+  return [target.faster === 1 ? less : `${target.faster}× ${less}`, ratio * target.faster < 1]
 }
 
 /** The median, then the range of the rounds. */
@@ -40,8 +41,13 @@ function figure(values: number[], unit: string): string {
   return `${rounded(median(values))} ${unit}${range}`
 }
 
-function ratioText(ratio: number): string {
-  return ratio < 1 ? `${rounded(1 / ratio)}× faster` : `${rounded(ratio)}× as long`
+function ratioText(ratio: number, unit: string): string {
+  const [less, more] = wordsFor(unit)
+  return ratio < 1 ? `${rounded(1 / ratio)}× ${less}` : `${rounded(ratio)}× ${more}`
+}
+
+function wordsFor(unit: string): [less: string, more: string] {
+  return unit === 'MB' ? ['smaller', 'as large'] : ['faster', 'as long']
 }
 
 function rounded(value: number): string {

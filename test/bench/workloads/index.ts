@@ -7,6 +7,9 @@ import { open } from './open.js'
 import { paging } from './paging.js'
 import { pull } from './pull.js'
 import { queued } from './queued.js'
+import { screenOpen } from './screen-open.js'
+import { screenWrite } from './screen-write.js'
+import { searchKeys, searchOpen } from './search.js'
 import { write } from './write.js'
 
 /** By the name that the command line takes, in the order of the table. */
@@ -20,4 +23,8 @@ export const workloads: Record<string, Workload> = {
   open,
   queued,
   paging,
+  'screen-open': screenOpen,
+  'screen-write': screenWrite,
+  'search-keys': searchKeys,
+  'search-open': searchOpen,
 }
