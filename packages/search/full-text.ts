@@ -1,8 +1,8 @@
 import { HoldfastError, type Search } from 'holdfast'
-import { indexedText, wordsOf } from './words.js'
+import { indexedText, typedWords } from './words.js'
 
 /** Raise it with any change to the table or to how text is split, so that stored indexes are built again. */
-const VERSION = 'fts5 1'
+const VERSION = 'fts5 2'
 const MAX_PATHS = 100
 
 /**
@@ -30,7 +30,7 @@ export function fullText<const Path extends string>(paths: readonly Path[]): Sea
     ],
 
     write({ table, rowNumber, foldText }, entries) {
-      const texts = entries.map(({ key, values }) => [key, indexedText(foldText(textsIn(values).join(' ')))])
+      const texts = entries.map(({ key, values }) => [key, indexedText(textsIn(values).join(' '), foldText)])
       // FTS5 writes its buffer out whenever a rowid is lower than the one before, so the entries are sorted.
       const sql = `INSERT OR REPLACE INTO ${table} (rowid, words)
         SELECT * FROM (SELECT ${rowNumber('entry.value ->> 0')} AS number, entry.value ->> 1 FROM json_each(?) AS entry ORDER BY 1 LIMIT -1)
@@ -40,7 +40,7 @@ export function fullText<const Path extends string>(paths: readonly Path[]): Sea
 
     match({ table, foldText }, text) {
       // A token has no quotes, so between quotes it is always text and never syntax.
-      const phrases = wordsOf(foldText(text)).map(({ tokens }) => `"${tokens}"`)
+      const phrases = typedWords(text, foldText).map((tokens) => `"${tokens}"`)
       const last = phrases.pop()
       // An empty phrase matches nothing.
       const query = last === undefined ? '""' : [...new Set(phrases), `${last}*`].join(' AND ')

@@ -46,6 +46,29 @@ describe('search', () => {
     expect(await app.of('findings').count({ search })).toBe(expected.length)
   })
 
+  it.each([
+    ['⚠️Leak', 'leak'],
+    ['ℹ️Leak', 'leak'],
+    ['I ❤ it', '❤️'],
+    ['1️⃣ first', '1 first'],
+    ['Made in 🇵🇱', '🇵🇱'],
+    ['Donau\u00addampfer', 'donaudampf'],
+    ['葛\u{e0100}飾区', '葛飾'],
+    ['東京\u200b都庁', '東京都'],
+    ['كتـــاب', 'كتاب'],
+    ['می\u200cخواهم', 'میخواهم'],
+    ['می\u200cخواهم', 'می خواهم'],
+    ['Acme™ pump', 'acme pump'],
+    ['5½ inch', '5 inch'],
+    ['O’Brien', 'obrien'],
+    ['O’Brien', 'brien'],
+    ['Hawaiʻi', "hawai'i"],
+  ])('finds %j when %j is typed', async (text, search) => {
+    const app = inspections()
+    await app.add('findings', { text }, { text: 'Other 🇫🇷' })
+    expect(await app.labels('findings', { search })).toEqual([text])
+  })
+
   it('finds any text by itself, whatever characters it has', async () => {
     const app = inspections()
     const text = fc.string({

@@ -1,5 +1,14 @@
 /** The accents of Latin, Greek and Cyrillic, and the vowel points of Hebrew and Arabic. Other marks change the letter. */
-const ACCENTS = /[\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f\u0670]/g
+const ACCENTS = /[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7\u064b-\u065f\u0670]/g
+
+/**
+ * Characters that only change how text is drawn, such as a soft hyphen, a variation selector, an emoji's keycap or
+ * Arabic's stretching stroke. The zero-width space and non-joiner stay, because they separate words.
+ */
+const FORMATTING = /(?![\u200b\u200c])\p{Default_Ignorable_Code_Point}|\u20e3|\u0640/gu
+
+/** Phones and word processors put these in place of the plain apostrophe. */
+const APOSTROPHES = /[‘’ʻʼ]/g
 
 /** Letters that Unicode does not split into a base letter and an accent. */
 const PLAIN_LETTERS: Record<string, string> = {
@@ -26,11 +35,16 @@ const SEPARATOR = '\u0001'
  * indexes, so raise `FOLDING_VERSION` with any change here or in `sortKeyOf`.
  */
 export function foldText(text: string): string {
-  const bare = text.normalize('NFKD').toLowerCase().replace(ACCENTS, '')
+  const bare = text
+    .normalize('NFKD')
+    .toLowerCase()
+    .replace(ACCENTS, '')
+    .replace(FORMATTING, '')
+    .replace(APOSTROPHES, "'")
   return bare.replace(SPECIAL_LETTER, (letter) => PLAIN_LETTERS[letter] as string).normalize('NFC')
 }
 
-export const FOLDING_VERSION = 1
+export const FOLDING_VERSION = 2
 
 /**
  * A text that sorts, by code point, where people expect `text`: first by its letters and the values of its numbers, then
