@@ -174,6 +174,9 @@ describe('a bad query', () => {
     [{ where: { AND: [false, { title: 'a' }] } }, 'AND must be an array'],
     [{ where: { NOT: [{ title: 'a' }] } }, 'NOT must be an object'],
     [{ where: [] }, 'where'],
+    [{ where: new URLSearchParams('title=a') }, 'where must be an object'],
+    [{ where: { extra: new Date('soon') } }, 'where.extra has an invalid Date'],
+    [{ include: { all: { from: Symbol('findings'), by: 'inspectionId' } } }, 'include.all needs both'],
     [{ offset: -1 }, 'offset'],
     [{ orderBy: { 'tags.name': 'asc' } }, 'tags.name'],
     [{ include: { title: true } }, 'title'],
@@ -195,6 +198,12 @@ describe('a bad query', () => {
         .of('findings')
         .pager({ [option]: 'leak' }),
     ).toThrow(`${option} is not an option of a pager`)
+  })
+
+  it('is refused if a path follows a reference to its own collection without end', async () => {
+    const app = inspections({ inspections: { refs: { siteId: 'inspections' } } })
+    const where = { [`${'siteId.'.repeat(20_000)}title`]: 'a' }
+    await expect(app.of('inspections').find({ where })).rejects.toMatchObject({ code: 'limit-exceeded' })
   })
 
   it('counts each operator as a condition, and runs in a pager at the limits', async () => {

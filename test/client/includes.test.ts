@@ -169,6 +169,35 @@ describe('aggregate', () => {
     ])
   })
 
+  it('totals only the elements in a group if it groups by the same array, and each row once', async () => {
+    const app = inspections()
+    const part = (name: string, count: number) => ({ name, count })
+    await app.add(
+      'findings',
+      { text: 'A', cost: 100, parts: [part('Bolt', 1), part('Nut', 20), part('Bolt', 1)] },
+      { text: 'B', cost: 100, parts: [part('Bolt', 4)] },
+    )
+    const query = { groupBy: ['parts.*.name'], sum: ['parts.*.count', 'cost'], max: ['parts.*.count'] }
+    expect(await app.of('findings').aggregate(query)).toMatchObject([
+      { count: 2, sum: { 'parts.*.count': 6, cost: 200 }, max: { 'parts.*.count': 4 } },
+      { count: 1, sum: { 'parts.*.count': 20, cost: 100 }, max: { 'parts.*.count': 20 } },
+    ])
+  })
+
+  it('adds an element once to the group of each value in an array inside it', async () => {
+    const app = inspections()
+    const extra = [
+      { hours: 1, crew: ['Ann', 'Ann', 'Bo'], costs: [10, 20] },
+      { hours: 2, crew: ['Ann'], costs: [5] },
+    ]
+    await app.add('inspections', { title: 'A', extra })
+    const query = { groupBy: ['extra.*.crew.*'], sum: ['extra.*.hours', 'extra.*.costs.*'] }
+    expect((await app.of('inspections').aggregate(query)).map(({ sum }: any) => Object.values(sum))).toEqual([
+      [3, 35],
+      [1, 30],
+    ])
+  })
+
   it('keeps every digit of a number that it groups by', async () => {
     const app = inspections()
     const numbers = [0.1, 0.3, 0.1 + 0.2, 123456789.12345679]

@@ -1,5 +1,5 @@
 import { dequal } from 'dequal/lite'
-import { type Json, type Model, type Models, type SqlRow, textOfSortKey } from '../model/index.js'
+import { EACH, type Json, type Model, type Models, type SqlRow, textOfSortKey } from '../model/index.js'
 import { join, raw, type Sql, sql } from '../storage/index.js'
 import { visibleWhere } from './conditions.js'
 import { Decoder } from './live.js'
@@ -9,7 +9,7 @@ import type { Reading } from './reading.js'
 import { isSelected } from './result-part.js'
 import { changesLookup } from './rows.js'
 import { lookedUpBy, optionsOf } from './selection.js'
-import { eachOf, onRowOf, sortSql, valuesSql } from './value-sql.js'
+import { eachAlias, eachOf, onRowOf, sortSql, valuesSql } from './value-sql.js'
 import { type Condition, conditionOf } from './where.js'
 
 type Option = (typeof OPTIONS)[number]
@@ -73,19 +73,21 @@ function columnsOf(models: Models, model: Model, option: Option, paths: unknown)
 function selectGroups(model: Model, where: Condition, columns: Column[]): Sql {
   const groups = columns.filter(({ option }) => option === 'groupBy')
   const totals = columns.filter(({ option }) => option !== 'groupBy')
-  const joins = groups.flatMap(({ operand }) => valuesSql(operand).joins)
-  // Groups go by JSON, in which true is not 1. With a '*', a row counts once in the group of each distinct value.
+  // With a '*' in groupBy, the inner SELECT has one row for each element.
+  const spread = groups.find(({ operand }) => hasEach(operand))?.operand
+  const joins = spread ? valuesSql(spread).joins : []
+  // Groups go by JSON, in which true is not 1.
   const values = [
-    raw(joins.length > 0 ? 'DISTINCT seq' : 'seq'),
+    raw('seq'),
     ...groups.map(
       ({ operand, name }) => sql`ifnull(${onRowOf(operand, valuesSql(operand).json)}, 'null') AS ${raw(name)},
       ${onRowOf(operand, sortSql(operand))} AS ${raw(`${name}_rank`)}`,
     ),
-    ...totals.map((column) => sql`${onRowOf(column.operand, totalOfRow(column))} AS ${raw(column.name)}`),
+    ...totals.map((column) => sql`${totalSql(column, spread)} AS ${raw(column.name)}`),
   ]
   const keys = groups.flatMap(({ name }) => [`${name}_rank`, name])
   const results = [
-    'count(*) AS count',
+    spread ? 'count(DISTINCT seq) AS count' : 'count(*) AS count',
     ...keys,
     ...totals.map(({ option, name }) => `${functionOf(option)}(${name}) AS ${name}`),
   ]
@@ -99,12 +101,34 @@ function functionOf(option: Option): string {
   return option === 'sum' ? 'total' : option
 }
 
-/** What one row adds to a sum, or offers for a minimum or a maximum. Values of other types are ignored. */
-function totalOfRow({ option, operand }: Column): Sql {
+/**
+ * What one row of the inner SELECT adds to a sum, or offers for a minimum or a maximum. Values of other types are ignored.
+ * `spread` is the path in groupBy that has a '*'. If the column's path leads through the same array, only the current
+ * element counts, so that 'lines.*.count' can be summed for each 'lines.*.productId'.
+ */
+function totalSql({ option, operand }: Column, spread: Operand | undefined): Sql {
   const { joins, type } = valuesSql(operand)
+  const shared = spread && !operand.via ? sharedArrays(operand, spread) : 0
   const types = raw(option === 'sum' ? `'integer', 'real'` : `'integer', 'real', 'text'`)
   const value = sql`iif(${type} IN (${types}), ${sortSql(operand)}, NULL)`
-  return joins.length === 0 ? value : sql`(SELECT ${raw(functionOf(option))}(${value}) FROM ${join(joins, ', ')})`
+  const own = joins.slice(shared)
+  const total = onRowOf(
+    operand,
+    own.length === 0 ? value : sql`(SELECT ${raw(functionOf(option))}(${value}) FROM ${join(own, ', ')})`,
+  )
+  if (!spread || option !== 'sum') return total
+
+  // Several elements can put a row in the same group, as with tags: ['a', 'a']. Its values must be added only once.
+  const group = valuesSql(spread)
+  const elements = Array.from({ length: shared }, (_, depth) => raw(`${eachAlias(depth)}.key`))
+  const sameGroup = [group.value, sql`ifnull(${group.json}, 'null')`]
+  return sql`iif(row_number() OVER (PARTITION BY ${join([raw('seq'), ...elements, ...sameGroup], ', ')}) = 1, ${total}, NULL)`
+}
+
+/** How many '*' the two paths pass before they part. */
+function sharedArrays({ steps }: Operand, other: Operand): number {
+  const parting = steps.findIndex((step, index) => step !== other.steps[index])
+  return steps.slice(1, parting === -1 ? undefined : parting).filter((step) => step === EACH).length
 }
 
 function groupOf(columns: Column[], row: SqlRow): Group {

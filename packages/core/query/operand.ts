@@ -52,12 +52,16 @@ export function fieldAt(model: Model, path: string): Field {
 
 /** Reads a path in a query, which may lead through one reference, as 'siteId.name' does. */
 export function operandAt(models: Models, model: Model, path: unknown): Operand {
+  if (typeof path !== 'string' || path === '')
+    return refuse(model, 'a field or a path must be a string, and not empty.')
   if (!isQueryableField(path)) return refuse(model, `the field ${path} has a character that a query cannot name.`)
   const ref = model.refs.find((each) => path.startsWith(`${each.path}.`) && path !== `${each.path}.${EACH}`)
   // A schema that allows any field says nothing about this one.
   const isOwnField = (): boolean => model.hasPath([path]) && !model.hasPath([`${path} `])
   if (!ref || isOwnField()) return fieldAt(model, path)
 
+  // The rest of the path is read by recursion, so its length is checked first.
+  if (path.split('.').length > 2 * MAX_STEPS) refuseSize(model, `a path has more than ${MAX_STEPS} steps.`)
   const target = modelNamed(models, ref.to)
   const rest = path.slice(ref.path.length + 1).replace(/^\*\./, '')
   const operand = operandAt(models, target, rest)

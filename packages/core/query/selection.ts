@@ -110,13 +110,15 @@ function includeOf(parsing: Parsing, model: Model, name: string, given: unknown,
   }
 
   const { from, by, count, ...options } = optionsOf(model, given, subject, [...OPTIONS, 'from', 'by', 'count'])
+  if (typeof from !== 'string' || typeof by !== 'string')
+    return refuse(model, `${subject} needs both from, a collection's name, and by, one of that collection's refs.`)
   const referrer =
-    parsing.models.get(from as string) ?? refuse(model, `${subject}.from must name a collection, and ${from} does not.`)
+    parsing.models.get(from) ?? refuse(model, `${subject}.from must name a collection, and ${from} does not.`)
   if (!referrer.refs.some(({ path, to }) => path === by && to === model.name)) {
     refuse(model, `${subject}.by must be a ref of ${referrer.name} to ${model.name}, and ${by} is not.`)
   }
   if (count !== undefined && typeof count !== 'boolean') refuse(model, `${subject}.count must be true.`)
   const selection = parse(parsing, referrer, options, depth)
-  const include = { ...selection, name, ref: fieldAt(referrer, by as string) }
+  const include = { ...selection, name, ref: fieldAt(referrer, by) }
   return count ? { ...include, gives: 'count', order: [], includes: [] } : { ...include, gives: 'referrers' }
 }

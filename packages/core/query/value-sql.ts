@@ -40,7 +40,7 @@ export function valuesSql(field: Field, data: Sql = DATA): ValuesSql {
 
   const joins: Sql[] = []
   for (const steps of others) {
-    const alias = `each${joins.length}`
+    const alias = eachAlias(joins.length)
     joins.push(sql`json_each(iif(${current.type} IN ('array', 'object'), ${current.value}, NULL)) AS ${raw(alias)}`)
     const element = elementSql(alias)
     current =
@@ -49,6 +49,11 @@ export function valuesSql(field: Field, data: Sql = DATA): ValuesSql {
         : valueAt(sql`iif(${element.type} = 'object', ${element.value}, NULL)`, pathSql(steps))
   }
   return { ...current, joins }
+}
+
+/** The name of the table in `joins` that stands for a path's first '*' (depth 0), its second, and so on. */
+export function eachAlias(depth: number): string {
+  return `each${depth}`
 }
 
 /** As `valuesSql`, but an array gives its members. So a reference gives its keys, whether it holds one or many. */

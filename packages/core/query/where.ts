@@ -34,9 +34,9 @@ export function countTowardsLimit(parsing: Parsing, model: Model): void {
 /** The entries of an object of options or conditions. One that is `undefined` is left out. */
 export function entriesOf(model: Model, given: unknown, subject: string): [string, unknown][] {
   if (given === undefined) return []
-  if (typeof given !== 'object' || given === null || Array.isArray(given))
-    refuse(model, `${subject} must be an object.`)
-  return Object.entries(given).filter(([, value]) => value !== undefined)
+  // A Map, a promise or URLSearchParams has no entries of its own, so it would silently match every row.
+  if (Object.prototype.toString.call(given) !== '[object Object]') refuse(model, `${subject} must be an object.`)
+  return Object.entries(given as object).filter(([, value]) => value !== undefined)
 }
 
 /** Checks a `where`. Throws `invalid-data` if it is malformed, and `limit-exceeded` if it is too large. */
@@ -113,9 +113,12 @@ function fits(operator: OperatorName, value: unknown): boolean {
 function checkOf({ model, path }: Operand, operator: OperatorName, values: unknown[]): Check {
   const { takes, isForMembers } = OPERATORS[operator]
   if (takes === 'text') return { operator, values: values.map((text) => foldText(model.shape.json(text) as string)) }
+  // Its JSON is null, which would match the rows that lack the field.
+  if (values.some((value) => value instanceof Date && Number.isNaN(value.getTime())))
+    refuse(model, `where.${path} has an invalid Date.`)
   return {
     operator,
-    values: values.map((value) => model.shape.encodeField(isForMembers ? `${path}.${EACH}` : path, value)),
+    values: Array.from(values, (value) => model.shape.encodeField(isForMembers ? `${path}.${EACH}` : path, value)),
   }
 }
 

@@ -95,6 +95,14 @@ function compareAt(name: Name, path: string, a: unknown, b: unknown): number {
   return asPeopleDo ? collator.compare(a, b) : compare(a, b)
 }
 
+/** If `totalled` leads through the same array as the group's path `by`, only the elements in that group count. */
+function withElementsOf(row: StoredRow, by: string, value: unknown, totalled: string): StoredRow {
+  const [array = '', step, ...rest] = by.split('.')
+  if (step !== '*' || !totalled.startsWith(`${array}.*`)) return row
+  const elements = row.data[array].filter((element: unknown) => equal(valuesAt(element, rest)[0], value))
+  return { ...row, data: { ...row.data, [array]: elements } }
+}
+
 /** Answers queries from the rows of `tables`. */
 export class Model {
   constructor(private readonly tables: Tables) {}
@@ -127,13 +135,20 @@ export class Model {
     const byPath = (paths: string[], value: (path: string, index: number) => unknown) =>
       Object.fromEntries(paths.map((path, index) => [path, value(path, index)]))
     const results = [...groups].map(([id, rows]) => {
+      const values: unknown[] = JSON.parse(id)
       const sorted = (path: string): any[] =>
         [...rows]
+          .map((row) =>
+            groupBy.reduce(
+              (kept: StoredRow, by: string, index: number) => withElementsOf(kept, by, values[index], path),
+              row,
+            ),
+          )
           .flatMap((row) => this.values(name, row, path))
           .filter((value) => typeof value === 'number' || typeof value === 'string')
           .sort((a, b) => compareAt(name, path, a, b))
       return {
-        group: byPath(groupBy, (_, index) => JSON.parse(id)[index]),
+        group: byPath(groupBy, (_, index) => values[index]),
         count: rows.size,
         sum: byPath(sum, (path) => sorted(path).reduce((total, one) => total + (typeof one === 'number' ? one : 0), 0)),
         min: byPath(min, (path) => sorted(path).at(0) ?? null),
