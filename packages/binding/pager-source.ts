@@ -1,6 +1,7 @@
 import type { Pager, PagerOptions, PagerState } from 'holdfast'
 import { finalize, type Observable } from 'rxjs'
 import { type Bindable, collectionOf, type DataOf, type NameOf } from './client.js'
+import type { PagerOptionsOf } from './query-types.js'
 import { createSource, type Live, type Source } from './source.js'
 
 type Controls = Omit<Pager<unknown>, 'state$' | 'close'>
@@ -12,7 +13,7 @@ export type LivePager<T> = Live<PagerState<T>> & Controls
 export function pagerSource<C extends Bindable, N extends NameOf<C>>(
   client: C,
   name: N,
-  options?: PagerOptions<DataOf<C, N>>,
+  options?: PagerOptionsOf<C, N>,
 ): Source<LivePager<DataOf<C, N>>> {
   let current: Controls | undefined
   const controls: Controls = {
@@ -25,7 +26,7 @@ export function pagerSource<C extends Bindable, N extends NameOf<C>>(
   const question = { name, options }
 
   function open(client: NonNullable<C>, { options }: typeof question): Observable<PagerState<DataOf<C, N>>> {
-    const pager = collectionOf<C, N>(client, name).pager(options)
+    const pager = collectionOf<C, N>(client, name).pager(options as PagerOptions<DataOf<C, N>>)
     current = pager
     return pager.state$.pipe(
       finalize(() => {

@@ -1,16 +1,26 @@
-import type { ClientStatus, Operation, OutboxQuery, PagerOptions, Problem, Query, Row } from 'holdfast'
+import type { ClientStatus, Operation, OutboxQuery, Problem, Row } from 'holdfast'
 import { createContext, createElement, type ReactNode, useContext, useMemo } from 'react'
 import {
+  type AggregationOf,
+  type AnyInclude,
+  aggregateSource,
   type Bindable,
+  type CountQueryOf,
+  countSource,
   type DataOf,
+  type GroupOf,
   type Live,
   type LivePager,
   type NameOf,
   outboxSource,
+  type PagerOptionsOf,
+  type PathsOf,
   pagerSource,
   problemsSource,
   providedClient,
+  type QueryOf,
   type RowAddress,
+  type RowOf,
   rowSource,
   rowsSource,
   statusSource,
@@ -24,11 +34,24 @@ export interface Bindings<C extends Bindable> {
   /** The provided client, for writing. */
   useClient(): C
   /** Rows that have not changed keep their identity, so a `memo` component for each renders only when its row does. */
-  useRows<N extends NameOf<C>>(name: N, query?: Query<DataOf<C, N>>): Live<Row<DataOf<C, N>>[]>
+  useRows<N extends NameOf<C>, const I extends AnyInclude = AnyInclude>(
+    name: N,
+    query?: QueryOf<C, N, I>,
+  ): Live<RowOf<C, N, I>[]>
+  /** How many rows match. It does not load them. */
+  useCount<N extends NameOf<C>>(name: N, query?: CountQueryOf<C, N>): Live<number>
+  /** Counts, sums, minimums and maximums for each group. Groups come in ascending order. */
+  useAggregate<
+    N extends NameOf<C>,
+    By extends PathsOf<C, N>['groupBy'] = never,
+    Sum extends PathsOf<C, N>['sum'] = never,
+    Min extends PathsOf<C, N>['minOrMax'] = never,
+    Max extends PathsOf<C, N>['minOrMax'] = never,
+  >(name: N, query: AggregationOf<C, N, By, Sum, Min, Max>): Live<GroupOf<C, N, By, Sum, Min, Max>[]>
   /** One row. Its `data` is `undefined` if there is no such row. */
   useRow<N extends NameOf<C>>(name: N, row: RowAddress): Live<Row<DataOf<C, N>> | undefined>
   /** A list that loads page by page while the component is mounted. */
-  usePager<N extends NameOf<C>>(name: N, options?: PagerOptions<DataOf<C, N>>): LivePager<DataOf<C, N>>
+  usePager<N extends NameOf<C>>(name: N, options?: PagerOptionsOf<C, N>): LivePager<DataOf<C, N>>
   /** The unconfirmed operations, oldest first. */
   useOutbox(query?: OutboxQuery): Live<Operation[]>
   /** The rows that need a decision, oldest first. Pass one to `client.outbox.settle`. */
@@ -50,6 +73,8 @@ export function createBindings<C extends Bindable>(): Bindings<C> {
     },
     useClient,
     useRows: (name, query) => useSource(rowsSource(useClient(), name, query)),
+    useCount: (name, query) => useSource(countSource(useClient(), name, query)),
+    useAggregate: (name, query) => useSource(aggregateSource(useClient(), name, query)),
     useRow: (name, row) => useSource(rowSource(useClient(), name, row)),
     usePager: (name, options) => useSource(pagerSource(useClient(), name, options)),
     useOutbox: (query) => useSource(outboxSource(useClient(), query)),

@@ -1,16 +1,26 @@
-import type { ClientStatus, Operation, OutboxQuery, PagerOptions, Problem, Query, Row } from 'holdfast'
+import type { ClientStatus, Operation, OutboxQuery, Problem, Row } from 'holdfast'
 import { getContext, setContext } from 'svelte'
 import {
+  type AggregationOf,
+  type AnyInclude,
+  aggregateSource,
   type Bindable,
+  type CountQueryOf,
+  countSource,
   type DataOf,
+  type GroupOf,
   type Live,
   type LivePager,
   type NameOf,
   outboxSource,
+  type PagerOptionsOf,
+  type PathsOf,
   pagerSource,
   problemsSource,
   providedClient,
+  type QueryOf,
   type RowAddress,
+  type RowOf,
   rowSource,
   rowsSource,
   type Source,
@@ -27,16 +37,29 @@ export interface Bindings<C extends Bindable> {
   /** The provided client, for writing. */
   useClient(): Current<C>
   /** Rows that have not changed keep their identity, so a keyed each block updates only the rows that did. */
-  useRows<N extends NameOf<C>>(
+  useRows<N extends NameOf<C>, const I extends AnyInclude = AnyInclude>(
     name: N,
-    query?: MaybeGetter<Query<DataOf<C, N>> | undefined>,
-  ): Current<Live<Row<DataOf<C, N>>[]>>
+    query?: MaybeGetter<QueryOf<C, N, I> | undefined>,
+  ): Current<Live<RowOf<C, N, I>[]>>
+  /** How many rows match. It does not load them. */
+  useCount<N extends NameOf<C>>(name: N, query?: MaybeGetter<CountQueryOf<C, N> | undefined>): Current<Live<number>>
+  /** Counts, sums, minimums and maximums for each group. Groups come in ascending order. */
+  useAggregate<
+    N extends NameOf<C>,
+    By extends PathsOf<C, N>['groupBy'] = never,
+    Sum extends PathsOf<C, N>['sum'] = never,
+    Min extends PathsOf<C, N>['minOrMax'] = never,
+    Max extends PathsOf<C, N>['minOrMax'] = never,
+  >(
+    name: N,
+    query: MaybeGetter<AggregationOf<C, N, By, Sum, Min, Max>>,
+  ): Current<Live<GroupOf<C, N, By, Sum, Min, Max>[]>>
   /** One row. Its `data` is `undefined` if there is no such row. */
   useRow<N extends NameOf<C>>(name: N, row: MaybeGetter<RowAddress>): Current<Live<Row<DataOf<C, N>> | undefined>>
   /** A list that loads page by page while it is shown. */
   usePager<N extends NameOf<C>>(
     name: N,
-    options?: MaybeGetter<PagerOptions<DataOf<C, N>> | undefined>,
+    options?: MaybeGetter<PagerOptionsOf<C, N> | undefined>,
   ): Current<LivePager<DataOf<C, N>>>
   /** The unconfirmed operations, oldest first. */
   useOutbox(query?: MaybeGetter<OutboxQuery | undefined>): Current<Live<Operation[]>>
@@ -66,6 +89,8 @@ export function createBindings<C extends Bindable>(): Bindings<C> {
     },
     useClient,
     useRows: (name, query) => use((client) => rowsSource(client, name, read(query))),
+    useCount: (name, query) => use((client) => countSource(client, name, read(query))),
+    useAggregate: (name, query) => use((client) => aggregateSource(client, name, read(query))),
     useRow: (name, row) => use((client) => rowSource(client, name, read(row))),
     usePager: (name, options) => use((client) => pagerSource(client, name, read(options))),
     useOutbox: (query) => use((client) => outboxSource(client, read(query))),

@@ -1,4 +1,4 @@
-import type { ClientStatus, Operation, OutboxQuery, PagerOptions, Problem, Query, Row } from 'holdfast'
+import type { ClientStatus, Operation, OutboxQuery, Problem, Row } from 'holdfast'
 import {
   type App,
   type ComputedRef,
@@ -11,16 +11,26 @@ import {
   toValue,
 } from 'vue'
 import {
+  type AggregationOf,
+  type AnyInclude,
+  aggregateSource,
   type Bindable,
+  type CountQueryOf,
+  countSource,
   type DataOf,
+  type GroupOf,
   type Live,
   type LivePager,
   type NameOf,
   outboxSource,
+  type PagerOptionsOf,
+  type PathsOf,
   pagerSource,
   problemsSource,
   providedClient,
+  type QueryOf,
   type RowAddress,
+  type RowOf,
   rowSource,
   rowsSource,
   type Source,
@@ -35,10 +45,26 @@ export interface Bindings<C extends Bindable> {
   /** The provided client, for writing. */
   useClient(): ComputedRef<C>
   /** Rows that have not changed keep their identity, so a component for each renders only when its row does. */
-  useRows<N extends NameOf<C>>(
+  useRows<N extends NameOf<C>, const I extends AnyInclude = AnyInclude>(
     name: N,
-    query?: MaybeRefOrGetter<Query<DataOf<C, N>> | undefined>,
-  ): ComputedRef<Live<Row<DataOf<C, N>>[]>>
+    query?: MaybeRefOrGetter<QueryOf<C, N, I> | undefined>,
+  ): ComputedRef<Live<RowOf<C, N, I>[]>>
+  /** How many rows match. It does not load them. */
+  useCount<N extends NameOf<C>>(
+    name: N,
+    query?: MaybeRefOrGetter<CountQueryOf<C, N> | undefined>,
+  ): ComputedRef<Live<number>>
+  /** Counts, sums, minimums and maximums for each group. Groups come in ascending order. */
+  useAggregate<
+    N extends NameOf<C>,
+    By extends PathsOf<C, N>['groupBy'] = never,
+    Sum extends PathsOf<C, N>['sum'] = never,
+    Min extends PathsOf<C, N>['minOrMax'] = never,
+    Max extends PathsOf<C, N>['minOrMax'] = never,
+  >(
+    name: N,
+    query: MaybeRefOrGetter<AggregationOf<C, N, By, Sum, Min, Max>>,
+  ): ComputedRef<Live<GroupOf<C, N, By, Sum, Min, Max>[]>>
   /** One row. Its `data` is `undefined` if there is no such row. */
   useRow<N extends NameOf<C>>(
     name: N,
@@ -47,7 +73,7 @@ export interface Bindings<C extends Bindable> {
   /** A list that loads page by page. */
   usePager<N extends NameOf<C>>(
     name: N,
-    options?: MaybeRefOrGetter<PagerOptions<DataOf<C, N>> | undefined>,
+    options?: MaybeRefOrGetter<PagerOptionsOf<C, N> | undefined>,
   ): ComputedRef<LivePager<DataOf<C, N>>>
   /** The unconfirmed operations, oldest first. */
   useOutbox(query?: MaybeRefOrGetter<OutboxQuery | undefined>): ComputedRef<Live<Operation[]>>
@@ -76,6 +102,8 @@ export function createBindings<C extends Bindable>(): Bindings<C> {
     },
     useClient,
     useRows: (name, query) => use((client) => rowsSource(client, name, toValue(query))),
+    useCount: (name, query) => use((client) => countSource(client, name, toValue(query))),
+    useAggregate: (name, query) => use((client) => aggregateSource(client, name, toValue(query))),
     useRow: (name, row) => use((client) => rowSource(client, name, toValue(row))),
     usePager: (name, options) => use((client) => pagerSource(client, name, toValue(options))),
     useOutbox: (query) => use((client) => outboxSource(client, toValue(query))),

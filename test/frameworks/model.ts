@@ -23,11 +23,13 @@ export interface Props {
   label: (row: Row<Task>) => string
 }
 
-export interface Mounted {
+export interface Mounted<P = Props> {
   /** Resolves once the framework has rendered the change, and before any read can have answered. */
-  update(props: Props): void | Promise<void>
+  update(props: P): void | Promise<void>
   unmount(): void
 }
+
+export type Mount<P> = (target: Element, props: P) => Mounted<P>
 
 /** A problem in one line. */
 export function describeProblem({ status, contested, mine }: Problem): string {

@@ -1,11 +1,18 @@
+import type { ComponentType } from 'react'
 import { flushSync } from 'react-dom'
 import { createRoot } from 'react-dom/client'
-import type { Mounted, Props } from '../model.js'
+import type { Mount } from '../model.js'
 import { App } from './app.js'
+import { Report } from './report.js'
 
-export function mountReact(target: Element, first: Props): Mounted {
-  const root = createRoot(target)
-  const update = (props: Props): void => flushSync(() => root.render(<App {...props} />))
-  update(first)
-  return { update, unmount: () => root.unmount() }
+function mounter<P extends object>(Root: ComponentType<P>): Mount<P> {
+  return (target, first) => {
+    const root = createRoot(target)
+    const update = (props: P): void => flushSync(() => root.render(<Root {...props} />))
+    update(first)
+    return { update, unmount: () => root.unmount() }
+  }
 }
+
+export const mountReact = mounter(App)
+export const mountReactReport = mounter(Report)
