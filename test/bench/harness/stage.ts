@@ -9,7 +9,8 @@ import type { Sample } from '../workload.js'
 import type { Profiler } from './profiler.js'
 import { serveApi } from './server.js'
 
-const TRIAL_TIMEOUT_MS = 300_000
+/** Filling a database with 100,000 rows can take many minutes on a busy machine. */
+const TIMEOUT_MS = { prepare: 1_200_000, run: 300_000 }
 const KEPT_PROFILE = fileURLToPath(new URL('../../../.cache/bench/profile', import.meta.url))
 /** Storage belongs to an origin, so the kept profile needs the same port each time. If it is taken, Vite picks the next. */
 const KEPT_PORT = 41_730
@@ -47,7 +48,7 @@ export async function openStage(keepsProfile: boolean): Promise<Stage> {
         for (const [name, service] of Object.entries(await hostOf(page, profiler)))
           await page.exposeFunction(name, service)
         const sample = page.evaluate((cue) => window.play(cue), { ...cue, apiUrl: api.url })
-        return await Promise.race([sample, timeOut()])
+        return await Promise.race([sample, timeOut(TIMEOUT_MS[cue.step])])
       } finally {
         await page.close()
       }
@@ -71,7 +72,7 @@ async function hostOf(page: Page, profiler: Profiler | undefined): Promise<Host>
   }
 }
 
-async function timeOut(): Promise<never> {
-  await sleep(TRIAL_TIMEOUT_MS, undefined, { ref: false })
-  throw new Error(`The trial did not end within ${TRIAL_TIMEOUT_MS / 1000} s.`)
+async function timeOut(ms: number): Promise<never> {
+  await sleep(ms, undefined, { ref: false })
+  throw new Error(`The trial did not end within ${ms / 1000} s.`)
 }

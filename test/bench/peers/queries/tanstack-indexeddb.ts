@@ -25,5 +25,8 @@ export async function seed(trial: Trial): Promise<void> {
 }
 
 export async function openScreen(trial: Trial, show: (lines: Line[]) => void): Promise<Screen> {
-  return watchScreen(library, await open(trial), show)
+  const collections = await open(trial)
+  // Loading the rows before the indexes and the query exist leaves a smaller heap.
+  await Promise.all(Object.values(collections).map((collection) => collection.preload()))
+  return watchScreen(library, collections, show)
 }
