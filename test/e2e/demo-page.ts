@@ -87,6 +87,9 @@ export function demoPage(page: Page) {
     startDelete,
     endUndo,
     tagsOf: async (title: string) => (await task(title).locator('.tag').allTextContents()).sort(),
+    countOf: (name: string) => tag(name).locator('.tag-count').textContent(),
+    searchBox: page.getByRole('searchbox', { name: 'Search tasks' }),
+    searchStatus: () => page.getByRole('status', { name: 'Search status' }).textContent(),
     async addTag(name: string): Promise<void> {
       await type('New tag', name)
       await tag(name).waitFor()

@@ -30,6 +30,11 @@ test('opens what the released demo stored in the browser and on the server, and 
   await eventually(server.titles).toEqual(titles)
   expect(await app.titles()).toEqual(titles)
 
+  // The release had no search index, so this one was built from the rows that it left.
+  await app.searchBox.fill('renamed')
+  await eventually(app.titles).toEqual(['Renamed in the release'])
+  await app.searchBox.clear()
+
   await app.addTag('Leak')
   for (const title of [VALVES, 'From the release']) {
     await app.retag(title, { Leak: true })

@@ -1,6 +1,7 @@
 import { collection } from 'holdfast'
 import { cursorPaging, etag, linkPaging, type RestOptions, rest } from 'holdfast/rest'
 import { codec } from 'holdfast/schema'
+import { fullText } from 'holdfast/search'
 import { Message, Tag, Task } from '../../model.js'
 
 /** The API's feeds already answer in the shape that holdfast reads. */
@@ -21,6 +22,7 @@ export const collections = {
     }),
     // The server takes a deleted tag off its tasks, so the device shows the same at once.
     refs: { tags: { to: 'tags', onDelete: 'clear' } },
+    search: fullText(['title', 'notes']),
     conflict: 'merge-fields',
     // If two people change a task's tags, the additions and removals of both are kept.
     merge: { tags: 'set' },

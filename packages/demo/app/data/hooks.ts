@@ -1,4 +1,5 @@
 import { createBindings } from 'holdfast/react'
 import type { DemoClient } from './client.js'
 
-export const { ClientProvider, useClient, useRows, usePager, useProblems, useSyncStatus } = createBindings<DemoClient>()
+export const { ClientProvider, useClient, useRows, useAggregate, usePager, useProblems, useSyncStatus } =
+  createBindings<DemoClient>()

@@ -9,11 +9,13 @@ import { Rejection } from '../sync/rejection.js'
 import { StatusBadge } from '../sync/status-badge.js'
 import { useProblemsByRow } from '../sync/use-problems-by-row.js'
 import { type DeleteWithUndo, deleteButtonId } from '../undo/use-undo.js'
+import { useTaskCounts } from './use-task-counts.js'
 
-/** The account's tags, with the controls that make and delete them. */
+/** The account's tags and how many tasks have each, with the controls that make and delete them. */
 export function TagBar({ rows, onDelete }: { rows: Row<Tag>[]; onDelete: DeleteWithUndo }): ReactNode {
   const { tags } = useClient().collections
   const problems = useProblemsByRow('tags')
+  const counts = useTaskCounts()
 
   async function add(name: string): Promise<void> {
     if (rows.some(({ data }) => data.name.toLowerCase() === name.toLowerCase()))
@@ -30,6 +32,7 @@ export function TagBar({ rows, onDelete }: { rows: Row<Tag>[]; onDelete: DeleteW
             <li key={row.key}>
               <span className="tag">
                 <span className="tag-name">{row.data.name}</span>
+                {counts && <TaskCount count={counts.get(row.key) ?? 0} />}
                 {row.sync.status !== 'confirmed' && <StatusBadge status={row.sync.status} />}
                 <button
                   type="button"
@@ -51,5 +54,14 @@ export function TagBar({ rows, onDelete }: { rows: Row<Tag>[]; onDelete: DeleteW
         <span className="visually-hidden">Add the tag</span>
       </Composer>
     </div>
+  )
+}
+
+function TaskCount({ count }: { count: number }): ReactNode {
+  return (
+    <span className="tag-count">
+      {count}
+      <span className="visually-hidden"> {count === 1 ? 'task' : 'tasks'}</span>
+    </span>
   )
 }

@@ -1,5 +1,5 @@
 import { Plus } from 'lucide-react'
-import type { ReactNode } from 'react'
+import { type ReactNode, useState } from 'react'
 import { useClient, useRows, useSyncStatus } from '../data/hooks.js'
 import { Composer } from '../shell/composer.js'
 import { withProblemRows } from '../sync/problem-rows.js'
@@ -7,28 +7,36 @@ import { useProblemsByRow } from '../sync/use-problems-by-row.js'
 import { TagBar } from '../tags/tag-bar.js'
 import { UndoBar } from '../undo/undo-bar.js'
 import { useUndo } from '../undo/use-undo.js'
+import { SearchBox } from './search-box.js'
 import { TaskItem } from './task-item.js'
+import { TaskTotals } from './task-totals.js'
 import { useOpenEditors } from './use-open-editors.js'
+import { useTaskSearch } from './use-task-search.js'
 
 /** The account's tasks, read from SQLite alone. */
 export function TaskList(): ReactNode {
   const { tasks } = useClient().collections
-  const { data: rows, error } = useRows('tasks')
+  const [searchText, setSearchText] = useState('')
+  const { search, result } = useTaskSearch(searchText)
+  const { data: rows, error } = result
   const { data: tags = [] } = useRows('tags')
   const undo = useUndo()
   const problems = useProblemsByRow('tasks')
   const editors = useOpenEditors(rows ?? [])
   const shown = rows && withProblemRows(editors.rows, problems)
 
+  function add(title: string): Promise<unknown> {
+    // A search could hide the new task, which would then seem lost.
+    setSearchText('')
+    return tasks.create({ title, notes: '', done: false, tags: [] })
+  }
+
   return (
     <section className="card tasks" aria-labelledby="tasks-title">
       <header>
         <h2 id="tasks-title">Tasks</h2>
-        {!!rows?.length && (
-          <p className="muted">
-            {rows.filter(({ data }) => data.done).length} of {rows.length} done
-          </p>
-        )}
+        <SearchBox text={searchText} onChange={setSearchText} />
+        <TaskTotals found={search ? rows?.length : undefined} />
       </header>
       <TagBar rows={tags} onDelete={undo.remove} />
       <div className="scroller">
@@ -37,7 +45,7 @@ export function TaskList(): ReactNode {
             {error.message}
           </p>
         )}
-        {shown?.length === 0 && <NoTasks />}
+        {shown?.length === 0 && (search ? <p className="blank">No task matches “{search}”.</p> : <NoTasks />)}
         <ul>
           {shown?.map((row) => (
             <TaskItem
@@ -54,11 +62,7 @@ export function TaskList(): ReactNode {
         </ul>
       </div>
       <UndoBar {...undo} />
-      <Composer
-        label="Add a task"
-        maxLength={200}
-        onSave={(title) => tasks.create({ title, notes: '', done: false, tags: [] })}
-      >
+      <Composer label="Add a task" maxLength={200} onSave={add}>
         <Plus />
         Add
       </Composer>
