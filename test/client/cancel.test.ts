@@ -115,6 +115,22 @@ describe('cancel', () => {
     expect(app.remote.get(1)!.labels).toEqual(['b'])
   })
 
+  it.each([[[]], [['b']]])(
+    'sends no member whose addition and removal were both cancelled, beside %j',
+    async (kept) => {
+      const app = world({ tasks: { schema: Task.extend({ labels: z.array(z.string()) }), merge: { labels: 'set' } } })
+      const key = await app.existing({ labels: [] })
+      const addition = await app.tasks.update(key, { labels: ['a'] })
+      // The action keeps the edits after it from being folded into the addition.
+      await app.tasks.run('like', key)
+      if (kept.length > 0) await app.tasks.update(key, { labels: ['a', ...kept] })
+      const removal = await app.tasks.update(key, { labels: kept })
+      expect([await addition.cancel(), await removal.cancel()]).toEqual([true, true])
+      await app.sync()
+      expect(app.remote.get(1)!.labels).toEqual(kept)
+    },
+  )
+
   it('refuses to leave an invalid row', async () => {
     const schema = z.object({ start: z.number(), end: z.number() }).refine(({ start, end }) => start <= end)
     const app = world({ tasks: { schema, refs: {}, actions: {} } })

@@ -1,6 +1,9 @@
 import { decideAny } from './deciding.js'
 import type { Device } from './device.js'
 import { calm } from './ending.js'
+import { pullAndCheck } from './promises/pulls-hide-nothing.js'
+import { cancelAny } from './relations/cancelling.js'
+import { LINKING } from './relations/linking.js'
 import type { Act } from './scenario.js'
 import type { Decision } from './user.js'
 import type { World } from './world.js'
@@ -21,6 +24,9 @@ function forgetRecentWrites({ api, clock }: World, { user }: Device): void {
 /** What each kind of step does. None waits for the client, which may be waiting for a later step. */
 export const ACTS: Acts = {
   ...WRITING,
+  ...LINKING,
+  cancel: cancelAny,
+  pull: pullAndCheck,
   decide: decideAny,
   calm,
 
@@ -34,8 +40,6 @@ export const ACTS: Acts = {
     await world.rest()
     if (cancel) controller.abort()
   },
-
-  pull: (world, { client }, { collection, full }) => world.follow(client.collections[collection].pull({ full })),
 
   /** A slow pull carries a colleague's edit, and the answer to the user's action overtakes it. Chance seldom does this. */
   async 'cross a pull'(world, device, { collection, pick }) {

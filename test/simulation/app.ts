@@ -2,12 +2,13 @@ import { type Client, collection, type ServerId } from 'holdfast'
 import { type RestOptions, readBeforeWrite } from 'holdfast/rest'
 import type { FakeServer } from 'holdfast/testing'
 import { addTag, type Item, originOf, SCHEMAS, tokenOf } from './item.js'
+import { TASK_RELATIONS } from './relations/declarations.js'
 import type { Setting } from './scenario.js'
 
 export type AppClient = Client<ReturnType<typeof collectionsFor>>
 
-/** The collections that a user sees. `logs` is send-only. */
-export const SHOWN = ['projects', 'tasks'] as const
+/** The collections that a user sees. `logs` is send-only, and `labels` exists only in the seeds with relations. */
+export const SHOWN = ['projects', 'tasks', 'labels'] as const
 export type Shown = (typeof SHOWN)[number]
 
 /** Longer than the network keeps a request under `findCreated: 'conclusive'`, plus the longest lag. */
@@ -47,9 +48,12 @@ export function collectionsFor(server: FakeServer, setting: Setting) {
     })
   }
 
+  const tasks = { ...declare('tasks'), refs: { projectId: 'projects' }, sendInOrder: setting.inOrder || undefined }
+  const labels = { labels: declare('labels') }
   return {
     projects: declare('projects'),
-    tasks: { ...declare('tasks'), refs: { projectId: 'projects' }, sendInOrder: setting.inOrder || undefined },
+    tasks: { ...tasks, ...((setting.relations && TASK_RELATIONS) as object) },
+    ...((setting.relations && labels) as typeof labels),
     logs: { ...declare('logs', { changes: undefined }), write: 'send-only' as const },
   }
 }

@@ -3,11 +3,12 @@ import { manualScheduler } from 'holdfast/scheduler'
 import { type TestDevice, testDevice, virtualClock } from 'holdfast/testing'
 import { Subscription } from 'rxjs'
 import type { Account } from './api.js'
-import { type AppClient, collectionsFor, SHOWN } from './app.js'
+import { type AppClient, collectionsFor } from './app.js'
 import { networkError } from './fates.js'
 import { openForm } from './forms.js'
 import type { Item } from './item.js'
 import { checkEmission } from './promises/4-nothing-goes-back.js'
+import type { Cancellable } from './relations/cancelling.js'
 import type { Step } from './scenario.js'
 import { borrowStore, metered, returnStore } from './stores.js'
 import { User } from './user.js'
@@ -30,6 +31,8 @@ export class Device {
   /** Set while a commit is held. */
   unstall: (() => void) | undefined
   pager: Pager<Item> | undefined
+  /** The writes that the running client has made, oldest first. */
+  cancellable: Cancellable[] = []
   readonly #world: World
   readonly #store: Store = borrowStore()
   readonly #device: TestDevice<ReturnType<typeof collectionsFor>>
@@ -95,6 +98,7 @@ export class Device {
   async restart({ crash = false } = {}): Promise<void> {
     this.#screen.unsubscribe()
     this.pager = undefined
+    this.cancellable = []
     this.isDown = true
     await (crash ? this.#device.crash() : this.#device.restart({ account: this.account }))
     this.isDown = false
@@ -129,11 +133,12 @@ export class Device {
     const world = this.#world
     const error = (cause: unknown): void => world.expectCoded(cause)
     this.#screen = new Subscription()
-    for (const collection of SHOWN) {
+    for (const collection of world.shown) {
       const next = (rows: User['rows']['tasks']): void => {
         user.see(rows, world.tick())
         for (const row of rows) {
           user.names.set(row.key, row.data.name)
+          user.lastShown.set(row.key, row)
           if (!user.forms.some((form) => form.row.key === row.key)) openForm(user, collection, row, world.tick())
         }
         user.rows[collection] = rows

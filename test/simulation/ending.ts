@@ -1,7 +1,6 @@
 import { isDeepStrictEqual } from 'node:util'
 import type { Operation, ServerId } from 'holdfast'
 import type { ServerItem } from './api.js'
-import { SHOWN } from './app.js'
 import { decide } from './deciding.js'
 import type { Device } from './device.js'
 import { checkPromises } from './promises/index.js'
@@ -89,7 +88,7 @@ export async function finish(world: World): Promise<void> {
   // The first pull may only finish a listing that was cut off, whose earlier pages are then as old as they were.
   for (const mayBeResumed of [true, false]) {
     for (const { client } of world.devices) {
-      for (const name of SHOWN)
+      for (const name of world.shown)
         if (!mayBeResumed || world.setting.pageSize < 100) world.follow(client.collections[name].pull())
     }
     await recover(world)
@@ -125,20 +124,27 @@ async function emptyOutboxes(world: World): Promise<void> {
 /** Compares every field that the app knows. A reference is compared as the id of the row that it names. */
 function requireSameAsServer(world: World, { user }: Device): void {
   const server = world.api.servers[user.account]
-  const projects = new Map(user.rows.projects.map(({ key, id }) => [key, id]))
-  const isLive = (id?: ServerId | null): boolean => id != null && !!server.collection('projects').get(id)
-  const lines = (rows: Partial<ServerItem>[]): string[] =>
-    rows
-      .map(({ id, rev, name, title, note, tags, start, end, projectId }) =>
-        JSON.stringify([id, rev, name, title, note, tags, start, end, isLive(projectId) ? projectId : null]),
-      )
+  const ids = new Map(world.shown.flatMap((name) => user.rows[name].map(({ key, id }) => [key, id])))
+  // Only a server with relations does away with the references to a deleted row.
+  const idOfKey = (key: ServerId): unknown => ids.get(key as string) ?? (world.setting.relations ? key : null)
+  const ifLive = (id: ServerId): unknown =>
+    world.setting.relations || server.collection('projects').get(id) ? id : null
+  for (const name of world.shown) {
+    const ours = user.rows[name].map(({ id, data }) => lineOf({ ...data, id }, idOfKey)).sort()
+    const theirs = server
+      .collection(name)
+      .rows()
+      .map((row) => lineOf(row, ifLive))
       .sort()
-  for (const name of SHOWN) {
-    const ours = lines(
-      user.rows[name].map(({ id, data }) => ({ ...data, id, projectId: projects.get(data.projectId ?? '') })),
-    )
-    const theirs = lines(server.collection(name).rows())
     const describe = (): string => `${user.name} has ${name} ${ours.join(' ')}, and the server ${theirs.join(' ')}`
     world.require(isDeepStrictEqual(ours, theirs), 'Devices equal the server', describe)
   }
+}
+
+function lineOf(row: Partial<ServerItem>, idOf: (target: ServerId) => unknown): string {
+  const { id, rev, name, title, note, tags, start, end, watchers, prefs = {} } = row
+  const ref = (target?: ServerId | null): unknown => (target == null ? null : idOf(target))
+  const links = [row.cover, ...(row.lines ?? [])].map((link) => link && [link.text, ref(link.labelId)])
+  const refs = [ref(row.projectId), ref(row.parentId), row.labelIds?.map(ref), links]
+  return JSON.stringify([id, rev, name, title, note, tags, start, end, ...refs, watchers, Object.entries(prefs).sort()])
 }

@@ -1,9 +1,10 @@
 import { parseArgs } from 'node:util'
 import { huntPlantedFaults } from './planted/hunt.js'
 import { Scenarios } from './scenario.js'
-import { checkSeed } from './seeds.js'
+import { checkSeed, scenarioOf } from './seeds.js'
 
-const USAGE = 'Usage: npm run simulate -- [--seeds 1000] [--from 1] [--steps 20] [--all | --first] [--planted [name]]'
+const USAGE =
+  'Usage: npm run simulate -- [--seeds 1000] [--from 1] [--steps 20] [--relations] [--all | --first] [--planted [name]]'
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
@@ -12,6 +13,8 @@ const { values, positionals } = parseArgs({
     from: { type: 'string', default: '1' },
     /** The most in one scenario. */
     steps: { type: 'string', default: '20' },
+    /** Skip the seeds that have no relations. */
+    relations: { type: 'boolean', default: false },
     /** Go on after a failure, and do not shrink it. */
     all: { type: 'boolean', default: false },
     /** Stop at the first failure, and do not shrink it. */
@@ -31,14 +34,19 @@ if (values.planted) process.exit((await huntPlantedFaults(positionals.join(' '),
 
 const scenarios = new Scenarios(steps)
 const startedAt = performance.now()
-let [played, failed] = [0, 0]
+let [played, failed, skipped] = [0, 0, 0]
 while (played < count && (values.all || failed === 0)) {
-  const report = await checkSeed(from + played++, { scenarios, shrink: !values.all && !values.first })
+  const seed = from + played++
+  const isSkipped = values.relations && !scenarioOf(seed, scenarios).setting.relations
+  if (isSkipped) skipped++
+  const report = !isSkipped && (await checkSeed(seed, { scenarios, shrink: !values.all && !values.first }))
   if (report) console.error(report)
   if (report) failed++
   if (played % 500 === 0 && played < count) console.log(`${played} of ${count}`)
 }
 const seconds = Math.round((performance.now() - startedAt) / 1000)
-console.log(`Seeds ${from} to ${from + played - 1}: ${played - failed} passed and ${failed} failed, in ${seconds} s.`)
+console.log(
+  `Seeds ${from} to ${from + played - 1}: ${played - failed - skipped} passed and ${failed} failed, in ${seconds} s.`,
+)
 // A client that broke a promise may have left a timer running.
 process.exit(failed > 0 ? 1 : 0)

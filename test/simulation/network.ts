@@ -14,6 +14,20 @@ interface Surroundings {
   trace: string[]
 }
 
+/** A write that has left a device, alone or in a batch. */
+export interface SentWrite {
+  /** The name of the user whose credentials it bore. */
+  by: string
+  method: string
+  path: string
+  body: unknown
+  /** When it left: by the true clock, and as the length of the server's history. */
+  at: number
+  rev: number
+  /** It met a fault, so its sender may not have learnt how it ended. */
+  isDoubtful?: boolean
+}
+
 /** Carries every request to its fate, and keeps the requests and responses that are held. */
 export class Network {
   /** For the next requests of each kind, in order. Any further ones are delivered. */
@@ -22,6 +36,7 @@ export class Network {
   hanging: string | false = false
   /** The tokens of the requests that met a fault, so that their sender may not have learnt how they ended. */
   readonly doubtful = new Set<string>()
+  readonly sent: SentWrite[] = []
   readonly #held: ((isDelivered: boolean) => void)[] = []
   readonly #world: Surroundings
 
@@ -34,6 +49,14 @@ export class Network {
     const isWrite = method !== 'GET'
     const { pathname, search } = new URL(url)
     const request = `device ${owner}: ${method} ${pathname}${decodeURIComponent(search)} ${body ?? ''}`
+    const parts: SentWrite[] = !isWrite
+      ? []
+      : pathname === '/_batch'
+        ? JSON.parse(String(body))
+        : [{ method, path: pathname, body: body && JSON.parse(String(body)) }]
+    const by = `${new Headers(headers).get('x-account')}@${owner}`
+    const sent = parts.map((part) => ({ ...part, by, at: clock.now(), rev: api.history.length }))
+    this.sent.push(...sent)
     if (this.hanging && request.includes(`/${this.hanging}`)) {
       trace.push(`  ${request} hangs`)
       return new Promise(() => {})
@@ -42,6 +65,7 @@ export class Network {
     const fate = this.fates[isWrite ? 'writes' : 'reads'].shift() ?? 'deliver'
     if (fate !== 'deliver') trace.push(`  ${request} meets: ${fate}`)
     if (fate !== 'deliver' || hasDiskFault) for (const token of tokensIn(body)) this.doubtful.add(token)
+    for (const write of sent) write.isDoubtful = fate !== 'deliver' || hasDiskFault
     const expiresAt = setting.findCreated === 'conclusive' ? clock.now() + LONGEST_TRIP_MS : Number.POSITIVE_INFINITY
     // Without the signal: a client that gives up does not call its request back.
     const init = { method, headers, body }

@@ -1,5 +1,4 @@
 import { ACTS } from './acts.js'
-import { SHOWN } from './app.js'
 import { takeControl } from './control.js'
 import type { Device } from './device.js'
 import { finish, recover } from './ending.js'
@@ -15,7 +14,7 @@ export async function play({ jitterSeed, setting, steps }: Scenario): Promise<Wo
   try {
     const unusual = Object.entries(setting).filter(([name, value]) => PLAINEST[name as keyof Setting] !== value)
     world.trace.push(`setting: ${JSON.stringify(Object.fromEntries(unusual))}`)
-    await Promise.all(world.devices.flatMap(({ client }) => SHOWN.map((name) => client.collections[name].pull())))
+    await Promise.all(world.devices.flatMap(({ client }) => world.shown.map((name) => client.collections[name].pull())))
     await world.rest()
     world.trace.length = 1
     world.network.hanging = setting.hangs

@@ -4,6 +4,8 @@ import type { Move } from './item.js'
 
 /** What the API can do and how the app is set up. A failure shrinks towards the first of each. */
 const SETTINGS = {
+  /** Tasks have nested references, delete rules and merge rules, and users cancel writes. See `relations/`. */
+  relations: [false, false, true],
   keys: ['header', false, 'field'],
   versions: ['etag', 'field', false, 'read-first'],
   ids: ['server', 'client'],
@@ -62,7 +64,7 @@ const on = oneOf('key', 'key', 'row', 'form', 'form')
 /** Each of the first two moves is valid alone, and together they put the start after the end. */
 const move = sometimes(oneOf<Move>({ start: 8 }, { end: 5 }, { start: 8 }, { end: 5 }, { start: 0, end: 10 }), 3)
 
-const anyAct = fc.oneof(
+const PLAIN_ACTS = [
   act(10, 'create', {
     collection: oneOf('tasks', 'tasks', 'tasks', 'projects', 'projects', 'logs'),
     bad,
@@ -76,7 +78,7 @@ const anyAct = fc.oneof(
     whole: sometimes(oneOf(true), 2),
   }),
   act(2, 'open form', { collection, pick }),
-  act(6, 'delete', { collection, pick, on }),
+  act(6, 'delete', { collection, pick, on, holdMs: oneOf(undefined) }),
   act(10, 'run', { collection, pick, on, action: oneOf('tag', 'tag', 'sign', 'pay'), bad }),
   act(12, 'decide', {
     pick,
@@ -98,7 +100,39 @@ const anyAct = fc.oneof(
   act(1, 'sign in', {}),
   act(1, 'expire cursors', {}),
   act(1, 'calm', {}),
-)
+]
+
+const anyShown = oneOf('tasks', 'projects', 'projects', 'labels', 'labels')
+const mergedField = oneOf('labelIds', 'labelIds', 'watchers', 'watchers', 'prefs')
+
+/** A seed with relations draws these as well as the plain acts. */
+const RELATION_ACTS = [
+  act(8, 'create', {
+    collection: oneOf('labels', 'labels', 'projects'),
+    bad: sometimes(oneOf(true), 3),
+    project: oneOf(undefined),
+  }),
+  act(12, 'create linked', { bad, project: sometimes(pick, 2), parent: sometimes(pick, 2), label: pick }),
+  act(12, 'link', { pick, on, field: oneOf('cover', 'lines'), label: pick }),
+  act(36, 'edit part', { pick: fc.nat(1), on, field: mergedField, member: pick, removes: fc.boolean() }),
+  act(6, 'move and delete', { pick, project: pick }),
+  act(16, 'delete', { collection: anyShown, pick, on, holdMs: oneOf(undefined, 5 * SECOND, 5 * SECOND, 90 * SECOND) }),
+  act(26, 'cancel', { pick: oneOf(0, 0, 0, 1, 1, 2, 3) }),
+  act(8, 'edit twice and cancel', {
+    pick,
+    field: mergedField,
+    member: pick,
+    removes: fc.boolean(),
+    cancelled: fc.nat(1),
+  }),
+  act(14, 'colleague edits part', { pick: fc.nat(1), field: mergedField, member: pick, removes: fc.boolean() }),
+  act(3, 'colleague moves', { pick, project: pick }),
+  act(5, 'colleague', { collection: anyShown, pick, move: oneOf(undefined), change: oneOf('delete') }),
+  act(8, 'pull', { collection: anyShown, full: oneOf(false, false, true) }),
+  act(5, 'sync', { cancel: oneOf(undefined) }),
+]
+
+const [plainAct, anyAct] = [fc.oneof(...PLAIN_ACTS), fc.oneof(...PLAIN_ACTS, ...RELATION_ACTS)]
 
 const anyFate = fc.oneof(
   { arbitrary: oneOf<Fate>('deliver'), weight: 1 },
@@ -119,38 +153,54 @@ const anyFate = fc.oneof(
   { arbitrary: oneOf(...(Object.keys(FATES) as Fate[])), weight: 4 },
 )
 
-const anyStep = fc.record({
-  device: oneOf(0, 0, 0, 1, 1, 2),
-  act: anyAct,
-  /** What becomes of the next writes, in this step or a later one. */
-  writes: fc.array(anyFate, { maxLength: 1 }),
-  /** What becomes of the reads of this step, in order. */
-  reads: fc.array(anyFate, { maxLength: 2 }),
-  /** A first backoff passes afterwards, so that a retry can meet a fault of its own. */
-  pause: fc.boolean(),
-  /** What becomes of one of the device's commits in this step. */
-  disk: sometimes(
-    fc.record({
-      fault: oneOf('fail', 'fill', 'crash before', 'crash before', 'crash after', 'stall'),
-      skip: fc.nat(3),
-    }),
-    3,
-  ),
-})
+const stepOf = (relations: boolean) =>
+  fc.record({
+    device: oneOf(0, 0, 0, 1, 1, 2),
+    act: (relations ? anyAct : plainAct) as typeof anyAct,
+    /** What becomes of the next writes, in this step or a later one. */
+    writes: fc.array(anyFate, { maxLength: 1 }),
+    /** What becomes of the reads of this step, in order. */
+    reads: fc.array(anyFate, { maxLength: 2 }),
+    /** A first backoff passes afterwards, so that a retry can meet a fault of its own. */
+    pause: fc.boolean(),
+    /** What becomes of one of the device's commits in this step. */
+    disk: sometimes(
+      fc.record({
+        fault: oneOf('fail', 'fill', 'crash before', 'crash before', 'crash after', 'stall'),
+        skip: fc.nat(3),
+      }),
+      3,
+    ),
+  })
+
+const anySetting = fc.record(
+  Object.fromEntries(Object.entries(SETTINGS).map(([name, values]) => [name, oneOf<unknown>(...values)])),
+) as fc.Arbitrary<Setting>
+
+/** Merge rules need a strategy that merges, so seeds with relations have the default one more often. */
+const anyWeightedSetting = fc
+  .tuple(anySetting, fc.boolean())
+  .map(
+    ([setting, merges]): Setting => (setting.relations && merges ? { ...setting, conflict: 'merge-fields' } : setting),
+  )
 
 const MIN_STEPS = 6
 
 const anyScenario = (maxSteps: number) =>
-  fc.record({
-    jitterSeed: fc.nat(),
-    setting: fc.record(
-      Object.fromEntries(Object.entries(SETTINGS).map(([name, values]) => [name, oneOf<unknown>(...values)])),
-    ) as fc.Arbitrary<Setting>,
-    steps: fc.array(anyStep, { minLength: Math.min(MIN_STEPS, maxSteps), maxLength: maxSteps, size: 'max' }),
-  })
+  anyWeightedSetting.chain((setting) =>
+    fc.record({
+      jitterSeed: fc.nat(),
+      setting: fc.constant(setting),
+      steps: fc.array(stepOf(setting.relations), {
+        minLength: Math.min(MIN_STEPS, maxSteps),
+        maxLength: maxSteps,
+        size: 'max',
+      }),
+    }),
+  )
 
 type ValueOf<A> = A extends fc.Arbitrary<infer T> ? T : never
-export type Step = ValueOf<typeof anyStep>
+export type Step = ValueOf<ReturnType<typeof stepOf>>
 export type Act<Type = Step['act']['type']> = Extract<Step['act'], { type: Type }>
 export type Scenario = ValueOf<ReturnType<typeof anyScenario>>
 
@@ -194,7 +244,8 @@ function simpler(scenario: Scenario): Scenario[] {
     ...steps.map((_, index) => ({ ...scenario, steps: steps.toSpliced(-1 - index, 1) })),
     ...steps.flatMap((step, index) => plainer(step).map((other) => ({ ...scenario, steps: steps.with(index, other) }))),
     ...Object.entries(PLAINEST)
-      .filter(([name, value]) => setting[name as keyof Setting] !== value)
+      // The steps were drawn for an app with or without relations, so that setting stays.
+      .filter(([name, value]) => name !== 'relations' && setting[name as keyof Setting] !== value)
       .map(([name, value]) => ({ ...scenario, setting: { ...setting, [name]: value } })),
   ]
 }

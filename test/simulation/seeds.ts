@@ -9,8 +9,8 @@ interface Options {
 
 const SHORT = new Scenarios()
 
-export function scenarioOf(seed: number): Scenario {
-  return fc.sample(SHORT, { seed, numRuns: 1 })[0] as Scenario
+export function scenarioOf(seed: number, scenarios = SHORT): Scenario {
+  return fc.sample(scenarios, { seed, numRuns: 1 })[0] as Scenario
 }
 
 /** Plays the scenario of one seed. If it breaks a promise, returns a report: shrunk, unless `shrink` is false. */

@@ -2,7 +2,8 @@ import type { Key, Operation, Problem, Row } from 'holdfast'
 import type { Account } from './api.js'
 import type { Shown } from './app.js'
 import type { Form } from './forms.js'
-import { type Item, type Move, tokenOf, tokensIn } from './item.js'
+import { holds, type Item, type Move, tokensIn } from './item.js'
+import type { MergedField, PartEdit } from './relations/parts.js'
 
 /** Something that a user asked for. It stays `open` for ever if the device dies first, as it may have happened. */
 export interface Deed {
@@ -21,10 +22,22 @@ export interface Write extends Deed {
   kind: string
   collection: string
   name: string
-  field?: 'title' | 'note' | 'tags'
+  field?: 'title' | 'note' | 'tags' | 'cover' | 'lines' | MergedField
   token?: string
   /** The name of the project that it refers to. */
   project?: string
+  /** The name of the task that it puts the row below. */
+  parent?: string
+  /** The names of the labels that it refers to. */
+  labels?: string[]
+  /** For a field with a merge rule, in place of `token`. */
+  part?: PartEdit
+  /** The names of the rows whose delete would have taken this row with it, as the screen showed them. */
+  ancestors?: string[]
+  /** For a delete with `holdMs`: the true time before which it must not be sent. */
+  heldUntil?: number
+  /** `cancel()` has taken it back. Its state is then 'refused'. */
+  isCancelled?: boolean
   /** The revision that was on screen, or in the form. */
   rev?: number
   /** If it was made on a Row and not on a key: when that Row was on screen. */
@@ -55,7 +68,9 @@ export class User {
   readonly account: Account
   readonly writes: Write[] = []
   readonly decisions: Decision[] = []
-  rows: Record<Shown, Row<Item>[]> = { projects: [], tasks: [] }
+  rows: Record<Shown, Row<Item>[]> = { projects: [], tasks: [], labels: [] }
+  /** Each row as it was last shown, also if it has left the screen since. */
+  readonly lastShown = new Map<Key, Row<Item>>()
   outbox: Operation[] = []
   /** Watched only by a user who decides by rows. */
   problems: Problem[] = []
@@ -84,7 +99,8 @@ export class User {
   }
 
   /** The operation in the outbox that holds this write. */
-  carrierOf({ token, name }: Write): Operation | undefined {
+  carrierOf({ token, name, part, operationId }: Write): Operation | undefined {
+    if (part) return this.outbox.find(({ id }) => id === operationId)
     return this.outbox.find(({ kind, key, payload }) =>
       token ? holds(payload, token) : kind === 'delete' && this.names.get(key) === name,
     )
@@ -102,11 +118,6 @@ export class User {
 }
 
 export const needsDecision = ({ status }: Operation): boolean => status === 'conflict' || status === 'permanent-failure'
-
-export function holds(payload: unknown, token: string): boolean {
-  const { title, note, tags, token: input } = Object(payload)
-  return [tokenOf(title), tokenOf(note), input, ...(tags ?? [])].includes(token)
-}
 
 /** Whether `deed` may have taken effect after `write` did. */
 export function mayFollow(deed: Deed, write: Write): boolean {

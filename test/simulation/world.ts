@@ -2,9 +2,11 @@ import { setImmediate } from 'node:timers/promises'
 import { HoldfastError } from 'holdfast'
 import { type VirtualClock, virtualClock } from 'holdfast/testing'
 import { Api } from './api.js'
+import { SHOWN, type Shown } from './app.js'
 import { Device } from './device.js'
 import type { Item } from './item.js'
 import { Network } from './network.js'
+import { seedRelations } from './relations/server-rules.js'
 import type { Setting } from './scenario.js'
 import type { Deed, User } from './user.js'
 
@@ -16,6 +18,8 @@ export class World {
   /** True time: the server's, and that of timeouts. Each device has a clock of its own, which can be set. */
   readonly clock: VirtualClock = virtualClock()
   readonly setting: Setting
+  /** The collections that this app shows. */
+  readonly shown: Shown[]
   readonly api: Api
   readonly network: Network
   readonly devices: Device[]
@@ -32,12 +36,14 @@ export class World {
 
   constructor(setting: Setting) {
     this.setting = setting
+    this.shown = SHOWN.filter((name) => name !== 'labels' || setting.relations)
     this.api = new Api(setting, this.clock)
     this.network = new Network(this)
     this.api.seed('ann', 'projects', this.newItem())
     this.api.seed('ann', 'tasks', this.newItem())
     this.api.seed('ann', 'tasks', this.newItem())
     this.api.seed('bob', 'tasks', this.newItem())
+    if (setting.relations) seedRelations(this)
     this.clock.advance(this.api.lagMs)
     this.devices = [0, 1, 2].map((index) => new Device(this, index))
   }
@@ -55,6 +61,11 @@ export class World {
     return `${isBad ? 'bad' : 'ok'}${++this.#tokens}x`
   }
 
+  /** A member of a set, or a value in `prefs`. It is as unique as a token, but `tokensIn` does not find it. */
+  newMember(): string {
+    return `m${++this.#tokens}x`
+  }
+
   newItem(isBad = false): Item {
     const title = this.newToken(isBad)
     return { name: `row${this.#tokens}`, title, note: this.newToken(), tags: [], start: 0, end: 10 }
@@ -68,6 +79,11 @@ export class World {
   /** The server refuses a write that was made on another version. */
   get checksVersions(): boolean {
     return this.setting.versions === 'etag' || this.setting.versions === 'field'
+  }
+
+  /** Merge rules apply only under these strategies. Under the others, the app has asked for whole values. */
+  get mergesParts(): boolean {
+    return this.setting.relations && ['merge-fields', 'replay'].includes(this.setting.conflict)
   }
 
   require(isSo: unknown, promise: string, describe: () => string): void {

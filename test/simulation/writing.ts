@@ -3,14 +3,15 @@ import type { Shown } from './app.js'
 import type { Device } from './device.js'
 import { type Form, openForm, wholeForm } from './forms.js'
 import type { Item } from './item.js'
+import { ancestorsOnScreen } from './relations/cascades.js'
 import type { Act } from './scenario.js'
 import { needsDecision, type User, type Write } from './user.js'
 import type { World } from './world.js'
 
-type Intended = Omit<Write, 'state' | 'at'>
+export type Intended = Omit<Write, 'state' | 'at'>
 
 /** Counts from the newest row, so that edits often meet a create that is still unconfirmed. */
-function pickRow(user: User, collection: Shown, pick: number | undefined): Row<Item> | undefined {
+export function pickRow(user: User, collection: Shown, pick: number | undefined): Row<Item> | undefined {
   const rows = user.rows[collection]
   return pick === undefined ? undefined : rows.at(-1 - (pick % rows.length))
 }
@@ -34,21 +35,37 @@ export function intend(world: World, { user, unstall }: Device, ...intended: Int
   return writes
 }
 
-function submit(world: World, device: Device, call: Promise<Receipt | Receipt[]>, ...groups: Intended[][]): void {
+export function describeWrites(writes: Intended[]): string {
+  const describe = ({ name, field, token, part, project, parent, labels = [] }: Intended): string => {
+    const targets = [project, parent, ...labels].filter(Boolean)
+    const what = part
+      ? `${name}.${part.name}=${part.value}`
+      : token
+        ? `${name}.${field}=${token}`
+        : `a delete of ${name}`
+    return targets.length > 0 ? `${what}(${targets})` : what
+  }
+  return writes.map(describe).join(' ')
+}
+
+export function submit(
+  world: World,
+  device: Device,
+  call: Promise<Receipt | Receipt[]>,
+  ...groups: Intended[][]
+): void {
   const entered = groups.map((group) => intend(world, device, ...group))
-  world.trace.push(
-    `  writes ${groups
-      .flat()
-      .map(({ name, field, token }) => (token ? `${name}.${field}=${token}` : `a delete of ${name}`))
-      .join(' ')}`,
-  )
+  world.trace.push(`  writes ${describeWrites(groups.flat())}`)
   world.follow(call, entered.flat(), (receipts) => {
-    for (const [index, { key, operationId }] of [receipts].flat().entries())
-      for (const write of entered[index] ?? []) Object.assign(write, { key, operationId })
+    for (const [index, receipt] of [receipts].flat().entries()) {
+      const writes = entered[index] ?? []
+      for (const write of writes) Object.assign(write, { key: receipt.key, operationId: receipt.operationId })
+      device.cancellable.push({ receipt, writes })
+    }
   })
 }
 
-function creating(collection: string, item: Item, project?: string): Intended[] {
+export function creating(collection: string, item: Item, project?: string): Intended[] {
   const common = { kind: 'create', collection, name: item.name, project }
   return [
     { ...common, field: 'title', token: item.title },
@@ -57,7 +74,7 @@ function creating(collection: string, item: Item, project?: string): Intended[] 
 }
 
 /** Picks the row to change. `address` is what the client is given, and `write` is the start of the ledger's entry. */
-function pickTarget(
+export function pickTarget(
   world: World,
   user: User,
   kind: string,
@@ -69,13 +86,13 @@ function pickTarget(
     on === 'form' ? forms.at(-1 - (pick % forms.length)) : shown && { collection, row: shown, openedAt: world.tick() }
   if (!form) return undefined
   const { key, data } = form.row
-  const write = { kind, collection, key, name: data.name, rev: data.rev }
+  const write = { kind, collection, key, name: data.name, rev: data.rev, ancestors: ancestorsOnScreen(user, key) }
   return on === 'key'
     ? { address: key, write }
     : { address: form.row, form, write: { ...write, rowSeenAt: form.openedAt } }
 }
 
-const asTyped = (world: World, item: Item): Item => ({ ...item, title: world.typed(item.title) })
+export const asTyped = (world: World, item: Item): Item => ({ ...item, title: world.typed(item.title) })
 
 /** The ways in which a user changes rows. */
 export const WRITING = {
@@ -116,7 +133,10 @@ export const WRITING = {
 
   delete(world: World, device: Device, act: Act<'delete'>): void {
     const target = pickTarget(world, device.user, 'delete', act)
-    if (target) submit(world, device, device.client.collections[act.collection].delete(target.address), [target.write])
+    if (!target) return
+    const { holdMs } = act
+    const call = device.client.collections[act.collection].delete(target.address, { holdMs })
+    submit(world, device, call, [{ ...target.write, heldUntil: holdMs && world.clock.now() + holdMs }])
   },
 
   run(world: World, device: Device, act: Act<'run'>): void {

@@ -5,6 +5,7 @@ import {
   fieldsOf,
   type JsonObject,
   type Model,
+  overlapTest,
   type Part,
   partOf,
   partOfKey,
@@ -42,7 +43,12 @@ export function foldOf({ mergeRules }: Model, change: Change | undefined, edit: 
     const parts = mergeRules.has(field)
       ? changedParts(mergeRules, edit.base ?? before, edit.payload, [field])
       : [partOfKey(field)]
-    return parts.map((part) => [part, change?.writers?.[part] ?? (carried.includes(field) ? 0 : NOBODY)])
+    // An update of a merged field has set only the parts in which it differs from its base.
+    const isSet =
+      mergeRules.has(field) && change?.base
+        ? overlapTest(changedParts(mergeRules, change.base, edited(change.base, change), [field]))
+        : () => carried.includes(field)
+    return parts.map((part) => [part, change?.writers?.[part] ?? (isSet(part) ? 0 : NOBODY)])
   })
   // A merged value is undone part by part, so it must be the one that the edit was compared with.
   const merged = edit.base ? fieldsOf(edit).filter((field) => mergeRules.has(field)) : []
@@ -75,6 +81,9 @@ export function withoutFold({ mergeRules }: Model, { kind, change }: StoredOpera
     )
   }
   for (const [part, source] of sources) writers[part] = source.writers[part] ?? NOBODY
+  // A part that no write sets any more follows the base, which changes when an earlier operation is dropped.
+  const isUnset = (part: Part): boolean => sources.has(part) && writers[part] === NOBODY
+  if (kind === 'update') data = withParts(mergeRules, data, base, fields, isUnset)
 
   const isStillSet = (field: string): boolean =>
     mergeRules.has(field)

@@ -87,4 +87,34 @@ export const PLANTED: PlantedFault[] = [
     'return { set, effect: others }',
     'return { effect: others }',
   ]),
+  fault('any new row is hidden as the echo of a create that is in doubt', [
+    'core/replica/echoes.ts',
+    'matchesExactly(model, operation, data) ||',
+    'true ||',
+  ]),
+  fault('a key is left in a nested reference', [
+    'core/replica/refs.ts',
+    '({ id }, { path }) => {',
+    "({ id, key }, { path }) => { if (path.includes('.')) return key;",
+  ]),
+  fault('a write does not wait for the creates that an array refers to', [
+    'core/replica/enqueue.ts',
+    'const keys = refKeys(model, entry.sets)',
+    'const keys = refKeys(model, { ...entry.sets, labelIds: [], lines: [] })',
+  ]),
+  fault('a delete does not wait for its children', ['core/replica/delete-order.ts', 'keys.length === 0', 'true']),
+  fault('a cascade leaves the children on the screen', [
+    'core/replica/delete-rules.ts',
+    'parents.some((key) => going.has(key))',
+    'false',
+  ]),
+  fault('a cancelled delete leaves the children hidden', [
+    'core/replica/delete-rules.ts',
+    'rows = await referrers.of(returned)',
+    'rows = []',
+  ]),
+  fault('a set is merged as a whole value', ['core/model/merge-rules.ts', "node?.rule === 'set' &&", 'false &&']),
+  fault('cancel drops a whole folded operation', ['core/replica/cancel.ts', 'rest && !isEmptyUpdate(rest)', 'false']),
+  fault('cancel takes back a write that was sent', ['core/replica/cancel.ts', '!isUntried(operation) ||', '']),
+  fault('a held delete is sent at once', ['core/replica/enqueue.ts', 'until: now + holdMs', 'until: now']),
 ]

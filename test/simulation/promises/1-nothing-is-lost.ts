@@ -1,4 +1,5 @@
-import { holds, mayFollow, type User, type Write } from '../user.js'
+import { holds } from '../item.js'
+import { mayFollow, type User, type Write } from '../user.js'
 import type { World } from '../world.js'
 import { mayConflict } from './conflicts.js'
 
@@ -13,7 +14,8 @@ export function checkNothingIsLost(world: World, user: User): void {
     const isResent = user.decided('insist').some(({ operation }) => holds(operation?.payload, token ?? ''))
     if (state === 'refused' && token) fail(!isApplied(world, write) || isResent, 'was refused, and yet was applied')
     if (state === 'refused' && token && kind !== 'pay') fail(!user.carrierOf(write), 'was refused, and yet is queued')
-    if (state !== 'done') continue
+    // A write to a field with a merge rule has no token. `checkParts` follows it.
+    if (state !== 'done' || write.part) continue
     if (kind === 'pay') fail(isApplied(world, write), 'resolved before the server had it')
     fail(user.carrierOf(write) || isApplied(world, write) || mayBeGivenUp(world, user, write), 'is lost')
     const isOrphaned = write.project && isUnmade(world, user, write, write.project)
@@ -69,9 +71,11 @@ function isYielded(user: User, write: Write): boolean {
 
 /** A later write of the same user has set the same field, deleted the row, or edited a row whose delete was stuck. */
 function isReplaced(user: User, write: Write): boolean {
-  const replaces = ({ kind, field, troubled = [], isBlind }: Write): boolean =>
+  const replaces = ({ kind, field, part, troubled = [], isBlind }: Write): boolean =>
     kind === 'delete' ||
-    (write.kind === 'delete' ? troubled.length > 0 || !!isBlind : field === write.field && field !== 'tags')
+    (write.kind === 'delete'
+      ? troubled.length > 0 || !!isBlind
+      : field === write.field && field !== 'tags' && part?.name === write.part?.name)
   return user.writes.some(
     (later) => later.name === write.name && later.at > write.at && mayFollow(later, write) && replaces(later),
   )
@@ -83,13 +87,22 @@ function isDropped(world: World, user: User, write: Write): boolean {
   const drops = user.decided('drop').filter((drop) => mayFollow(drop, write))
   if (drops.some((drop) => drop.operationId === operationId || holds(drop.operation?.payload, token))) return true
 
-  // A row that is still to be made is lost with the project that its create refers to.
-  const referrers = mayAwaitCreate(world, name) ? user.writes.filter((other) => other.name === name) : [write]
-  return [name, ...referrers.map(({ project }) => project)].some((row) => row && isUnmade(world, user, write, row))
+  return (
+    [name, write.project].some((row) => row && isUnmade(world, user, write, row)) || isOrphan(world, user, write, name)
+  )
+}
+
+/** A row that is still to be made is lost with the project or the task that its create refers to. */
+function isOrphan(world: World, user: User, write: Write, row: string): boolean {
+  if (!mayAwaitCreate(world, row)) return false
+  return user.writes
+    .filter(({ name }) => name === row)
+    .flatMap(({ project, parent }) => [project, parent])
+    .some((above) => above && (isUnmade(world, user, write, above) || isOrphan(world, user, write, above)))
 }
 
 /** Since the write, the user has discarded the create of a row, or deleted the row before it was made. */
-function isUnmade(world: World, user: User, write: Write, row: string): boolean {
+export function isUnmade(world: World, user: User, write: Write, row: string): boolean {
   const isDiscarded = user
     .decided('drop')
     .some((drop) => mayFollow(drop, write) && drop.name === row && drop.operation?.kind === 'create')

@@ -2,6 +2,7 @@ import type { Row } from 'holdfast'
 import type { Effect } from '../api.js'
 import { SHOWN } from '../app.js'
 import { type Item, isOrdered } from '../item.js'
+import { mayBeHiddenByCascade } from '../relations/cascades.js'
 import type { User } from '../user.js'
 import type { World } from '../world.js'
 import { isUnrecognisablyOld } from './lag.js'
@@ -51,8 +52,13 @@ export function checkVanishedRows(world: World, user: User): void {
     const { kind, row } = world.api.history[newest] as Effect
     const isQueued = user.outbox.some(({ key }) => user.names.get(key) === row.name)
     if (kind === 'delete' || visible.includes(place) || isQueued || user.unguarded.has(row.name)) continue
+    if (mayBeHiddenByCascade(world, user, world.api.history[newest] as Effect) === 'queued') continue
     const deletion = world.api.deletesOf(row.name).find((effect) => effect.rev > newest && placeOf(effect) === place)
-    world.require(deletion, 'Promise 4', () => `${user.name} no longer sees ${row.name}, which nobody has deleted`)
+    world.require(
+      deletion || mayBeHiddenByCascade(world, user, world.api.history[newest] as Effect),
+      'Promise 4',
+      () => `${user.name} no longer sees ${row.name}, which nobody has deleted`,
+    )
     if (deletion) user.newest.set(place, deletion.rev)
   }
 }

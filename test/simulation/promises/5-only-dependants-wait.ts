@@ -1,4 +1,5 @@
 import type { Operation } from 'holdfast'
+import { hasReferred, isReachedByDelete } from '../relations/cascades.js'
 import type { User } from '../user.js'
 import type { World } from '../world.js'
 
@@ -11,20 +12,24 @@ export function checkBlockers(world: World, user: User): void {
   }
 }
 
-function dependsOn({ api, setting, users }: World, user: User, operation: Operation, blocker: Operation): boolean {
+function dependsOn(world: World, user: User, operation: Operation, blocker: Operation): boolean {
+  const { api, setting, users } = world
+  const [own, other] = [operation, blocker].map(({ key }) => user.names.get(key) ?? '') as [string, string]
   const isEarlier = user.outbox.indexOf(blocker) < user.outbox.indexOf(operation)
   const sharesLane = setting.inOrder && operation.collection === 'tasks' && blocker.collection === 'tasks'
   const refersTo = (from: Operation, to: Operation): boolean =>
+    hasReferred(world, user.names.get(from.key), user.names.get(to.key)) ||
     users.some(({ writes }) =>
       writes.some(
-        ({ name, project }) => project && name === user.names.get(from.key) && project === user.names.get(to.key),
+        ({ name, project, parent, labels = [] }) =>
+          name === user.names.get(from.key) && [project, parent, ...labels].includes(user.names.get(to.key) ?? ''),
       ),
     )
   return (
     (isEarlier && (blocker.key === operation.key || sharesLane)) ||
     (blocker.kind === 'create' && refersTo(operation, blocker)) ||
     // An edit of a deleted row may make it again, under a new id.
-    (isEarlier && refersTo(operation, blocker) && api.deletesOf(user.names.get(blocker.key) ?? '').length > 0) ||
-    (isEarlier && operation.kind === 'delete' && refersTo(blocker, operation))
+    (isEarlier && refersTo(operation, blocker) && api.deletesOf(other).length > 0) ||
+    (isEarlier && operation.kind === 'delete' && (refersTo(blocker, operation) || isReachedByDelete(world, other, own)))
   )
 }

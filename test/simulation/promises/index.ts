@@ -1,3 +1,6 @@
+import { checkDeleteRules, checkDeletesWait } from '../relations/delete-checks.js'
+import { checkParts, checkPartsAreKept } from '../relations/part-checks.js'
+import { checkLabelsArrive, checkRequests } from '../relations/request-checks.js'
 import type { World } from '../world.js'
 import { checkNothingIsLost } from './1-nothing-is-lost.js'
 import { checkNothingHappensTwice } from './2-nothing-happens-twice.js'
@@ -15,6 +18,8 @@ const SCREEN_CHECKS = [
   checkBlockers,
   checkConflictsAreReal,
   checkProblems,
+  checkDeleteRules,
+  checkParts,
 ]
 
 /** Checks all six promises. Call it when the world is at rest. */
@@ -26,6 +31,10 @@ export function checkPromises(world: World): void {
       checkNothingIsOverwritten(world, user)
       checkNoInvalidMixIsSent(world, user)
       checkOrder(world, user)
+      checkRequests(world, device, user)
+      checkLabelsArrive(world, user)
+      checkDeletesWait(world, user)
+      checkPartsAreKept(world, user)
     }
     // Behind a stalled commit, the screen is waiting for its reads.
     if (device.unstall || device.isDown) continue
