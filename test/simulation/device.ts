@@ -154,8 +154,9 @@ export class Device {
         user.see(conflict?.theirs, world.tick())
       }
       for (const write of user.writes) {
-        if (user.isSettled(write) || !write.operationId)
-          write.operationId = user.carrierOf(write)?.id ?? write.operationId
+        // A create that makes a row again also holds the values that had arrived. Those writes keep their place.
+        const mayHaveMoved = user.isSettled(write) && !(write.token && world.api.arrivalOf(write.token))
+        if (mayHaveMoved || !write.operationId) write.operationId = user.carrierOf(write)?.id ?? write.operationId
       }
     }
     this.#screen.add(client.outbox.watch().subscribe({ next, error }))

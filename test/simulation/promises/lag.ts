@@ -1,3 +1,4 @@
+import type { Effect } from '../api.js'
 import type { User } from '../user.js'
 import type { World } from '../world.js'
 
@@ -11,8 +12,20 @@ export function isUnrecognisablyOld(world: World, user: User, rev: number | unde
   // The client has only its database and the device's clock by which to tell how recent its write is.
   if (user.unguarded.has(old.row.name)) return true
   const shownSince = user.shownSince.get(old.rev) ?? Number.POSITIVE_INFINITY
+  if (hasDeletedInVain(world, user, old, shownSince)) return true
   return world.api
     .effectsOn(old.row.name)
     .filter(({ by, rev }) => by === user.name && rev > old.rev && rev < shownSince)
     .some(({ kind }) => !world.checksVersions || kind === 'tag' || kind === 'pay')
+}
+
+/** A delete of a row that is already gone gets 404, whatever version it names, and leaves no effect in the history. */
+function hasDeletedInVain({ api, network }: World, user: User, old: Effect, shownSince: number): boolean {
+  const deletion = api.deletesOf(old.row.name).find(({ rev, row }) => rev > old.rev && row.id === old.row.id)
+  if (!deletion) return false
+  return network.sent
+    .filter(
+      ({ by, method, path }) => by === user.name && method === 'DELETE' && path === `/${old.collection}/${old.row.id}`,
+    )
+    .some(({ rev }) => rev > deletion.rev && rev <= shownSince)
 }
