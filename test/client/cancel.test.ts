@@ -131,6 +131,18 @@ describe('cancel', () => {
     },
   )
 
+  it('sends no null for a merged field that only the cancelled write had brought', async () => {
+    const schema = Task.extend({ labels: z.array(z.string()).optional() })
+    const app = world({ tasks: { schema, merge: { labels: 'set' }, coalesce: false } })
+    const key = await app.existing()
+    const addition = await app.tasks.update(key, { labels: ['a'] })
+    await app.tasks.update(key, { labels: [], title: 'Mine' })
+    expect(await addition.cancel()).toBe(true)
+    await app.sync()
+    expect(app.remote.get(1)).toMatchObject({ title: 'Mine' })
+    expect(app.remote.get(1)).not.toHaveProperty('labels')
+  })
+
   it('refuses to leave an invalid row', async () => {
     const schema = z.object({ start: z.number(), end: z.number() }).refine(({ start, end }) => start <= end)
     const app = world({ tasks: { schema, refs: {}, actions: {} } })

@@ -59,7 +59,10 @@ export function replayEdit(model: Model, data: JsonObject, edit: BasedEdit): Jso
 export function rebased<T extends BasedEdit>(model: Model, edit: T, base: JsonObject | undefined): T {
   const fields = ruledFields(model, edit)
   if (fields.length === 0 || !base || !edit.base) return { ...edit, base }
-  return { ...withValues(edit, replayEdit(model, base, edit), fields), base }
+  const moved = withValues(edit, replayEdit(model, base, edit), fields)
+  // Taking parts out of a field that `base` lacks does nothing. It must not become a removal, which is sent as null.
+  const removed = moved.removed?.filter((field) => Object.hasOwn(base, field) || edit.removed?.includes(field))
+  return { ...moved, removed: removed?.length ? removed : undefined, base }
 }
 
 /** The edit, setting these fields as `data` has them. */
