@@ -38,7 +38,10 @@ export class ResultPart {
   where: Condition
   /** The rows without `related`, in the order of the result. */
   #rows: AnyRow[] = []
-  #texts: string[] = []
+  /** The text of each of those rows, in the same order. */
+  #texts = new Map<Key, string>()
+  /** `apply` has changed a text. A commit can change thousands, so they are decoded once, in `build`. */
+  #isPatched = false
   #keys = new Set<Key>()
   /** The fields that decide where a row is shown, and which rows are shown with it. */
   readonly #placingFields: Field[]
@@ -67,7 +70,8 @@ export class ResultPart {
   }
 
   load(records: SqlRow[]): void {
-    this.#decode([...new Set(records.map(({ row }) => String(row)))])
+    this.#texts = new Map(records.map(({ row }) => [keyOf(String(row)), String(row)]))
+    this.#decode()
     this.#keys = new Set(this.#rows.map(({ key }) => key))
   }
 
@@ -83,7 +87,8 @@ export class ResultPart {
     if (!isShown || !row || !before || !after || !(isSameData || this.#keepsItsPlace(before, after))) {
       return isSameData && !isShown ? 'none' : this.applyMove(change)
     }
-    this.#decode(this.#texts.map((text) => (keyOf(text) === key ? visibleRowText(row) : text)))
+    this.#texts.set(key, visibleRowText(row))
+    this.#isPatched = true
     return 'updated'
   }
 
@@ -98,13 +103,14 @@ export class ResultPart {
     return isSelected(this.where, this.#selection, after) === true && this.#placingFields.every(isSame)
   }
 
-  #decode(texts: string[]): void {
-    this.#texts = texts
-    this.#rows = this.#decoder.decodeAll(texts)
+  #decode(): void {
+    this.#rows = this.#decoder.decodeAll([...this.#texts.values()])
+    this.#isPatched = false
   }
 
   /** The rows with their `related`. */
   build(): AnyRow[] {
+    if (this.#isPatched) this.#decode()
     if (this.children.length === 0) return this.#rows
     const lookups = this.children.map((child) => [child.name, child.lookup()] as const)
     const old = this.#built
