@@ -1,4 +1,5 @@
 import type { Intent, RemoteRequest } from 'holdfast'
+import { isObject } from './is-object.js'
 import { mergePatch } from './merge-patch.js'
 import type { RequestContext, RestOptions } from './options.js'
 import { refusal } from './refusal.js'
@@ -44,7 +45,10 @@ function plainRequest(routes: Routes, options: RestOptions, intent: Intent): Rem
       return {
         method: update,
         path: routes.item(intent),
-        body: update === 'PUT' ? { ...intact(intent.raw), ...(toServer(data) as object) } : toServer(data),
+        body:
+          update === 'PUT'
+            ? withUntouched(intact(intent.raw), intent.before ? toServer(intent.before) : {}, toServer(data))
+            : toServer(data),
       }
     case 'delete':
       return { method: 'DELETE', path: routes.item(intent) }
@@ -71,6 +75,17 @@ function withKey(
   if (field !== undefined && kind === 'create')
     return { ...request, body: { ...(request.body as object), [field]: key } }
   return { ...request, headers: { ...request.headers, [header]: quoted ? `"${key}"` : key } }
+}
+
+/**
+ * `after`, with the keys of the server's object that were not in it before the edit, at every depth. At the top those are
+ * the unchanged fields, and inside an edited object they are the keys that the schema does not know.
+ */
+function withUntouched(raw: unknown, before: unknown, after: unknown): unknown {
+  if (!isObject(raw) || !isObject(before) || !isObject(after)) return after
+  const kept = Object.entries(raw).filter(([key]) => !Object.hasOwn(before, key) || Object.hasOwn(after, key))
+  const edited = Object.entries(after).map(([key, value]) => [key, withUntouched(raw[key], before[key], value)])
+  return Object.fromEntries([...kept, ...edited])
 }
 
 /** A PUT sends back what it was given, so it must have all of it, and exactly. */

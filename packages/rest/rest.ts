@@ -43,7 +43,10 @@ export function rest(path: string, options: RestOptions = {}): Remote {
     isGone({ status, headers, body }, { kind }) {
       // A write that succeeded may itself have set the flag, and a dead session says nothing of the row.
       const isAboutRow = kind === 'get' || ((kind === 'update' || kind === 'delete') && status >= 400)
-      return isAboutRow && status !== 401 && !!options.isGone?.({ status, headers, body })
+      const isGone: unknown = isAboutRow && status !== 401 && options.isGone?.({ status, headers, body })
+      // A promise would count as true, and remove every row that is read.
+      if (isGone instanceof Promise) throw refusal('isGone must return a boolean, and not a promise.')
+      return !!isGone
     },
 
     classify(response, intent) {

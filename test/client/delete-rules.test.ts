@@ -1,3 +1,4 @@
+import { local } from 'holdfast'
 import { describe, expect, it } from 'vitest'
 import { ORDER_REFS, related } from '../support/related.js'
 import { record } from '../support/world.js'
@@ -236,5 +237,36 @@ describe("onDelete: 'clear'", () => {
     await app.orders.update(order, { title: 'Mine' })
     await app.local('tags').delete(tags[0])
     expect((await app.dataOf(order)).tags).toEqual(tags)
+  })
+})
+
+describe('a local row whose target the server stops showing', () => {
+  async function drafts(onDelete: string) {
+    let isHidden = false
+    const app = related({
+      rest: { isGone: () => isHidden },
+      notes: { remote: local(), refs: { orderId: { to: 'orders', onDelete } } },
+    })
+    const order = await app.existing('orders', { title: 'Order' })
+    await app.local('notes').create({ title: 'Draft', orderId: order })
+    const notes = async () => (await app.local('notes').find()).map(({ data }: any) => data)
+    async function showOrder(isShown: boolean) {
+      isHidden = !isShown
+      app.clock.advance(60_000)
+      await app.orders.pullRow({ id: 1 })
+    }
+    return { app, order, notes, showOrder }
+  }
+
+  it.each([
+    ['cascade', []],
+    ['clear', [{ title: 'Draft' }]],
+  ])('is whole again when the target returns, under %s', async (onDelete, meanwhile) => {
+    const { app, order, notes, showOrder } = await drafts(onDelete)
+    await showOrder(false)
+    await app.device.restart()
+    expect(await notes()).toEqual(meanwhile)
+    await showOrder(true)
+    expect(await notes()).toEqual([{ title: 'Draft', orderId: order }])
   })
 })

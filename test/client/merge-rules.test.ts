@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest'
 import { z } from 'zod'
+import { related } from '../support/related.js'
 import { world } from '../support/world.js'
 
 const schema = z.object({
@@ -141,4 +142,12 @@ describe("merge: 'deep'", () => {
       expect((await settled()).settings).toEqual({ ...base, colour, size: 5 })
     }
   })
+})
+
+it('keeps in a PUT the keys of an edited object that the schema does not know, and not those that were removed', async () => {
+  const app = related({ rest: { update: 'PUT' } })
+  const key = await app.existing('orders', { title: 'Order', address: { street: 'Main', zip: '1', floor: 3 } })
+  await app.orders.update(key, { address: { street: 'Side' } })
+  await app.sync()
+  expect(app.server.collection('orders').get(1)!.address).toEqual({ street: 'Side', floor: 3 })
 })

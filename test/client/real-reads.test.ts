@@ -366,3 +366,15 @@ describe('a body that is not JSON', () => {
     })
   })
 })
+
+it('keeps a row when isGone returns a promise', async () => {
+  const errors: unknown[] = []
+  const app = world({
+    rest: { isGone: async () => false },
+    client: { onError: (error: unknown) => errors.push(error) },
+  })
+  await app.existing()
+  await app.tasks.pullRow({ id: 1 })
+  expect(String(errors)).toContain('isGone must return a boolean')
+  expect(await app.titles()).toEqual(['Base'])
+})

@@ -24,7 +24,7 @@ export type Happening =
   | { type: 'storage-failed'; code?: ErrorCode }
   | { type: 'migration-failed'; collection: string; from: number; to: number }
   | { type: 'lead-changed'; leading: boolean }
-  /** `state` is a state of the drain machine. `rest` is set when it has stopped working, and says why. */
+  /** `state` is a state of the drain machine. `rest` is set while it has nothing to send, and says why. */
   | { type: 'drain-changed'; state: StateValue; rest?: string }
   /** Emitted in the tab that made the change. `state` is a state of the outbox item machine. */
   | ({ type: 'operation-changed'; state: StateValue } & OperationFacts & FailureFacts)

@@ -12,6 +12,7 @@ import { refKeys } from './refs.js'
  *
  * - While the delete is only queued, the referring row's visible data changes and its copy does not. So it can be undone.
  * - Once the target is known to be deleted, the copy changes too.
+ * - A local row has no other copy. So unless the user deleted its target, only its visible data changes.
  * - A row with queued operations is left alone. The server's answer to them decides, and may make the row a problem.
  */
 
@@ -41,7 +42,7 @@ export async function applyDeleteRules(draft: Draft, models: Models): Promise<vo
 
   // First undo all that may no longer hold, and then apply what does. Otherwise rows that refer to each other in a
   // circle would keep each other hidden.
-  let keys = await undoRules(draft, referrers, changed)
+  let keys = await undoRules(draft, models, referrers, changed)
   const visited = new Set<Key>()
   while (keys.length > 0) {
     await draft.loadKeys(keys.flatMap((key) => draft.loaded(key)?.refs ?? []))
@@ -61,7 +62,7 @@ export async function applyDeleteRules(draft: Draft, models: Models): Promise<vo
 }
 
 /** Shows the changed rows as their copies are, and likewise all rows that they had affected. Returns the keys of all. */
-async function undoRules(draft: Draft, referrers: Referrers, changed: StoredRow[]): Promise<Key[]> {
+async function undoRules(draft: Draft, models: Models, referrers: Referrers, changed: StoredRow[]): Promise<Key[]> {
   const seen = new Set<Key>()
   for (let rows = changed; rows.length > 0; ) {
     const returned: StoredRow[] = []
@@ -70,11 +71,24 @@ async function undoRules(draft: Draft, referrers: Referrers, changed: StoredRow[
       const row = draft.loaded(key) as StoredRow
       const isIdle = row.operations.length === 0 && !!row.copy && !row.withheld
       if (isIdle && row.data !== row.copy?.data) draft.put({ ...row, data: row.copy?.data })
-      if (isBeingDeleted(draft.readSet.rows.get(key)) && !isBeingDeleted(draft.loaded(key))) returned.push(row)
+      const stored = draft.readSet.rows.get(key)
+      const isBack = !!row.copy && !!stored && !stored.copy && hasLocalReferrers(models, row)
+      if (isBack || (isBeingDeleted(stored) && !isBeingDeleted(draft.loaded(key)))) returned.push(row)
     }
     rows = await referrers.of(returned)
   }
   return [...seen].filter((key) => draft.loaded(key))
+}
+
+function hasLocalReferrers(models: Models, { collection }: StoredRow): boolean {
+  return !!models.get(collection)?.referrers.some(({ model }) => model.remote.isLocal)
+}
+
+/** Whether the row is gone only by the server's word. It may merely have left a list, and come back later. */
+function mayReturn(draft: Draft, models: Models, key: Key): boolean {
+  const row = draft.loaded(key)
+  if (!row || !isDeleted(row) || row.id === undefined || models.get(row.collection)?.remote.isLocal) return false
+  return !isBeingDeleted(draft.readSet.rows.get(key))
 }
 
 /** A deleted row has come back. The rows that lost their reference to it may have come back as well. */
@@ -96,6 +110,10 @@ async function withRules(draft: Draft, models: Models, row: StoredRow): Promise<
   const isJustDeleted = (key: Key): boolean => isDeleted(draft.loaded(key)) && !isDeleted(draft.readSet.rows.get(key))
   const deleted = new Set(refs.filter((key) => isJustDeleted(key) || (hadOperations && isDeleted(draft.loaded(key)))))
   const going = new Set(refs.filter((key) => isBeingDeleted(draft.loaded(key))))
+  for (const key of model.remote.isLocal ? refs.filter((key) => mayReturn(draft, models, key)) : []) {
+    deleted.delete(key)
+    going.add(key)
+  }
   if (deleted.size + going.size === 0) return row
 
   const cleared = await withCleared(model, copy.data, deleted)

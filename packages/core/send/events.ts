@@ -18,7 +18,8 @@ export function eventOfFailure({ verdict, error, retryAt, answer, keepsDoubt }: 
       return { type: 'rebuffed', reason: 'stale', replayed: isReplayed(answer), ...setback }
     case 'business-conflict':
       return { type: 'rebuffed', reason: 'business', replayed: isReplayed(answer), ...setback }
-    default:
+    case 'rejected':
+    case 'cursor-expired':
       // An error page comes from a proxy or the web framework, before the idempotency key is looked up. So it does not
       // show whether an earlier attempt was applied.
       return { type: 'rejected', error, keepsDoubt: keepsDoubt || answer?.isPage }
