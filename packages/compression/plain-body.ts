@@ -10,8 +10,13 @@ const ALREADY_COMPRESSED =
 /** Each of these speaks of the exact bytes, and would be false of the compressed ones. */
 const BOUND_TO_BYTES = ['content-encoding', 'content-range', 'content-digest', 'repr-digest', 'digest', 'content-md5']
 
+/** The client marks a request that carries files, which may be too large for memory. */
+const IS_UPLOAD = Symbol.for('holdfast.upload')
+
 /** undefined for a body that is to be left alone. It copies what it needs before its first wait. */
-export async function readPlainBody({ body, headers: given }: RequestInit): Promise<PlainBody | undefined> {
+export async function readPlainBody(init: RequestInit): Promise<PlainBody | undefined> {
+  const { body, headers: given } = init
+  if (IS_UPLOAD in init) return undefined
   // A stream cannot be sent twice, and a form gets a new boundary each time.
   const isRepeatable =
     typeof body === 'string' ||

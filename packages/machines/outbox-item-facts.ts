@@ -87,6 +87,7 @@ export interface Setback {
  * - `abandoned`: the attempt was interrupted, for example by a crash.
  * - `withdrawn`: the caller of an online-only write has stopped waiting.
  * - `handedOver`, `recalled`: the request was given to the service worker, or taken back from it.
+ * - `continued`: the server has applied the request, and the operation has files left to send.
  * - `unanswered`: the attempt failed, and the server may have applied it.
  * - `deferred`: the attempt failed for a temporary reason, and the server did not apply it.
  * - `rebuffed`: the server answered with a conflict, such as 409 or 412.
@@ -107,6 +108,7 @@ export type OutboxItemEvent =
   | { type: 'recalled'; repeated: boolean }
   // From the server
   | { type: 'accepted' }
+  | { type: 'continued' }
   | { type: 'unauthorized'; error: AttemptError }
   /** With `keepsDoubt`, the refusal says nothing of earlier attempts, as when only one of them was compressed. */
   | { type: 'rejected'; error: AttemptError; keepsDoubt?: boolean }

@@ -178,6 +178,7 @@ export const outboxItemRules = setup({
     }),
     /** Records that the user chose to send the request again, although it may have been applied. */
     insist: assign({ insisted: true }),
+    stopInsisting: assign({ insisted: undefined }),
     withdraw: assign({ attendedUntil: 0 }),
   },
 })

@@ -13,7 +13,7 @@ interface World {
 type Here = Situation<typeof outboxItemMachine, World>
 
 const plain = (...types: string[]) => types.map((type) => ({ type }) as OutboxItemEvent)
-const FROM_ANYONE = plain('accepted', 'retried', 'amended', 'folded', 'discarded', 'withdrawn')
+const FROM_ANYONE = plain('accepted', 'continued', 'retried', 'amended', 'folded', 'discarded', 'withdrawn')
 const FROM_THE_DRAIN = plain('released', 'unblocked', 'due', 'authResumed', 'notFound')
 
 function eventsOf(kind: Kind, { snapshot, world: { now } }: Here): OutboxItemEvent[] {

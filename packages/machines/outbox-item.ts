@@ -41,8 +41,11 @@ export const outboxItemMachine = outboxItemRules.createMachine({
   id: 'outboxItem',
   context: ({ input }) => input,
   initial: 'pending',
-  // `accepted` is valid in every state, because a pull or the user can also report that the server has the write.
-  on: { accepted: '.confirmed' },
+  // These are valid in every state, because a pull or the user can also report that the server has the write.
+  on: {
+    accepted: '.confirmed',
+    continued: { target: '#ready', actions: ['thaw', 'dispelDoubt', 'startOver', 'stopInsisting'] },
+  },
   states: {
     pending: {
       initial: 'ready',
@@ -77,7 +80,8 @@ export const outboxItemMachine = outboxItemRules.createMachine({
           on: { unblocked: 'ready', folded, discarded },
         },
         checking: {
-          description: "Reads the server's copy, or looks for the row that an earlier attempt made.",
+          description:
+            "Reads the server's copy, looks for what an earlier attempt made, or uploads a file that must go first.",
           on: {
             checked: 'preparing',
             notFound: [

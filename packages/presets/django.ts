@@ -2,6 +2,7 @@ import type { Remote } from 'holdfast'
 import type { RestOptions } from 'holdfast/rest'
 import { isDeadDjangoSession } from './django-session.js'
 import { listUnder } from './envelope.js'
+import { djangoForm } from './forms.js'
 import { valueAt } from './json-path.js'
 import { linkQueryPaging } from './link-query-paging.js'
 import { type Conventions, preset } from './preset.js'
@@ -23,6 +24,7 @@ const conventions: Conventions = {
   },
   unwrap: (body, { kind }) => (kind === 'list' ? listUnder('results', body) : body),
   isDeadSession: isDeadDjangoSession,
+  encode: (request, { isMultipart }) => (isMultipart ? { ...request, body: djangoForm(request.body) } : request),
 }
 
 /**

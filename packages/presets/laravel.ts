@@ -1,7 +1,8 @@
-import type { Remote } from 'holdfast'
+import type { Remote, RemoteRequest } from 'holdfast'
 import type { RestOptions } from 'holdfast/rest'
 import { withBracketedArrays } from './bracket-query.js'
 import { itemUnder, listUnder } from './envelope.js'
+import { laravelForm } from './forms.js'
 import { valueAt } from './json-path.js'
 import { linkQueryPaging } from './link-query-paging.js'
 import { type Conventions, preset } from './preset.js'
@@ -33,7 +34,13 @@ export function laravel(path: string, options: RestOptions = {}): Remote {
     paging,
     unwrap: (body, { kind }) => (kind === 'list' ? listUnder('data', body) : itemUnder('data', body, options.idField)),
     isDeadSession: ({ status }) => status === PAGE_EXPIRED,
-    encode: withBracketedArrays,
+    encode: (request, { isMultipart }) => (isMultipart ? asForm(request) : withBracketedArrays(request)),
   }
   return preset(path, conventions, options)
+}
+
+/** PHP reads a form only from a POST, so Laravel takes the real method from the field `_method`. */
+function asForm(request: RemoteRequest): RemoteRequest {
+  const override = request.method === 'POST' ? {} : { _method: request.method }
+  return { ...request, method: 'POST', body: { ...override, ...(laravelForm(request.body) as object) } }
 }

@@ -2,6 +2,7 @@ import { HoldfastError, type Remote } from 'holdfast'
 import { linkPaging, type RequestContext, type RestOptions } from 'holdfast/rest'
 import { withBracketedArrays } from './bracket-query.js'
 import { itemUnder, listUnder } from './envelope.js'
+import { railsForm } from './forms.js'
 import { valueAt } from './json-path.js'
 import { linkQueryPaging } from './link-query-paging.js'
 import { type Conventions, preset } from './preset.js'
@@ -40,9 +41,9 @@ export function rails(path: string, options: RestOptions & { root?: string } = {
     classify: ({ status }, context) => (status === 404 && mayAssignIds(context) ? 'rejected' : undefined),
     // Left to itself, Rails wraps only the model's columns, and silently drops `tag_ids`. Wrapping the finished body
     // also puts a version field such as `lock_version` inside the root.
-    encode: (request, { kind }) =>
+    encode: (request, { kind, isMultipart }) =>
       kind === 'create' || kind === 'update'
-        ? { ...request, body: { [root]: request.body } }
+        ? { ...request, body: { [root]: isMultipart ? railsForm(request.body) : request.body } }
         : withBracketedArrays(request),
   }
   return preset(path, conventions, restOptions)

@@ -11,6 +11,8 @@ export interface RequestContext {
   version?: string | number
   data?: ApiJson
   params?: Params
+  /** The body has a placeholder for a file, and each of its fields will become a part of a form. */
+  isMultipart?: boolean
 }
 
 /** How an API differs from plain REST. */

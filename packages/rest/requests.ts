@@ -7,13 +7,14 @@ import type { Routes } from './routes.js'
 
 const DEFAULT_KEY_HEADER = 'Idempotency-Key'
 
-export function contextOf({ kind, id, version, data, params }: Intent): RequestContext {
-  return { kind, id, version, data, params }
+export function contextOf({ kind, id, version, data, params, isMultipart }: Intent): RequestContext {
+  return { kind, id, version, data, params, ...(isMultipart && { isMultipart }) }
 }
 
 /** The request for an intent, after paging, version and key, and last the app's own `request`. */
 export function requestFor(routes: Routes, options: RestOptions, intent: Intent): RemoteRequest {
   let request = plainRequest(routes, options, intent)
+  if (intent.fileFields) request = { ...request, body: { ...(request.body as object), ...intent.fileFields } }
   if (intent.conditional && options.version) request = options.version.apply(request, intent.version)
   request = withKey(request, options, intent)
   request = options.request?.(request, contextOf(intent)) ?? request

@@ -1,4 +1,4 @@
-import type { Connection, SqlRow } from 'holdfast'
+import type { Connection, FileStore, SqlRow } from 'holdfast'
 import type { SqlBatch, SqlBatchResult } from './batch.js'
 import { closedError, storageError } from './errors.js'
 import { LeaderTasks } from './leader-tasks.js'
@@ -9,6 +9,7 @@ export interface PlatformConnection {
   run(batch: SqlBatch): SqlBatchResult | Promise<SqlBatchResult>
   /** Waits for the named lock, and resolves to the function that frees it. Rejects if the connection closes first. */
   acquire(name: string): Promise<() => void>
+  files: FileStore
   persist(): Promise<boolean>
   /** Closes the database file and, if this connection is the leader, lets another connection become the leader. */
   release(): void | Promise<void>
@@ -43,9 +44,9 @@ export class ConnectionLifecycle {
     const inFlight = new Set<Promise<unknown>>()
     let closing: Promise<void> | undefined
 
-    const run = async (batch: SqlBatch): Promise<SqlBatchResult> => {
+    const call = async <T>(task: () => T | Promise<T>): Promise<T> => {
       this.closed.throwIfAborted()
-      const result = new Promise<SqlBatchResult>((resolve) => resolve(platform.run(batch)))
+      const result = new Promise<T>((resolve) => resolve(task()))
       inFlight.add(result)
       try {
         return await result
@@ -55,6 +56,8 @@ export class ConnectionLifecycle {
         inFlight.delete(result)
       }
     }
+
+    const run = (batch: SqlBatch): Promise<SqlBatchResult> => call(() => platform.run(batch))
 
     const close = async (): Promise<void> => {
       // Keep accepting calls until the leader tasks have stopped, because a task may commit while it stops.
@@ -80,6 +83,12 @@ export class ConnectionLifecycle {
         } finally {
           free()
         }
+      },
+      files: {
+        write: (id, content) => call(() => platform.files.write(id, content)),
+        read: (id) => call(() => platform.files.read(id)),
+        remove: (id) => call(() => platform.files.remove(id)),
+        list: () => call(() => platform.files.list()),
       },
       persist: () => platform.persist().catch(() => false),
       close: () => (closing ??= close()),

@@ -30,6 +30,11 @@ export function blockedError(): HoldfastError {
   return faultError({ code: 'storage-unavailable', detail })
 }
 
+export function unreadableError(cause: unknown): HoldfastError {
+  const message = 'The file could not be read, so nothing was saved. It may have been changed, moved or deleted.'
+  return new HoldfastError('invalid-data', message, { cause })
+}
+
 export function noDatabaseError(): HoldfastError {
   return new HoldfastError('not-found', 'This account has no database to export.')
 }

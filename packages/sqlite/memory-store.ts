@@ -1,7 +1,8 @@
-import type { Connection } from 'holdfast'
+import type { Connection, FileStore } from 'holdfast'
 import type { SqlBatch, SqlBatchResult } from './batch.js'
 import { ConnectionLifecycle } from './connection-lifecycle.js'
 import { closedError, noDatabaseError, rethrowAsStorageError } from './errors.js'
+import { memoryFiles } from './memory-files.js'
 import { MemoryLocks } from './memory-locks.js'
 import type { SqliteStore } from './store.js'
 
@@ -16,6 +17,7 @@ interface Account {
   /** One for each open connection, oldest first. The first connection is the leader. */
   lifecycles: ConnectionLifecycle[]
   locks: MemoryLocks
+  files: FileStore
 }
 
 /**
@@ -30,7 +32,7 @@ export function memoryStore(openDatabase: () => Promise<MemoryDatabase>): Sqlite
       accounts.delete(name)
       return rethrowAsStorageError(error)
     })
-    const account = { database, lifecycles: [], locks: new MemoryLocks() }
+    const account = { database, lifecycles: [], locks: new MemoryLocks(), files: memoryFiles() }
     accounts.set(name, account)
     return account
   }
@@ -57,7 +59,7 @@ export function memoryStore(openDatabase: () => Promise<MemoryDatabase>): Sqlite
   }
 }
 
-function connect(database: MemoryDatabase, { lifecycles, locks }: Account): Connection {
+function connect(database: MemoryDatabase, { lifecycles, locks, files }: Account): Connection {
   const lifecycle = new ConnectionLifecycle()
   lifecycles.push(lifecycle)
   if (lifecycles[0] === lifecycle) lifecycle.leaderTasks.start()
@@ -71,6 +73,7 @@ function connect(database: MemoryDatabase, { lifecycles, locks }: Account): Conn
       return result
     },
     acquire: (name) => locks.acquire(name, lifecycle.closed),
+    files,
     persist: async () => false,
     release() {
       const index = lifecycles.indexOf(lifecycle)

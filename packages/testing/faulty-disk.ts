@@ -1,4 +1,4 @@
-import { type Connection, HoldfastError, type Store } from 'holdfast'
+import { type Connection, type FileStore, HoldfastError, type Store } from 'holdfast'
 import { deferred } from './deferred.js'
 
 /** Which commit a fault strikes. Default: the next one. */
@@ -120,6 +120,17 @@ function withFaults(
     lead: (task) => connection.lead(task),
     watchBlocked: connection.watchBlocked?.bind(connection),
     setBusy: connection.setBusy?.bind(connection),
+    get files(): FileStore | undefined {
+      const { files } = connection
+      return (
+        files && {
+          write: (id, content) => whilePowered(() => files.write(id, content)),
+          read: (id) => whilePowered(() => files.read(id)),
+          remove: (id) => whilePowered(() => files.remove(id)),
+          list: () => whilePowered(() => files.list()),
+        }
+      )
+    },
     lock: (name, task) => connection.lock(name, task),
     persist: () => connection.persist(),
     close: () => connection.close(),

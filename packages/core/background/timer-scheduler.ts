@@ -1,7 +1,4 @@
-import type { Scheduler } from '../model/index.js'
-
-/** The longest delay that `setTimeout` supports. With a longer one, the timer fires at once. */
-export const MAX_TIMER_MS = 2 ** 31 - 1
+import { MAX_TIMER_MS, type Scheduler } from '../model/index.js'
 
 /** The default: sends at once, backs off on timers, and wakes when the page comes online or into view. */
 export function timerScheduler(): Scheduler {

@@ -55,6 +55,23 @@ export function checkCollection(
   for (const [path, rule] of Object.entries(merge)) {
     need(rule === undefined || rule === 'deep' || rule === 'set', `merge.${path}`, `deep or set, and not ${rule}`)
   }
+  for (const [file, field] of Object.entries(options.files ?? {})) {
+    need(
+      isFunction(field?.locate),
+      `files.${file}`,
+      "multipart(), rawUpload(), presigned() or tus() from 'holdfast/files'",
+    )
+    need(
+      write !== 'online-only' || field.when === 'with',
+      `files.${file}`,
+      "sent in the row's own request, since the write is online-only",
+    )
+    need(
+      write !== 'send-only' || field.when !== 'after',
+      `files.${file}`,
+      'sent with or before the row, since the write is send-only',
+    )
+  }
   need(!remote.isLocal || write === 'optimistic', 'write', 'left out for a local collection')
   for (const [kind, action] of Object.entries<Record<string, unknown>>(actions)) {
     need(!['create', 'update', 'delete'].includes(kind), `actions.${kind}`, 'given another name')

@@ -1,4 +1,4 @@
-import { MAX_TIMER_MS } from '../background/index.js'
+import { MAX_TIMER_MS } from '../model/index.js'
 import { checkCollection } from './check-collection.js'
 import { COUNT, demand, isCount, isFunction } from './demand.js'
 import type { AnyClientOptions } from './options.js'

@@ -4,6 +4,7 @@ import type {
   AnyCollectionOptions,
   CollectionOptions,
   Fetch,
+  FileChanges,
   Key,
   Row,
   RunningMachine,
@@ -29,13 +30,13 @@ import type { Write } from './writing.js'
 /** The four ways to change a collection. */
 export interface Writer<T, Actions, Editable, Result> {
   /** With client ids, the id is `options.id`, or else the row's key. */
-  create(data: Editable, options?: { id?: ServerId }): Result
+  create(data: Editable, options?: { id?: ServerId; files?: FileChanges }): Result
   /**
    * Sets values on the row as the user saw it, however long ago. A field is sent if it differs from the Row, or if this
    * device has written it since. What others have changed or deleted since meets the conflict strategy. This device's
    * own writes are never a conflict, so a form can save many times from one Row. To count or accumulate, use an action.
    */
-  update(row: Key | Row<T>, change: Partial<Editable>): Result
+  update(row: Key | Row<T>, change: Partial<Editable>, options?: { files?: FileChanges }): Result
   /** Sets values on the row as it is stored now. */
   update(key: Key, change: Partial<Editable>): Result
   /**
@@ -88,6 +89,8 @@ export interface Collection<T, Actions = Record<never, never>, Editable = T, Sco
   pull(options?: PullOptions): Promise<void>
   /** Reads one row from the server, whether or not it is stored. `undefined` if it is gone. Rejects on failure. */
   pullRow(row: Key | { id: ServerId }): Promise<Row<T> | undefined>
+  /** The file from this device, or else downloaded and kept. `undefined` if the row has no such file. */
+  readFile(row: Key | Row<T>, name: string, options?: { signal?: AbortSignal }): Promise<Blob | undefined>
   pager(
     options?: Omit<PagerOptions<T>, 'where' | 'orderBy'> & Pick<RelatedQuery<T, Scope>, 'where' | 'orderBy'>,
   ): Pager<T>

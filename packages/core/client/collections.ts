@@ -68,6 +68,8 @@ export function bindCollection(
         if (id !== undefined && !model.remote.isLocal) await puller.pullRow(model, id)
         return readOnce(journal, reading)
       }),
+    readFile: (row, name, { signal } = {}) =>
+      gate.call(({ files }) => files.reader.read(model, String(Object(row).key ?? row), name, signal)),
     pager(options) {
       const pager = createPager(gate, models, model, options)
       return { ...pager, state$: pager.state$.pipe(tap(onRead)) }
@@ -122,7 +124,8 @@ function writerOf<Result>(
 ): Writer<Untyped, Untyped, Fields, Result> {
   return {
     create: (data, options) => submit(() => planCreate(model, data, options)),
-    update: (row: Target, change: Partial<Fields>) => submit(() => planUpdate(model, row, change)),
+    update: (row: Target, change: Partial<Fields>, options?: { files?: unknown }) =>
+      submit(() => planUpdate(model, row, change, options)),
     delete: (row: Target, options?: { holdMs?: number }) => submit(() => planDelete(model, row, options)),
     run: (name: PropertyKey, row: Target, input?: unknown) => submit(() => planAction(model, String(name), row, input)),
   }

@@ -5,7 +5,6 @@ import {
   DEFAULT_LIMITS,
   type Emit,
   errorReporter,
-  type Fetch,
   modelsOf,
   type RunningMachine,
   type SyncEvent,
@@ -32,9 +31,7 @@ export function createClient<Collections extends Record<string, AnyCollectionOpt
   }
   const onError = errorReporter(options.onError)
   const models = modelsOf(options.collections, limits, onError)
-  // Called like this, fetch is not bound to the options object, which a browser would refuse.
-  const transport: Fetch = (input, init) => (options.http.fetch ?? globalThis.fetch)(input, init)
-  const network = new Network(transport, plugins, account, onError)
+  const network = new Network(options.http, plugins, account, onError)
 
   const events = new Subject<SyncEvent>()
   const emit: Emit = (happening) => events.observed && events.next({ ...happening, at: now() })
@@ -84,6 +81,7 @@ export function createClient<Collections extends Record<string, AnyCollectionOpt
         signal?.throwIfAborted()
         await opened.sender.flush(signal)
         await opened.puller.catchUp(signal)
+        await opened.files.keeper.tidy('due')
         return readStatus(opened)
       }),
     resumeAuth: () => gate.call(({ sender }) => sender.resumeAuth()),

@@ -1,7 +1,7 @@
 import { dequal } from 'dequal/lite'
 import { withCourier } from '../background/index.js'
 import { failureOf, readRow } from '../http/index.js'
-import { HoldfastError, isServerId, modelNamed, NOT_AN_ID } from '../model/index.js'
+import { HoldfastError, isServerId, modelNamed, NOT_AN_ID, publicName } from '../model/index.js'
 import {
   amend,
   confirm,
@@ -82,7 +82,10 @@ function isAsShown({ model, row }: OperationContext, shown: Problem, isByField: 
   const revisions = (operations: Pick<Operation, 'id' | 'revision'>[]): string =>
     operations.map(({ id, revision }) => `${id} ${revision}`).join()
   if (revisions(row.operations) !== revisions(shown.operations)) return false
-  return !isByField || dequal(netChangeOf(model, row.operations, row.copy?.data).contested, [...shown.contested])
+  return (
+    !isByField ||
+    dequal(netChangeOf(model, row.operations, row.copy?.data).contested.map(publicName), [...shown.contested])
+  )
 }
 
 async function decide(opened: OpenClient, shown: Operation, decision: Decision): Promise<void> {

@@ -54,6 +54,7 @@ export class Lifecycle {
     }
     let hasFenced = false
     const leave = async (opened: OpenClient): Promise<void> => {
+      await opened.files.saves.idle()
       const { isKept } = await opened.journal.write((draft) => signOut(draft, opened.models, unsent))
       hasFenced = true
       await this.#leave(isKept)
@@ -83,6 +84,8 @@ export class Lifecycle {
   #end(reason: HoldfastError): Promise<void> {
     this.#ending ??= this.#running.then(async (opened) => {
       await opened?.sender.stopped()
+      await opened?.files.saves.idle()
+      await opened?.files.keeper.tidy('all')
       await opened?.journal.close(reason)
       opened?.outcomes.close()
       await opened?.stopPlugins(endingOf(reason))

@@ -1,3 +1,4 @@
+import type { FileKeeper, FileReader, SaveQueue } from '../files/index.js'
 import type { Connection, Fetch } from '../model/index.js'
 import type { PullContext, Puller } from '../pull/index.js'
 import type { Outcomes } from '../replica/index.js'
@@ -9,6 +10,7 @@ export interface OpenClient extends PullContext {
   sender: Sender
   puller: Puller
   outcomes: Outcomes
+  files: { keeper: FileKeeper; saves: SaveQueue; reader: FileReader }
   /** The app's `client.fetch`. */
   fetch: Fetch
   timeoutMs: number

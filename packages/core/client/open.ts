@@ -1,6 +1,15 @@
 import { BackgroundSyncBridge, timerScheduler } from '../background/index.js'
+import { FileKeeper, FileReader, SaveQueue } from '../files/index.js'
 import { Authenticator, clientFetch, Gateway, type Network, RequestLimiter, Transport } from '../http/index.js'
-import { type Connection, type Emit, HoldfastError, type Limits, type Models, type OnError } from '../model/index.js'
+import {
+  type Connection,
+  type Emit,
+  type FileStore,
+  HoldfastError,
+  type Limits,
+  type Models,
+  type OnError,
+} from '../model/index.js'
 import { Puller } from '../pull/index.js'
 import { updateDerived } from '../query/index.js'
 import { applyDeleteRules, Outcomes, STATE_VALUES } from '../replica/index.js'
@@ -8,6 +17,7 @@ import { type SendContext, Sender } from '../send/index.js'
 import {
   type Commit,
   CommitLog,
+  type DraftChange,
   FENCE,
   type Fence,
   HOLD,
@@ -25,7 +35,7 @@ import { refuseNewerData, refuseOtherDeclarations, upgrade } from './upgrade.js'
 export interface Opening extends Pick<OpenClient, 'lifetime' | 'now' | 'emit' | 'showMachine'> {
   options: AnyClientOptions
   models: Models
-  limits: Limits
+  limits: Required<Limits>
   network: Network
   onError: OnError
   /** Called when calls start or stop waiting for another tab that holds the database and does not answer. */
@@ -72,7 +82,23 @@ async function assemble(opening: Opening, connection: Connection, baseUrl: URL):
   const { account, auth = {}, scheduler = timerScheduler() } = options
   const { credentials, timeoutMs = 30_000, concurrency = 6 } = options.http
   let isUpgraded = false
-  const journal = await openJournal(opening, connection, () => isUpgraded)
+  const hasFiles = [...models.values()].some(({ files }) => files.size > 0)
+  if (hasFiles && !connection.files)
+    throw new HoldfastError('invalid-config', 'This store cannot hold files. Use sqlite().')
+  const fileStore = filesOf(connection)
+  const journal = await openJournal(
+    opening,
+    connection,
+    () => isUpgraded,
+    (draft) => keeper.finish(draft),
+  )
+  const keeper: FileKeeper = new FileKeeper({
+    journal,
+    models,
+    store: fileStore,
+    cacheBytes: limits.fileCacheBytes,
+    now,
+  })
   const [hold] = await Promise.all([
     journal.inspect((draft) => draft.document(HOLD)),
     journal.write((draft) => upgrade(draft, models, emit)),
@@ -85,6 +111,10 @@ async function assemble(opening: Opening, connection: Connection, baseUrl: URL):
   const transport = new Transport({ network, credentials, timeoutMs, limits })
   const gateway = new Gateway({ baseUrl, transport, authenticator, journal, hold, now, emit })
   const limiter = new RequestLimiter(concurrency)
+  const fetching = { baseUrl, fetch: network.fetch, credentials, authenticator, lifetime }
+  const fetch = clientFetch(fetching)
+  const fetchFollowing = clientFetch({ ...fetching, onlyAuthorization: true })
+  const downloading = { baseUrl, fetch, fetchFollowing, timeoutMs, maxBytes: limits.fileBytes }
   const services = {
     account,
     models,
@@ -100,14 +130,26 @@ async function assemble(opening: Opening, connection: Connection, baseUrl: URL):
     showMachine,
   }
   const connectHandover: SendContext['connectHandover'] = (outbox, courier) => new BackgroundSyncBridge(outbox, courier)
+  const outcomes = new Outcomes(journal)
+  const sender = new Sender({ ...services, connectHandover, fileStore, downloading }, connection)
+  const puller = new Puller(services)
+  const reader = new FileReader({
+    ...services,
+    store: fileStore,
+    keeper,
+    downloading,
+    pullRow: puller.pullRow.bind(puller),
+  })
+  if (hasFiles) keeper.start()
   return {
     ...services,
     connection,
     timeoutMs,
-    outcomes: new Outcomes(journal),
-    sender: new Sender({ ...services, connectHandover }, connection),
-    puller: new Puller(services),
-    fetch: clientFetch({ baseUrl, fetch: network.fetch, credentials, authenticator, lifetime }),
+    outcomes,
+    sender,
+    puller,
+    fetch,
+    files: { keeper, reader, saves: new SaveQueue(journal, keeper, limits.fileBytes) },
   }
 }
 
@@ -115,6 +157,7 @@ async function openJournal(
   { models, emit, onFenced }: Opening,
   connection: Connection,
   isUpgraded: () => boolean,
+  finishFiles: DraftChange<void>,
 ): Promise<Journal> {
   let logouts: number | undefined
   const log = new CommitLog(connection, (fence: Fence) => {
@@ -139,6 +182,7 @@ async function openJournal(
   return new Journal(connection, log, emit, async (draft) => {
     if (hasDeleteRules) await applyDeleteRules(draft, models)
     await updateDerived(draft, models)
+    await finishFiles(draft)
   })
 }
 
@@ -159,4 +203,15 @@ function announce({ moved = [], outcomes = [] }: Commit, emit: Emit): void {
   }
   for (const { outcome, ...facts } of outcomes)
     if (outcome === 'confirmed') emit({ type: 'operation-confirmed', ...facts })
+}
+
+/** Looks `files` up only when a file is used, because a store that wraps another may take every member for a method. */
+function filesOf(connection: Connection): FileStore {
+  const files = (): FileStore => connection.files as FileStore
+  return {
+    write: (id, content) => files().write(id, content),
+    read: (id) => files().read(id),
+    remove: (id) => files().remove(id),
+    list: () => files().list(),
+  }
 }

@@ -1,7 +1,7 @@
 import { dequal } from 'dequal/lite'
 import { type Emit, HoldfastError, type Model, type Models, messageOf, type Ref } from '../model/index.js'
 import { derivedOf, indexChanges, rebuildDerived, SELECT_DECLARED_INDEXES } from '../query/index.js'
-import { migrate } from '../replica/index.js'
+import { migrate, relocateFiles } from '../replica/index.js'
 import { type Draft, FENCE, type Fence } from '../storage/index.js'
 
 /** Throws `storage-newer` if a newer version of the app has migrated any collection's data. */
@@ -17,14 +17,14 @@ export function refuseNewerData(models: Models, { dataVersions = {} }: Fence): v
 
 /**
  * Throws `storage-newer` if another version of the app has opened the database with other declarations. This one would
- * store ids where that one expects keys, or leave its sort keys or search index out of date.
+ * store ids where that one expects keys, or leave its sort keys, search index or files out of date.
  */
 export function refuseOtherDeclarations(models: Models, fence: Fence): void {
   for (const model of models.values()) {
     if (isSameRefs(storedRefs(fence, model), model.refs) && storedDerived(fence, model) === derivedOf(model)) continue
     throw new HoldfastError(
       'storage-newer',
-      `${model.name}: another version of the app has changed this collection's refs, collate or search. Reload or update the app.`,
+      `${model.name}: another version of the app has changed this collection's refs, collate, search or files. Reload or update the app.`,
     )
   }
 }
@@ -69,6 +69,7 @@ export async function upgrade(draft: Draft, models: Models, emit: Emit): Promise
   }
 
   for (const model of [...models.values()].filter((each) => storedDerived(fence, each) !== derivedOf(each))) {
+    await relocateFiles(draft, model)
     await rebuildDerived(draft, model)
     const current = await draft.document(FENCE)
     draft.putDocument(FENCE, { ...current, derived: { ...current?.derived, [model.name]: derivedOf(model) as string } })

@@ -14,41 +14,34 @@ export interface Write {
   outcome(): Promise<Outcome>
   /**
    * Takes back this write alone, even if it was folded with others. Its outcome is then 'discarded'. Resolves to false,
-   * and changes nothing, once it has been attempted.
+   * and changes nothing, once it has been attempted. An unsent file that it replaced or deleted can be brought back for a
+   * minute or until the next `sync()`, and always during its `holdMs`.
    */
   cancel(): Promise<boolean>
 }
 
-type WriteContext = Pick<OpenClient, 'journal' | 'models' | 'outcomes' | 'timeoutMs' | 'now'>
+type WriteContext = Pick<OpenClient, 'journal' | 'models' | 'outcomes' | 'files' | 'timeoutMs' | 'now'>
 
 /** Stores writes in one commit, all or none. */
 export function commitWrites(opened: WriteContext, plans: WritePlan[]): Promise<Write[]> {
-  const { journal, models, outcomes, timeoutMs } = opened
-  return journal.write(
-    async (draft) => {
-      const now = opened.now()
-      const writes: Write[] = []
-      for (const plan of plans) {
-        const attendedUntil = plan.mode === 'online-only' ? now + timeoutMs : undefined
-        const { key, operation, undo } = await plan.apply(draft, { models, now, attendedUntil })
-        draft.afterCommit(() => writes.push(writeOf(opened, key, operation.id, outcomes.follow(operation), undo)))
-      }
-      return writes
-    },
-    plans.flatMap(({ reads }) => reads),
-  )
+  const { files, models, outcomes, timeoutMs } = opened
+  return files.saves.commit(plans, async (draft) => {
+    const now = opened.now()
+    const writes: Write[] = []
+    for (const plan of plans) {
+      const attendedUntil = plan.mode === 'online-only' ? now + timeoutMs : undefined
+      const { key, operation, undo } = await plan.apply(draft, { models, now, attendedUntil })
+      if (undo) files.keeper.allowUndo(draft, plan.holdMs)
+      draft.afterCommit(() => writes.push(writeOf(opened, key, operation.id, outcomes.follow(operation), undo)))
+    }
+    return writes
+  })
 }
 
 /**
  * Builds a `Write`. This is a separate function so that the closure, which the app may keep, does not retain the draft.
  */
-export function writeOf(
-  { journal, models }: WriteContext,
-  key: Key,
-  operationId: string,
-  cell: OutcomeCell,
-  undo?: Undo,
-): Write {
+export function writeOf(opened: WriteContext, key: Key, operationId: string, cell: OutcomeCell, undo?: Undo): Write {
   /** Other writes may share `cell`, and they go on when this one is cancelled. */
   let own: OutcomeCell | undefined
   const ownCell = (): OutcomeCell => (own ??= {})
@@ -56,7 +49,7 @@ export function writeOf(
 
   async function cancelOnce(): Promise<boolean> {
     if (!undo || own?.outcome) return false
-    const isCancelled = await journal.write((draft) => cancel(draft, models, key, undo), [key])
+    const isCancelled = await takeBack(opened, key, undo)
     if (isCancelled) settleCell(ownCell(), 'discarded')
     return isCancelled
   }
@@ -71,4 +64,19 @@ export function writeOf(
       return cancelling
     },
   }
+}
+
+/** Thrown inside a change, so that the draft forgets what the change has done. */
+const FILE_IS_GONE = Symbol('The file is gone.')
+
+function takeBack({ journal, models, files }: WriteContext, key: Key, undo: Undo): Promise<boolean> {
+  const taken = journal.write(
+    async (draft) => {
+      const isCancelled = await cancel(draft, models, key, undo)
+      if (isCancelled && !(await files.keeper.hasFilesOf(draft, key))) throw FILE_IS_GONE
+      return isCancelled
+    },
+    [key],
+  )
+  return taken.catch((error) => (error === FILE_IS_GONE ? false : Promise.reject(error)))
 }

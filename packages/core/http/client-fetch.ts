@@ -7,13 +7,22 @@ interface Options {
   credentials?: RequestCredentials
   authenticator: Authenticator
   lifetime: AbortSignal
+  /** Of the account's headers, only Authorization is sent. */
+  onlyAuthorization?: boolean
 }
 
 /**
  * Builds `client.fetch`, for the app's own requests. It applies the base URL and the plugins, and adds credentials only
  * to requests for the base URL's origin.
  */
-export function clientFetch({ baseUrl, fetch, credentials, authenticator, lifetime }: Options): Fetch {
+export function clientFetch({
+  baseUrl,
+  fetch,
+  credentials,
+  authenticator,
+  lifetime,
+  onlyAuthorization,
+}: Options): Fetch {
   return async (input, init = {}) => {
     const original = input instanceof Request ? input : undefined
     const address = original?.url ?? String(input)
@@ -23,7 +32,8 @@ export function clientFetch({ baseUrl, fetch, credentials, authenticator, lifeti
     if (url.origin !== baseUrl.origin) return fetch(original ?? url.href, { ...init, signal })
 
     const send = async (): Promise<Response> => {
-      const headers = new Headers(await authenticator.headers())
+      const all = Object.entries((await authenticator.headers()) ?? {})
+      const headers = new Headers(all.filter(([name]) => !onlyAuthorization || name === 'authorization'))
       for (const [name, value] of new Headers(init.headers ?? original?.headers)) headers.set(name, value)
       return fetch(original?.clone() ?? url.href, { ...(credentials && { credentials }), ...init, headers, signal })
     }

@@ -15,7 +15,7 @@ import { type FrozenRequest, HOLD, type Hold, holdEnd, type Journal } from '../s
 import type { Authenticator } from './authenticator.js'
 import { isNotFoundPage, verifyNotFoundPage } from './error-pages.js'
 import { isReplayed, type Reply, replyTo, replyToSilence } from './failure-table.js'
-import type { LastStep } from './network.js'
+import type { LastStep, UploadBody } from './network.js'
 import { resendTarget, seeOtherId } from './redirects.js'
 import { retryAfterMs } from './retry-after.js'
 import { withServerMessages } from './server-messages.js'
@@ -28,6 +28,11 @@ export interface Call {
   /** Absent if the answer is not about the rows of one collection, so that no `classify` applies. */
   model?: Model
   lastStep?: LastStep
+  /** Sent in place of the request's body. */
+  upload?: UploadBody
+  /** No credentials are sent, even to the API's origin. */
+  isAnonymous?: boolean
+  isBatch?: boolean
   /** The strings in the body that must be sent as JSON numbers. */
   bigIntegers?: BigInteger[]
 }
@@ -95,7 +100,8 @@ export class Gateway {
   async #sendSigned(call: Call, signal: AbortSignal): Promise<Reply> {
     const { baseUrl, authenticator } = this.#options
     const request = encodeRequest(baseUrl, call.request, call.bigIntegers)
-    if (new URL(request.url).origin !== baseUrl.origin) return this.#attempt(request, call, false, signal)
+    if (call.isAnonymous || new URL(request.url).origin !== baseUrl.origin)
+      return this.#attempt(request, call, false, signal)
 
     for (let isLastTry = call.purpose === 'probe'; ; isLastTry = true) {
       const retryAt = this.heldUntil()
@@ -126,12 +132,17 @@ export class Gateway {
 
   /** Turns a response that a courier has received and stored into a reply. */
   async replay(stored: NonNullable<Receipt['answer']>, call: Pick<Call, 'model' | 'intent'>): Promise<Reply> {
-    const { baseUrl, transport } = this.#options
-    const reply = this.judge(await transport.revive(stored, baseUrl.href), call)
+    const reply = await this.judgeStored(stored, call)
     // The courier could not refresh the credentials, so an authentication failure is retried.
     return reply.verdict === 'auth'
       ? { ...reply, verdict: 'retry' }
       : this.heed(reply, answeredAt(reply, this.#options.now()))
+  }
+
+  /** As `judge`, for a response whose body is still bytes. */
+  async judgeStored(stored: NonNullable<Receipt['answer']>, call: Pick<Call, 'model' | 'intent'>): Promise<Reply> {
+    const { baseUrl, transport } = this.#options
+    return this.judge(await transport.revive(stored, baseUrl.href), call)
   }
 
   judge(answer: Answer, { model, intent }: Pick<Call, 'model' | 'intent'>): Reply {
@@ -189,14 +200,14 @@ export class Gateway {
     const { baseUrl, transport } = this.#options
     let result = await transport.send(request, call, isOwnOrigin, signal)
     for (let redirects = 0; redirects < MAX_REDIRECTS && 'status' in result; redirects++) {
-      const url = resendTarget(result, baseUrl)
+      const url = !call.isAnonymous && resendTarget(result, baseUrl)
       if (!url) break
       result = await transport.send({ ...request, url }, call, isOwnOrigin, signal)
     }
     const reply = 'failure' in result ? replyToSilence(result) : this.judge(result, call)
     this.#options.emit({
       type: 'request-finished',
-      kind: call.purpose === 'write' && !call.model ? 'batch' : call.intent.kind,
+      kind: call.isBatch ? 'batch' : call.intent.kind,
       durationMs: performance.now() - startedAt,
       httpStatus: reply.answer?.status,
       category: 'error' in reply ? reply.error.category : undefined,

@@ -1,11 +1,19 @@
-import { type Fetch, HoldfastError, messageOf, type OnError, threwMessage } from '../model/index.js'
+import { type Fetch, type FileTransfer, HoldfastError, messageOf, type OnError, threwMessage } from '../model/index.js'
 
 /** Sees a request after every plugin has, and may change it before it calls `send`. */
 export type LastStep = (init: RequestInit, send: (init: RequestInit) => Promise<Response>) => Promise<Response>
 
+/** The bytes of a request that carries files. */
+export interface UploadBody {
+  blob: Blob
+  transfer: FileTransfer
+  onProgress(sentBytes: number): void
+}
+
 /** Travels through the plugins with one of holdfast's own requests, and records whether the request was sent. */
 export interface Trace {
   lastStep?: LastStep
+  upload?: UploadBody
   /** The request has been passed to the platform's fetch. */
   hasLeft?: boolean
 }
@@ -26,14 +34,17 @@ export class Network {
   /** The first plugin is outermost. */
   readonly fetch: Fetch
   readonly #platformFetch: Fetch
+  readonly #mustUseFetch: boolean
   readonly #onError: OnError
   /** The plugin that first threw each error, or `undefined` if it came from below the plugins. */
   readonly #throwers = new WeakMap<object, string | undefined>()
   readonly #tracesByKey = new Map<string, Trace>()
   #untracedRequests = 0
 
-  constructor(platformFetch: Fetch, plugins: FetchPlugin[], account: string, onError: OnError) {
-    this.#platformFetch = platformFetch
+  constructor(http: { fetch?: Fetch }, plugins: FetchPlugin[], account: string, onError: OnError) {
+    // Called like this, fetch is not bound to the options object, which a browser would refuse.
+    this.#platformFetch = (input, init) => (http.fetch ?? globalThis.fetch)(input, init)
+    this.#mustUseFetch = !!http.fetch
     this.#onError = onError
     const innermost = this.#blaming(undefined, (input, init) => this.#send(input, init))
     this.fetch = plugins.reduceRight((next, plugin) => {
@@ -77,7 +88,13 @@ export class Network {
     const send = (final: RequestInit): Promise<Response> => {
       if (trace) trace.hasLeft = true
       else this.#untracedRequests++
-      return this.#platformFetch(input, final)
+      if (!trace?.upload || input instanceof Request) return this.#platformFetch(input, final)
+      const { transfer, onProgress } = trace.upload
+      return transfer.carry(String(input), final, {
+        fetch: this.#platformFetch,
+        mustUseFetch: this.#mustUseFetch,
+        onProgress,
+      })
     }
     return trace?.lastStep ? trace.lastStep(init, send) : send(init)
   }

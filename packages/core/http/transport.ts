@@ -4,12 +4,13 @@ import {
   type HttpRequest,
   type Intent,
   type Limits,
+  MAX_TIMER_MS,
   type Receipt,
   type RemoteResponse,
   type ServerId,
 } from '../model/index.js'
 import { type Body, readBody } from './body.js'
-import { causesOf, type LastStep, type Network, TRACE, type Trace } from './network.js'
+import { causesOf, type LastStep, type Network, TRACE, type Trace, type UploadBody } from './network.js'
 
 /** A response from the server, with its body read. */
 export interface Answer extends RemoteResponse, Body {
@@ -39,6 +40,11 @@ const MODES = {
 } as const
 
 export type Purpose = keyof typeof MODES
+
+/** Marks the options of a request that carries files, so that a plugin does not read its body into memory. */
+const IS_UPLOAD = Symbol.for('holdfast.upload')
+
+const SLOWEST_BYTES_PER_MS = 10
 
 const NEVER_LEFT = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'UND_ERR_CONNECT_TIMEOUT']
 
@@ -76,19 +82,32 @@ export class Transport {
 
   async send(
     { url, ...request }: HttpRequest,
-    { purpose, intent, lastStep }: { purpose: Purpose; intent: Intent; lastStep?: LastStep },
+    {
+      purpose,
+      intent,
+      lastStep,
+      upload,
+    }: { purpose: Purpose; intent: Intent; lastStep?: LastStep; upload?: UploadBody },
     isOwnOrigin: boolean,
     abort: AbortSignal,
   ): Promise<Answer | Silence> {
     if (abort.aborted) return { failure: 'aborted', neverLeft: true }
     const { network, timeoutMs, credentials, limits } = this.#options
-    const trace: Trace = { lastStep }
     const { untracedRequests } = network
     // ofetch ignores its own timeout when given a signal, and never times out a body.
     const controller = new AbortController()
     const { signal } = controller
     const stop = (): void => controller.abort()
-    const timer = setTimeout(stop, timeoutMs)
+    // An upload times out by silence. Until it reports progress, which not every fetch can, it gets time for its size.
+    let timer = setTimeout(stop, Math.min(timeoutMs + (upload?.blob.size ?? 0) / SLOWEST_BYTES_PER_MS, MAX_TIMER_MS))
+    let isOver = false
+    const onProgress = (sentBytes: number): void => {
+      if (isOver) return
+      clearTimeout(timer)
+      timer = setTimeout(stop, timeoutMs)
+      upload?.onProgress(sentBytes)
+    }
+    const trace: Trace = { lastStep, upload: upload && { ...upload, onProgress } }
     abort.addEventListener('abort', stop)
 
     try {
@@ -97,6 +116,7 @@ export class Transport {
           ...request,
           ...MODES[purpose],
           ...{ [TRACE]: trace },
+          ...(upload && { body: upload.blob, [IS_UPLOAD]: true }),
           credentials: isOwnOrigin ? credentials : 'omit',
           signal,
           retry: false,
@@ -121,6 +141,7 @@ export class Transport {
       const wasRefused = !pluginFault && causes.some((cause) => NEVER_LEFT.includes(Object(cause).code))
       return { failure: 'network', neverLeft: wasHeldBack || wasRefused, pluginFault }
     } finally {
+      isOver = true
       clearTimeout(timer)
       abort.removeEventListener('abort', stop)
     }

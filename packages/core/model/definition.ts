@@ -1,4 +1,5 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec'
+import type { FileField } from './file-port.js'
 import type { ServerId } from './identity.js'
 import type { PathTo } from './paths.js'
 import type { Remote, RemoteRequest } from './remote-port.js'
@@ -79,6 +80,8 @@ export interface CollectionOptions<T, Actions, ServerField extends keyof T = nev
   collate?: PathTo<NoInfer<T>, string>[]
   /** Lets queries have a `search`: `fullText([...])` from `holdfast/search`. */
   search?: Search<PathTo<NoInfer<T>, unknown>>
+  /** The files that a row can have, by name, and how each travels: `multipart()` and others from `holdfast/files`. */
+  files?: Record<string, FileField>
   /** Default 'optimistic'. */
   write?: WriteMode
   /**

@@ -30,12 +30,27 @@ export {
   valuesOf,
   withFieldsFrom,
 } from './fields.js'
+export type { DownloadContext, FileField, FileTransfer, OpenFile, UploadContext } from './file-port.js'
+export {
+  FILE_MARK,
+  fileField,
+  fileFieldsIn,
+  isFileField,
+  isLocalFile,
+  type LocalFile,
+  localFilesIn,
+  locateFile,
+  publicName,
+  withFilesOf,
+  withoutFiles,
+  withServerFiles,
+} from './file-values.js'
 export { fingerprint } from './fingerprint.js'
 export type { Handover, HandoverOutbox } from './handover-port.js'
 export { isSameId, isServerId, type Key, NOT_AN_ID, newId, type ServerId } from './identity.js'
 export { fieldsOfItem, type Item, itemOf } from './item.js'
 export { isPlainObject, type Json, type JsonObject } from './json.js'
-export { DEFAULT_LIMITS, type Limits } from './limits.js'
+export { DEFAULT_LIMITS, type Limits, MAX_TIMER_MS } from './limits.js'
 export { local } from './local.js'
 export { changedParts, overlapTest, type Part, partOfKey, withParts } from './merge-rules.js'
 export { type Model, type Models, modelNamed, modelOrStandIn, modelsOf, type Ref } from './model.js'
@@ -52,7 +67,7 @@ export type {
   Verdict,
 } from './remote-port.js'
 export { below, checkRequest, encodeRequest, type Fetch, type HttpRequest } from './requests.js'
-export { dataAsRead, noteSource, type Row, type StampedRow, type SyncStatus } from './row.js'
+export { dataAsRead, type FileChanges, noteSource, type Row, type StampedRow, type SyncStatus } from './row.js'
 export type {
   Alarm,
   Courier,
@@ -62,5 +77,5 @@ export type {
   WakeReason,
 } from './scheduler-port.js'
 export type { Search, SearchContext } from './search-port.js'
-export type { Connection, SqlRow, SqlValue, Statement, Store } from './store-port.js'
+export type { Connection, FileStore, SqlRow, SqlValue, Statement, Store } from './store-port.js'
 export { FOLDING_VERSION, foldText, sortKeyOf, textOfSortKey } from './text.js'

@@ -8,11 +8,20 @@ export interface Limits {
   depth: number
   /** The size of one write's data as JSON. Default 1 MiB. */
   writeBytes: number
+  /** The size of one file. Default 2 GiB. */
+  fileBytes?: number
+  /** The total size of the files on this device that the server also has. Default 256 MiB. */
+  fileCacheBytes?: number
 }
 
-export const DEFAULT_LIMITS: Limits = {
+export const DEFAULT_LIMITS: Required<Limits> = {
   responseBytes: 32 * 2 ** 20,
   responseItems: 100_000,
   depth: 64,
   writeBytes: 2 ** 20,
+  fileBytes: 2 * 2 ** 30,
+  fileCacheBytes: 256 * 2 ** 20,
 }
+
+/** The longest delay that `setTimeout` supports. With a longer one, the timer fires at once. */
+export const MAX_TIMER_MS = 2 ** 31 - 1

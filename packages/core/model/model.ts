@@ -1,6 +1,7 @@
 import type { OnError } from './app-errors.js'
 import type { Action, AnyCollectionOptions, ConflictStrategy, RefTarget, WriteMode } from './definition.js'
 import { HoldfastError } from './errors.js'
+import type { FileField } from './file-port.js'
 import { DEFAULT_LIMITS, type Limits } from './limits.js'
 import { type MergeRules, mergeRulesOf } from './merge-rules.js'
 import { EACH, type Path } from './paths.js'
@@ -23,6 +24,7 @@ export interface Model {
   indexes: string[][]
   collate: string[]
   search?: Search
+  files: ReadonlyMap<string, FileField>
   /** False only if the schema rules out a value at this path. */
   hasPath(steps: string[]): boolean
   write: WriteMode
@@ -116,6 +118,7 @@ function modelOf(name: string, options: AnyCollectionOptions, limits: Limits, on
     indexes: options.indexes ?? [],
     collate: (options.collate ?? []).map((path) => pathOf('collate', path).path),
     search: options.search,
+    files: new Map(definedEntries(options.files)),
     hasPath,
     write: options.write ?? 'optimistic',
     sendInOrder: options.sendInOrder as string | true | undefined,

@@ -41,6 +41,10 @@ export interface Intent {
   raw?: unknown
   /** For an update that sets objects: `data`, with each of those objects as it was before the edit. */
   before?: Record<string, unknown>
+  /** For a create or an update: what its files add to the body. These fields already have the server's names. */
+  fileFields?: Record<string, unknown>
+  /** Some `fileFields` are placeholders for files, and each field of the body will become a part of a form. */
+  isMultipart?: boolean
   /** For an action: the request that it asks for. */
   action?: RemoteRequest
   /** For a list or the feed: the cursor of the page to read. */

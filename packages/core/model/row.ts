@@ -15,7 +15,15 @@ export interface Row<T> {
   sync: { status: SyncStatus; operationId?: string }
   /** What the query's `include` asked for, by the names that it gave. */
   related?: Record<string, unknown>
+  /**
+   * The row's files by name, if its collection declares any. `onDevice` means that `readFile` needs no network. Of a file
+   * that only the server has, nothing else is known.
+   */
+  files?: Record<string, { name?: string; type?: string; size?: number; onDevice: boolean } | undefined>
 }
+
+/** The files that a write attaches, by name. `null` removes a file. */
+export type FileChanges = Record<string, Blob | null>
 
 /** A Row as holdfast makes it. Apps have no use for the extra member, and copying a Row keeps it. */
 export interface StampedRow<T> extends Row<T> {
@@ -24,6 +32,8 @@ export interface StampedRow<T> extends Row<T> {
    * alone could not tell this Row from an earlier one.
    */
   stamp?: number
+  /** The hidden fields of its files. A copy of `data` would not tell which files the user saw. */
+  fileStamps?: JsonObject
 }
 
 /**
@@ -38,7 +48,8 @@ export function noteSource(data: object, source: string): void {
 }
 
 /** A Row's data as JSON, as it was when it was read. If the app has copied the data, its current values are used. */
-export function dataAsRead({ shape }: Model, { data }: Row<unknown>): JsonObject {
+export function dataAsRead({ shape }: Model, { data, fileStamps }: StampedRow<unknown>): JsonObject {
   const source = sources.get(data as object)
-  return source === undefined ? shape.encode(data, { writeBytes: Number.POSITIVE_INFINITY }) : JSON.parse(source).at(-1)
+  if (source !== undefined) return JSON.parse(source).at(-1)
+  return { ...shape.encode(data, { writeBytes: Number.POSITIVE_INFINITY }), ...fileStamps }
 }

@@ -3,10 +3,14 @@ import { dequal } from 'dequal/lite'
 import { type BigInteger, withRounded } from './big-integers.js'
 import type { RowSchema } from './definition.js'
 import { HoldfastError, messageOf } from './errors.js'
+import { fileFieldsIn, withFilesOf, withoutFiles } from './file-values.js'
 import { isPlainObject, type Json, type JsonObject, plainJson } from './json.js'
 import type { Limits } from './limits.js'
 
-/** Moves a row between the app's form and the JSON in which it is stored, compared and sent. */
+/**
+ * Moves a row between the app's form and the JSON in which it is stored, compared and sent. The hidden fields of files
+ * are in that JSON, and are kept from the schema and the app.
+ */
 export class Shape {
   readonly #name: string
   readonly #schema: RowSchema<unknown>
@@ -21,11 +25,14 @@ export class Shape {
   /** Checks a row from the app. With a synchronous schema, the copy is taken before this returns. */
   async fromApp(value: unknown): Promise<JsonObject> {
     const result = this.#validate(this.#schema.toJson ? this.encode(value) : value)
-    return this.encode(this.#valueOf(result instanceof Promise ? await result : result))
+    const json = this.encode(this.#valueOf(result instanceof Promise ? await result : result))
+    if (fileFieldsIn(json).length === 0) return json
+    throw new HoldfastError('invalid-data', `${this.#name}: a field's name cannot start with U+FDD0.`)
   }
 
   /** Checks a row from the server or a migration, whose size is bounded elsewhere. */
-  async fromJson(json: unknown): Promise<JsonObject> {
+  async fromJson(given: unknown): Promise<JsonObject> {
+    const json = isPlainObject(given) ? withoutFiles(given as JsonObject) : given
     const limits = { writeBytes: Number.POSITIVE_INFINITY }
     const result = await this.#validate(json)
     // A removed field is sent as null, and a server may return that null although the schema refuses it. Try again
@@ -38,7 +45,8 @@ export class Shape {
             Object.fromEntries(Object.entries(json as object).filter(([field]) => !nulls.includes(field))),
           )
         : result
-    return this.encode(this.#valueOf(lenient.issues ? result : lenient), limits)
+    const checked = this.encode(this.#valueOf(lenient.issues ? result : lenient), limits)
+    return json === given ? checked : withFilesOf(checked, given as JsonObject)
   }
 
   /** As `fromJson`. A big integer stays a string of its digits if the schema takes that, and is rounded otherwise. */
@@ -51,8 +59,8 @@ export class Shape {
   }
 
   /** Checks a stored row with some fields replaced by the app. */
-  edit(data: JsonObject, change: object): Promise<JsonObject> {
-    return this.fromApp({ ...(this.decode(data) as object), ...change })
+  async edit(data: JsonObject, change: object): Promise<JsonObject> {
+    return withFilesOf(await this.fromApp({ ...(this.decode(data) as object), ...change }), data)
   }
 
   /** Copies an edit, so that the caller may reuse its object while the row is being read. */
@@ -73,7 +81,8 @@ export class Shape {
     return plainJson(json, this.#name, limits ? { ...this.#limits, ...limits } : this.#limits) as JsonObject
   }
 
-  decode(data: JsonObject): unknown {
+  decode(stored: JsonObject): unknown {
+    const data = withoutFiles(stored)
     if (this.#schema.toJson === undefined) return data
     const result = this.#validate(data)
     if (!(result instanceof Promise)) return this.#valueOf(result)
@@ -83,7 +92,7 @@ export class Shape {
   /** Whether the schema accepts stored data. An asynchronous schema is assumed to accept it. */
   accepts(data: JsonObject): boolean {
     try {
-      const result = this.#validate(data)
+      const result = this.#validate(withoutFiles(data))
       return result instanceof Promise || !result.issues
     } catch {
       return false

@@ -52,8 +52,28 @@ export interface Connection {
    * Runs `task` under a named lock that all connections to this database share. The lock is freed if its holder dies.
    */
   lock<T>(name: string, task: () => Promise<T>): Promise<T>
+  /** Holds the account's files beside its database. Without it, no collection can declare `files`. */
+  readonly files?: FileStore
   /** Asks the platform not to evict the database, and tells whether it agreed. Never rejects. */
   persist(): Promise<boolean>
   /** Stops the leader's task, waits for it and for the calls in flight, and gives up the file. */
   close(): Promise<void>
+}
+
+/**
+ * Holds files that never change, for all connections of one account. `Store.erase` removes them with the database. An id
+ * has only letters, digits and hyphens, and is written at most once.
+ */
+export interface FileStore {
+  /**
+   * Resolves to the number of bytes once they are all on disk. If it rejects, nothing is left. Content that cannot be
+   * read is 'invalid-data'.
+   */
+  write(id: string, content: Blob | ReadableStream<Uint8Array>): Promise<number>
+  /** The file, without loading it into memory, or `undefined` if there is none. */
+  read(id: string): Promise<Blob | undefined>
+  /** Removing a file that does not exist is no error. */
+  remove(id: string): Promise<void>
+  /** The ids of all files, including any that a crash has left incomplete. */
+  list(): Promise<string[]>
 }

@@ -4,14 +4,20 @@ import { fieldAt, valuesIn } from './operand.js'
 import { createSearchTable, dropSearchTable, searchUpdates } from './search-table.js'
 
 /*
- * Sort keys and search indexes are derived from a row in JavaScript, and are stored in the row's own commit. A tab that
+ * Sort keys, search indexes and the hidden fields of files are derived from a row in JavaScript, and are stored in the row's own commit. A tab that
  * does not declare them would leave them out of date, so the fence records what each collection has.
  */
 
 /** Describes what is derived from a collection's rows, or is `undefined` if nothing is. */
-export function derivedOf({ collate, search }: Model): string | undefined {
-  if (collate.length === 0 && !search) return undefined
-  return JSON.stringify([FOLDING_VERSION, collate.toSorted(), search?.version, search?.paths])
+export function derivedOf({ collate, search, files }: Model): string | undefined {
+  if (collate.length === 0 && !search && files.size === 0) return undefined
+  return JSON.stringify([
+    FOLDING_VERSION,
+    collate.toSorted(),
+    search?.version,
+    search?.paths,
+    ...[...files.keys()].sort(),
+  ])
 }
 
 /** Runs on every draft after all its changes. */

@@ -24,13 +24,13 @@ import { eachOf, membersSql, onRowOf, sortSql } from './value-sql.js'
 export const VISIBLE_ROW = raw(`json_array(key, id, status, operation_id,
   CASE WHEN instr(copy, '"overwrittenAt"') THEN
     (SELECT max(value ->> '$[1].overwrittenAt') FROM json_each(copy, '$.notes.history')) END,
-  json(data)) AS row`)
+  json(files), json(data)) AS row`)
 
 /** The same text as `VISIBLE_ROW` gives for this row. */
-export function visibleRowText({ key, id, operations, copy, data }: StoredRow): string {
+export function visibleRowText({ key, id, operations, copy, files, data }: StoredRow): string {
   const urgent = mostUrgent(operations)
   const stamp = Math.max(0, ...(copy?.notes?.history ?? []).map(([, { overwrittenAt = 0 }]) => overwrittenAt))
-  return JSON.stringify([key, id, urgent && STATUS_OF_STATE[urgent.state], urgent?.id, stamp || null, data])
+  return JSON.stringify([key, id, urgent && STATUS_OF_STATE[urgent.state], urgent?.id, stamp || null, files, data])
 }
 
 /** What one entry of an `orderBy` sorts by. */

@@ -1,5 +1,5 @@
 import { type Key, type Model, noteSource, type Row, type StampedRow } from '../model/index.js'
-import { replayIfInvalid } from '../replica/index.js'
+import { replayIfInvalid, shownFiles } from '../replica/index.js'
 import type { Draft, Journal } from '../storage/index.js'
 import { Decoder } from './live.js'
 
@@ -40,12 +40,13 @@ export class RowDecoder {
   }
 
   #decode(text: string): StampedRow<unknown> | undefined {
-    const [key, id, status, operationId, stamp, json] = JSON.parse(text)
+    const [key, id, status, operationId, stamp, files, json] = JSON.parse(text)
     const sync: Row<unknown>['sync'] = status === null ? { status: 'confirmed' } : { status, operationId }
     try {
       const data = this.#model.shape.decode(json) as object
       noteSource(data, text)
-      return { key, ...(id !== null && { id }), data, sync, ...(stamp !== null && { stamp }) }
+      const row = { key, ...(id !== null && { id }), data, sync, ...(stamp !== null && { stamp }) }
+      return this.#model.files.size > 0 ? { ...row, ...shownFiles(this.#model, json, files ?? []) } : row
     } catch (error) {
       if (Object(error).code !== 'invalid-data') throw error
       this.#refused.set(key, error)

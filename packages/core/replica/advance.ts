@@ -2,6 +2,7 @@ import { isRepeatable, type OutboxItem, type OutboxItemEvent, outboxItemMachine 
 import { type AnyActorScope, createActor, type StateValue } from 'xstate'
 import type { Model } from '../model/index.js'
 import type { OperationState, Progress, StoredOperation } from '../storage/index.js'
+import { nextStep } from './file-steps.js'
 
 export const STATE_VALUES: Record<OperationState, StateValue> = {
   ready: { pending: 'ready' },
@@ -64,7 +65,10 @@ export function advance(model: Model, operation: StoredOperation, event: OutboxI
     ...operation,
     state,
     change,
-    progress: progress as Progress,
+    // The progress of an upload belongs to the attempt that is under way.
+    progress: (operation.progress.bytes && state !== operation.state
+      ? { ...progress, bytes: undefined }
+      : progress) as Progress,
     revision: operation.revision + Number(!onlyWaits),
   }
 }
@@ -82,7 +86,10 @@ export function tryAdvance(
 /** Whether losing the answer to the next attempt would be harmless. */
 export function canRepeat(model: Model, operation: StoredOperation, now: number): boolean {
   const request = operation.progress.request ?? { keyKeptForMs: keyLifetime(model, operation.kind) }
-  return isRepeatable({ ...itemOf(model, operation), request }, now)
+  const item = { ...itemOf(model, operation), request }
+  // Until a file's own request is built, it is not known whether that is a POST.
+  const mayBeHarmful = model.files.size > 0 && !operation.progress.request && nextStep(model, operation).isSeparate
+  return isRepeatable(mayBeHarmful ? { ...item, repeat: 'harmful' } : item, now)
 }
 
 /** How long the server keeps the idempotency key of this kind of operation, or `undefined` if no key is sent. */
@@ -100,14 +107,16 @@ export function isInDoubt({ state, progress }: StoredOperation): boolean {
   return state === 'sending' || state === 'handed-over' || (goesOn && !!progress.maybeApplied)
 }
 
-/** Whether there is a way to find the row that this create may have made. */
+/** Whether there is a way to find the row that this create may have made, or the file that this upload may have added. */
 export function canLookUp({ remote }: Model, { kind, progress }: StoredOperation): boolean {
+  if (progress.request?.separate) return true
   return kind === 'create' && (!!remote.findCreated || progress.receipt?.id !== undefined)
 }
 
 function itemOf(model: Model, operation: StoredOperation): OutboxItem {
   const [{ remote, maxAttempts }, { kind, progress }] = [model, operation]
   const ofCreate = remote.ids === 'client' ? 'detectable' : 'harmful'
-  const repeat = kind === 'create' ? ofCreate : isAction(kind) ? 'harmful' : 'harmless'
+  const isHarmful = isAction(kind) || progress.request?.separate?.isHarmful
+  const repeat = kind === 'create' ? ofCreate : isHarmful ? 'harmful' : 'harmless'
   return { ...progress, repeat, maxAttempts, canLookUp: canLookUp(model, operation) }
 }

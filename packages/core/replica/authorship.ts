@@ -2,6 +2,8 @@ import { dequal } from 'dequal/lite'
 import {
   changedFields,
   changedParts,
+  isFileField,
+  isLocalFile,
   isPlainObject,
   isSameValue,
   type JsonObject,
@@ -161,6 +163,9 @@ function authorshipOf(model: Model, old: ServerCopy, copy: ServerCopy, changed: 
   // A guessed copy has a version only if the write returned it. So under that version, every difference is an effect of
   // the write.
   if (isGuess && isSameVersion) return { effect: changed }
+  // A guess has an uploaded file under its local name. The file that the server now names is probably that one.
+  const uploaded = changed.filter((field) => isFileField(field) && isLocalFile(old.data[field]))
+  if (uploaded.length > 0) return { set: brought('set'), effect: brought('effect'), unsure: uploaded }
   // A read of the row alone adds the fields that its list left out. Nobody has changed those.
   const addsDetails = !isWhole && !isGuess && !!copy.notes?.isWhole && isSummaryOf(old, copy)
   if (addsDetails && isSameVersion) return { effect: changed }

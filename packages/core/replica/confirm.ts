@@ -2,6 +2,7 @@ import { dequal } from 'dequal/lite'
 import { changedFields, isSameId, type Model, type ServerId } from '../model/index.js'
 import { type Draft, ownDeletion, type StoredOperation, type StoredRow, THIS_COMMIT } from '../storage/index.js'
 import { advance, isAction } from './advance.js'
+import { endStep, withServerNames } from './confirm-files.js'
 import type { SeenCopy } from './copy-of-item.js'
 import { takeId } from './identities.js'
 import { lastWriteAfter } from './lagging-reads.js'
@@ -32,20 +33,20 @@ export async function isConclusive(
   return known.stamp <= seen.stamp || dequal(known.copy?.raw, seen.copy === 'gone' ? undefined : seen.copy.raw)
 }
 
-/** Stores the server's id, version and copy, and ends the operation. */
+/** Stores the server's id, version and copy, and ends the operation unless it has files left to send. */
 export async function confirm(draft: Draft, context: OperationContext, evidence: Evidence, now: number): Promise<void> {
   const { model, row: stored, operation } = context
-  const ended = advance(model, operation, { type: 'accepted' })
+  const ended = (): StoredRow => withOperation(stored, advance(model, operation, { type: 'accepted' }))
   const heard = { stamp: THIS_COMMIT, withheld: false }
   const hasCrossed = stored.stamp > (operation.stamp ?? THIS_COMMIT)
 
   if (operation.kind === 'delete') {
     draft.putDocument(ownDeletion(stored.key), lastWriteAfter(model, stored.copy?.notes?.lastWrite, stored.copy, now))
     const tombstone = { ...heard, copy: undefined, deletedAt: now, stale: hasCrossed && !!stored.copy }
-    return saveWithReplay(draft, model, { ...withOperation(stored, ended), ...tombstone })
+    return saveWithReplay(draft, model, { ...ended(), ...tombstone })
   }
   if (operation.kind === 'create' && operation.change.mode === 'send-only') {
-    return saveWithReplay(draft, model, { ...withOperation(stored, ended), id: stored.copy && stored.id })
+    return saveWithReplay(draft, model, { ...ended(), id: stored.copy && stored.id })
   }
 
   const seen = (await isConclusive(draft, context, evidence)) ? evidence.seen?.copy : undefined
@@ -53,14 +54,16 @@ export async function confirm(draft: Draft, context: OperationContext, evidence:
   const id = evidence.id ?? stored.id
   if (hasNewId && id !== undefined) await draft.loadIds(model.name, [id])
   const reusesId = hasNewId && id !== undefined && draft.withId(model.name, id)?.deletedAt !== undefined
-  const row = withOperation(hasNewId ? await takeId(draft, context, evidence, now) : stored, ended)
+  const placed = hasNewId ? await takeId(draft, context, evidence, now) : stored
+  // A 404 straight after a write means that the server's reads lag, not that the row was deleted.
+  const latest = seen === 'gone' ? undefined : seen
+  const step = endStep(draft, { model, row: placed, operation }, now, evidence.answered)
+  const sent = latest ? withServerNames(step, latest) : step
   // A pull that overlapped the write may have stored the write's effect. Then the stored copy is not the one from
   // before the write.
-  const isOldCopy = !hasCrossed || lacksEffect(model, stored, operation)
-  // A 404 straight after a write means that the server's reads lag, not that the row was deleted.
-  const result = { ...evidence, reusesId, latest: seen === 'gone' ? undefined : seen }
-  const next = withWriteResult({ model, row, operation }, result, isOldCopy ? stored.copy : undefined, now)
-  saveWithReplay(draft, model, { ...next, ...heard, deletedAt: next.copy ? undefined : row.deletedAt })
+  const isOldCopy = !hasCrossed || lacksEffect(model, stored, sent.operation)
+  const next = withWriteResult(sent, { ...evidence, reusesId, latest }, isOldCopy ? stored.copy : undefined, now)
+  saveWithReplay(draft, model, { ...next, ...heard, deletedAt: next.copy ? undefined : placed.deletedAt })
 }
 
 /** Whether the stored copy is surely from before the write, although it came while the write was under way. */

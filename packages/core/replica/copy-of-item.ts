@@ -7,6 +7,7 @@ import {
   type JsonObject,
   type Model,
   pick,
+  withServerFiles,
 } from '../model/index.js'
 import type { Draft, ServerCopy } from '../storage/index.js'
 import { loadRefTargets, withLocalKeys } from './refs.js'
@@ -21,7 +22,8 @@ export async function copyOf(draft: Draft, model: Model, item: Item): Promise<Se
     const stored = isWhole || !model.remote.detailFields ? undefined : draft.withId(model.name, item.id)?.copy
     const { raw, fields, bigIntegers, details } = withStoredDetails(model, item, stored)
     const mapped = withLocalKeys(draft, model, fields)
-    const data = await model.shape.fromServer(details ? { ...(mapped as object), ...details } : mapped, bigIntegers)
+    const checked = await model.shape.fromServer(details ? { ...(mapped as object), ...details } : mapped, bigIntegers)
+    const data = withServerFiles(model, checked, raw)
     if (!isWhole && !bigIntegers && !details) return { raw, version, data }
     return { raw, version, data, notes: { isWhole: isWhole || undefined, hasOldDetails: details && true, bigIntegers } }
   } catch (cause) {

@@ -7,6 +7,7 @@ import {
   type Models,
   omit,
   tidyText,
+  withoutFiles,
 } from '../model/index.js'
 import {
   type Draft,
@@ -73,7 +74,7 @@ function sentPairs(
   { change }: StoredOperation,
   theirs: JsonObject,
 ): { mine: Json; other: Json; isText: boolean }[] {
-  return Object.entries(omit(change.payload, model.serverFields)).flatMap(([field, mine]) => {
+  return Object.entries(omit(withoutFiles(change.payload), model.serverFields)).flatMap(([field, mine]) => {
     const other = theirs[field] ?? null
     if (other === null || mine === null) return []
     const isRef = model.refs.some(({ path }) => path === field)

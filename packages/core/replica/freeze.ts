@@ -13,9 +13,12 @@ import {
   reporting,
   type ServerId,
   valuesOf,
+  withoutFiles,
 } from '../model/index.js'
 import type { Draft, FrozenRequest, StoredOperation, StoredRow } from '../storage/index.js'
 import { isAction, keyLifetime } from './advance.js'
+import { nextStep } from './file-steps.js'
+import { checkFilesAreIn, filePartsOf } from './freeze-files.js'
 import { isConditional } from './reconcile.js'
 import { withServerIds } from './refs.js'
 import { routeOf } from './route.js'
@@ -32,12 +35,15 @@ export async function freeze(
 ): Promise<FrozenRequest> {
   const { kind, change } = operation
   const keyKeptForMs = keyLifetime(model, kind)
-  const conditional = isConditional(model, kind)
-  const setsFields = kind === 'create' || kind === 'update'
-  const data = setsFields ? await withServerIds(draft, model, omit(valuesOf(change), model.serverFields)) : undefined
+  const step = nextStep(model, operation)
+  const files = filePartsOf(model, row.id, operation, step)
+  const conditional = isConditional(model, kind) && !files.isUnconditional
+  const setsFields = (kind === 'create' || kind === 'update') && !step.isSeparate
+  const values = omit(withoutFiles(valuesOf(change)), model.serverFields)
+  const data = setsFields ? await withServerIds(draft, model, values) : undefined
   const version = row.copy || !change.unproved ? row.copy?.version : (change.unproved.version ?? UNKNOWN_VERSION)
   const intent: Intent = {
-    kind: isAction(kind) ? 'action' : (kind as Intent['kind']),
+    kind: isAction(kind) || step.isSeparate ? 'action' : (kind as Intent['kind']),
     id: kind === 'create' && model.remote.ids === 'server' ? undefined : row.id,
     version: conditional ? version : undefined,
     data,
@@ -46,10 +52,12 @@ export async function freeze(
     idempotencyKey: keyKeptForMs === undefined ? undefined : newId(),
   }
   const action = isAction(kind) ? await actionRequest(draft, model, row, operation) : undefined
-  const sources = { action, raw: row.copy?.raw, before: data && withObjectsOf(change.base, data) }
+  const sources = { action, raw: row.copy?.raw, before: data && withObjectsOf(change.base, data), ...files.intent }
   const http = reporting(model.report, 'remote.request', () => model.remote.request({ ...intent, ...sources }))
+  checkFilesAreIn(http, files)
   const wire = keyKeptForMs === undefined ? undefined : 'as-frozen'
-  return { intent, keyKeptForMs, wire, bigIntegers: row.copy?.notes?.bigIntegers, http: checkRequest(http, model.name) }
+  const { bigIntegers } = row.copy?.notes ?? {}
+  return { intent, keyKeptForMs, wire, bigIntegers, http: checkRequest(http, model.name), ...files.frozen }
 }
 
 /** `data` with each object-valued field replaced by its value in `base`, or `undefined` if there is no such field. */

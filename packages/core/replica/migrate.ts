@@ -8,6 +8,8 @@ import {
   type Key,
   type Model,
   type Ref,
+  withFilesOf,
+  withoutFiles,
 } from '../model/index.js'
 import { type Draft, inCollection, type StoredOperation, type StoredRow } from '../storage/index.js'
 import { withCurrentRefs } from './amend.js'
@@ -32,9 +34,8 @@ export async function migrate(draft: Draft, model: Model, from: number, oldRefs:
   const relink = await relinker(draft, oldRefs, model.refs)
   const lift: Lift = async (data) => {
     if (steps.length === 0) return relink(data)
-    return model.shape.fromJson(
-      relink(steps.reduce<unknown>((old, step) => step(old), structuredClone(data)) as JsonObject),
-    )
+    const stepped = steps.reduce<unknown>((old, step) => step(old), structuredClone(withoutFiles(data)))
+    return withFilesOf(await model.shape.fromJson(relink(stepped as JsonObject)), data)
   }
 
   for (const key of keys) {

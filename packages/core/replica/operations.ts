@@ -7,6 +7,7 @@ import {
   modelOrStandIn,
   type SyncStatus,
   valuesOf,
+  withoutFiles,
 } from '../model/index.js'
 import {
   decodeOperation,
@@ -37,6 +38,8 @@ export interface Operation {
   blockedBy?: string
   /** Why its last attempt failed, or else why it is held back. */
   error?: AttemptError
+  /** Set while a file is being sent. */
+  progress?: { sentBytes: number; totalBytes: number }
   conflict?: { reason: ConflictReason; base?: unknown; mine?: unknown; theirs?: unknown }
 }
 
@@ -77,7 +80,7 @@ export function operationOf(
   const { attempts, nextAttemptAt } = progress
   const status = STATUS_OF_STATE[state] as Operation['status']
   const reason = REASONS[state]
-  const payload = isAction(kind) ? change.input : kind === 'delete' ? undefined : valuesOf(change)
+  const payload = isAction(kind) ? change.input : kind === 'delete' ? undefined : withoutFiles(valuesOf(change))
   const error = model.isUndeclared ? undeclared(model) : (progress.error ?? (blockedBy ? undefined : heldBackBy))
   const sides =
     reason && decodeSides(model, { base: change.base, mine: applyToData(model, operation, change.base), theirs })
@@ -86,6 +89,7 @@ export function operationOf(
     ...(nextAttemptAt !== undefined && { nextAttemptAt }),
     ...(blockedBy && { blockedBy }),
     ...(error && { error }),
+    ...(progress.bytes && { progress: progress.bytes }),
     ...(reason && { conflict: { reason, ...sides } }),
   }
 }
@@ -95,7 +99,8 @@ export function operationOf(
  * side is returned as JSON, so that listing the outbox does not fail.
  */
 export function decodeSides({ shape }: Model, sides: Record<string, JsonObject | undefined>): Record<string, unknown> {
-  const decode = (data: JsonObject | undefined): unknown => (data && shape.accepts(data) ? shape.decode(data) : data)
+  const decode = (data: JsonObject | undefined): unknown =>
+    data && shape.accepts(data) ? shape.decode(data) : data && withoutFiles(data)
   return Object.fromEntries(Object.entries(sides).map(([side, data]) => [side, decode(data)]))
 }
 

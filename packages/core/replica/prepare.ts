@@ -9,7 +9,9 @@ import {
 } from '../storage/index.js'
 import { advance, canLookUp } from './advance.js'
 import { sentBy, withAlreadyApplied, withSent } from './authorship.js'
+import { endStep } from './confirm-files.js'
 import { discard } from './discard.js'
+import { filesToUploadFirst, mayHaveUploaded, nextStep } from './file-steps.js'
 import { freeze } from './freeze.js'
 import { withoutOldId } from './identities.js'
 import type { OperationContext } from './operation-context.js'
@@ -20,11 +22,13 @@ import { withoutNeedlessOperations } from './review.js'
 const ETAGS_CHANGED =
   'the server refuses the version that it has just given. A proxy may be changing its ETags, or its reads may lag behind.'
 
-/** Whether something must be read before this operation can be sent. */
+/** Whether something must be read or uploaded before this operation can be sent. */
 export function needsCopy(model: Model, row: StoredRow, operation: StoredOperation): boolean {
   const [{ id, copy, stale }, { kind, change, progress }] = [row, operation]
+  if (filesToUploadFirst(model, operation).length > 0) return true
   if (kind === 'create' && model.remote.ids === 'server') return !!progress.receipt && canLookUp(model, operation)
   if (id === undefined || needsNoRequest(operation)) return false
+  if (mayHaveUploaded(operation)) return true
   const readsFirst = model.remote.versions === 'read-first' && !!copy
   if (progress.request) return readsFirst && kind !== 'create' && comparesEveryTime(model, operation)
   if (copy && !canUseCopy(model, copy, operation)) return true
@@ -63,10 +67,10 @@ export async function prepare(
       return send(draft, context, operation, now, operation.progress.request)
     case 'mine': {
       const mine = restated(model, row, operation, ruling.data)
-      return isEmptyUpdate(mine) ? finish(draft, context) : send(draft, context, mine, now)
+      return isEmptyUpdate(mine) ? finish(draft, context, now) : send(draft, context, mine, now)
     }
     case 'done':
-      return finish(draft, context)
+      return finish(draft, context, now)
     case 'theirs':
       return void (await discard(draft, models, withOperation(row, operation), operation))
     case 'ask':
@@ -89,6 +93,7 @@ async function send(
   kept?: FrozenRequest,
 ): Promise<StoredOperation | undefined> {
   const { model, row } = context
+  if (!kept && hasNothingToSend(model, operation)) return finish(draft, context, now)
   let request: FrozenRequest
   try {
     request = kept ?? (await freeze(draft, model, row, operation))
@@ -110,10 +115,19 @@ async function send(
   return sending
 }
 
-function finish(draft: Draft, { model, row, operation }: OperationContext): undefined {
+/** Whether an update only removes files that the server does not have, as when one was attached and removed offline. */
+function hasNothingToSend(model: Model, operation: StoredOperation): boolean {
+  return operation.kind === 'update' && !isEmptyUpdate(operation) && nextStep(model, operation).fields.length === 0
+}
+
+function finish(draft: Draft, { model, row, operation }: OperationContext, now: number): undefined {
   const createdStamp = operation.kind === 'create' ? THIS_COMMIT : row.createdStamp
-  const ended = withOperation({ ...row, createdStamp }, advance(model, operation, { type: 'accepted' }))
-  saveWithReplay(draft, model, withAlreadyApplied(model, ended, operation))
+  // A create that a read has found may have files left to send. An update ends here only if the copy has all its values.
+  const step =
+    operation.kind === 'create'
+      ? endStep(draft, { model, row, operation }, now)
+      : { operation, row: withOperation(row, advance(model, operation, { type: 'accepted' })) }
+  saveWithReplay(draft, model, withAlreadyApplied(model, { ...step.row, createdStamp }, step.operation))
 }
 
 function diverge(

@@ -1,4 +1,4 @@
-import type { Key } from '../model/index.js'
+import { type Key, publicName } from '../model/index.js'
 import { needsDecision } from '../storage/index.js'
 import { netChangeOf, netKindOf } from './net-change.js'
 import { type ConflictReason, decodeSides, type ListedOperation, type Operation, operationOf } from './operations.js'
@@ -19,7 +19,7 @@ export interface Problem {
   mine?: unknown
   /** The server's copy. Absent if the server has no such row. */
   theirs?: unknown
-  /** The fields that both sides changed to different values. */
+  /** The fields and files that both sides changed to different values. */
   contested: string[]
   /** All of the row's operations, oldest first. */
   operations: Operation[]
@@ -39,7 +39,7 @@ export function problemOf(queue: ListedOperation[]): Problem {
     ...(conflict && { reason: conflict.reason }),
     ...(error && { error }),
     ...Object.fromEntries(sides),
-    contested,
+    contested: contested.map(publicName),
     operations,
   }
 }

@@ -1,5 +1,14 @@
 import { dequal } from 'dequal/lite'
-import { changedFields, fieldsOf, HoldfastError, type Json, type JsonObject, type Model, omit } from '../model/index.js'
+import {
+  changedFields,
+  fieldsOf,
+  HoldfastError,
+  type Json,
+  type JsonObject,
+  type Model,
+  omit,
+  withFilesOf,
+} from '../model/index.js'
 import { type Draft, needsDecision, type StoredOperation, type StoredRow } from '../storage/index.js'
 import { isAction } from './advance.js'
 import { replayEdit } from './merging.js'
@@ -54,7 +63,7 @@ export function applyAction(
   input: Json | undefined,
 ): JsonObject {
   const action = actions.get(name)
-  return action ? shape.encode(action.apply(shape.lend(data), structuredClone(input))) : data
+  return action ? withFilesOf(shape.encode(action.apply(shape.lend(data), structuredClone(input))), data) : data
 }
 
 export function hasEnded({ state }: StoredOperation): boolean {

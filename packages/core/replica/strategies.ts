@@ -1,4 +1,14 @@
-import { changedFields, editBetween, type JsonObject, type Model, messageOf, threwMessage } from '../model/index.js'
+import {
+  changedFields,
+  editBetween,
+  isFileField,
+  type JsonObject,
+  type Model,
+  messageOf,
+  threwMessage,
+  withFieldsFrom,
+  withFilesOf,
+} from '../model/index.js'
 import type { StoredOperation } from '../storage/index.js'
 import { isAction } from './advance.js'
 import { collides, replayEdit } from './merging.js'
@@ -31,6 +41,12 @@ export async function strategy(
     return mine && theirs ? mergeFields(model, base ?? {}, mine, theirs) : { type: 'ask' }
   // A base can be a mix of two valid rows that is not valid itself.
   if (![base, mine].every((side) => !side || shape.accepts(side))) return { type: 'ask' }
+  // The app's function sees no files, so those are merged as 'merge-fields' would merge them.
+  const filesChangedBy = (side: JsonObject | undefined): string[] =>
+    side ? changedFields(model, base ?? {}, side).filter(isFileField) : []
+  const myFiles = filesChangedBy(mine)
+  if (filesChangedBy(theirs).some((field) => myFiles.includes(field))) return { type: 'ask' }
+  const files = withFieldsFrom(theirs ?? mine ?? {}, mine ?? {}, myFiles)
   let result: unknown
   try {
     result = conflict({ base: shape.lend(base), mine: shape.lend(mine), theirs: shape.lend(theirs) })
@@ -40,7 +56,7 @@ export async function strategy(
   }
   if (result === 'manual') return { type: 'ask' }
   return shape.fromApp(result).then(
-    (data) => ({ type: 'mine', data }),
+    (data) => ({ type: 'mine', data: withFilesOf(data, files) }),
     (error) => ({ type: 'ask', fault: `The conflict function returned an invalid row. ${messageOf(error)}` }),
   )
 }

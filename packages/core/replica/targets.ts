@@ -59,8 +59,15 @@ export function baseOf(model: Model, { row, current, seen }: TargetRow): JsonObj
   return seen ? changesSince(model, row, seen, current).baseFor([]) : current
 }
 
-export async function editByKey(model: Model, base: JsonObject, change: object): Promise<Edit & { base: JsonObject }> {
-  return { ...editBetween(model, base, await model.shape.edit(base, change), Object.keys(change)), base }
+/** `files` holds the hidden fields of the files that the write attaches or removes. */
+export async function editByKey(
+  model: Model,
+  base: JsonObject,
+  change: object,
+  files: JsonObject,
+): Promise<Edit & { base: JsonObject }> {
+  const after = { ...(await model.shape.edit(base, change)), ...files }
+  return { ...editBetween(model, base, after, Object.keys({ ...change, ...files })), base }
 }
 
 /**
@@ -72,12 +79,13 @@ export async function editOnRow(
   { row, current }: TargetRow,
   seen: SeenRow,
   change: object,
+  files: JsonObject,
 ): Promise<Edit & Pick<Change, 'base' | 'replaced'>> {
   const { written, baseFor } = changesSince(model, row, seen, current)
   // The seen data combined with this device's later changes may be invalid, so start from the first valid candidate.
   const start = [baseFor([]), seen.data].find((data) => model.shape.accepts(data)) ?? current
-  const after = await model.shape.edit(start, change)
-  const named = Object.keys(change)
+  const after = { ...(await model.shape.edit(start, change)), ...files }
+  const named = Object.keys({ ...change, ...files })
   const touched = changedFields(model, seen.data, after).filter((field) => named.includes(field))
   const derived = changedFields(model, start, after).filter((field) => !named.includes(field))
   const sent = [...touched, ...derived, ...written.filter((field) => named.includes(field))]

@@ -11,9 +11,11 @@ import {
   newId,
   type ServerId,
   type WriteMode,
+  withFilesOf,
 } from '../model/index.js'
 import type { Draft, StoredRow } from '../storage/index.js'
 import { advance } from './advance.js'
+import { type Attachment, attachmentsOf, fieldsOfAttachments } from './attachments.js'
 import { discardDependants } from './discard.js'
 import { type Enqueued, enqueue, type NewWrite, newOperation } from './enqueue.js'
 import { needsNoRequest } from './reconcile.js'
@@ -28,17 +30,25 @@ export interface WritePlan {
   mode: WriteMode
   /** The rows that it will read. */
   reads: Key[]
+  /** They must be in the store before `apply` runs. */
+  attachments?: Attachment[]
+  holdMs?: number
   apply(draft: Draft, moment: Moment): Promise<Enqueued & { key: Key }>
 }
 
 export type Moment = Pick<NewWrite, 'now' | 'attendedUntil'> & { models: Models }
 
-export function planCreate(model: Model, input: unknown, { id }: { id?: ServerId } = {}): WritePlan {
+export function planCreate(
+  model: Model,
+  input: unknown,
+  { id, files }: { id?: ServerId; files?: unknown } = {},
+): WritePlan {
   const { name, remote, write: mode } = model
   if (id !== undefined && remote.ids !== 'client') {
     throw new HoldfastError('invalid-config', `${name}: the server assigns ids. To choose one, set ids: 'client'.`)
   }
   if (id !== undefined && !isServerId(id)) throw new HoldfastError('invalid-data', `${name}: id ${NOT_AN_ID}`)
+  const attachments = attachmentsOf(model, files).filter(({ blob }) => blob)
   const key = newId()
   const checked = model.shape.fromApp(input)
   // Avoids an unhandled rejection. `apply` awaits `checked` later, and reports the failure.
@@ -48,9 +58,11 @@ export function planCreate(model: Model, input: unknown, { id }: { id?: ServerId
     key,
     mode,
     reads: isPlainObject(input) ? refKeys(model, input) : [],
+    attachments,
     async apply(draft, moment) {
-      const payload = await withOwnKeys(draft, model, await checked)
-      checkRouteOfCreate(model, payload)
+      const data = await withOwnKeys(draft, model, await checked)
+      checkRouteOfCreate(model, data)
+      const payload = withFilesOf(data, fieldsOfAttachments(attachments))
       const fresh = {
         key,
         collection: name,
@@ -70,13 +82,18 @@ export function planCreate(model: Model, input: unknown, { id }: { id?: ServerId
   }
 }
 
-export function planUpdate(model: Model, target: Target, input: unknown): WritePlan {
+export function planUpdate(model: Model, target: Target, input: unknown, options?: { files?: unknown }): WritePlan {
   const change = model.shape.snapshot(input)
-  return planChange(model, target, model.write, refKeys(model, { ...change }), async (draft, view) => {
-    const edit = await (view.seen ? editOnRow(model, view, view.seen, change) : editByKey(model, view.current, change))
+  const attachments = attachmentsOf(model, options?.files)
+  const plan = planChange(model, target, model.write, refKeys(model, { ...change }), async (draft, view) => {
+    const files = fieldsOfAttachments(attachments)
+    const edit = await (view.seen
+      ? editOnRow(model, view, view.seen, change, files)
+      : editByKey(model, view.current, change, files))
     const payload = await withOwnKeys(draft, model, edit.payload)
     return { kind: 'update', change: { ...edit, payload }, sets: payload }
   })
+  return { ...plan, attachments }
 }
 
 export function planDelete(model: Model, target: Target, options?: { holdMs?: number }): WritePlan {
@@ -91,12 +108,13 @@ export function planDelete(model: Model, target: Target, options?: { holdMs?: nu
       `${model.name}: holdMs needs the outbox, which an online-only or local delete does not wait in.`,
     )
   }
-  return planChange(model, target, model.write, [], async (_, view) => ({
+  const plan = planChange(model, target, model.write, [], async (_, view) => ({
     kind: 'delete',
     holdMs: holdMs && Math.ceil(holdMs),
     change: { payload: {}, base: baseOf(model, view) },
     sets: {},
   }))
+  return { ...plan, holdMs }
 }
 
 export function planAction(model: Model, kind: string, target: Target, given: unknown): WritePlan {

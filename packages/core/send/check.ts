@@ -3,24 +3,32 @@ import { type Failure, readRow } from '../http/index.js'
 import type { HoldfastError } from '../model/index.js'
 import {
   advance,
+  canRepeat,
   canUseCopy,
+  confirm,
   copyOf,
+  filesToUploadFirst,
   findOperation,
   loadRefTargets,
+  mayHaveUploaded,
   type OperationContext,
   prepare,
   sendEvent,
   storeServerCopy,
 } from '../replica/index.js'
 import { eventOfFailure, eventOfRead } from './events.js'
+import { hasSentFiles, hasSentValues } from './find-upload.js'
 import { type Job, type LeaderContext, withClaimed } from './leader-context.js'
 import { lookUp, type ReadTools } from './look-up.js'
+import { uploadFirst } from './upload-first.js'
 
 const LAGGING = { category: 'server', message: "The server does not show this row's last change yet." } as const
 
-/** Reads the row that an operation in `checking` needs. Returns the job if the operation is to be sent now. */
+/** Reads the row, or uploads the files, that an operation in `checking` needs. Returns the job if the operation is to be sent now. */
 export async function readBeforeSending(leader: LeaderContext, job: Job, tools: ReadTools): Promise<Job | undefined> {
   const { model, key, operation } = job
+  const unsent = filesToUploadFirst(model, operation)
+  if (unsent.length > 0) return void (await uploadFirst(leader, job, unsent, tools))
   if (operation.kind === 'create' && model.remote.ids === 'server') return void (await lookUp(leader, job, tools))
 
   const id = (await leader.journal.inspect((draft) => draft.row(key)))?.id
@@ -36,8 +44,11 @@ export async function readBeforeSending(leader: LeaderContext, job: Job, tools: 
     isRepeatable({ ...operation.progress, repeat: 'harmful' }, leader.now())
   const found = reading.found ?? (reply?.verdict === 'rejected' && hasLiveKey ? 'gone' : undefined)
 
+  const hasFiles =
+    typeof found === 'object' && mayHaveUploaded(operation) && (await hasSentFiles(leader, job, found, tools.signal))
   return withClaimed(leader, job, async (draft, context) => {
     const now = leader.now()
+    if (typeof hasFiles === 'object') return void sendEvent(draft, context, eventOfRead(hasFiles, now))
     if (!found) return void sendEvent(draft, context, fault ? unusable(fault, now) : eventOfRead(reply as Failure, now))
     if (found !== 'gone') await loadRefTargets(draft, model, [found.fields])
     const news = found === 'gone' ? 'missing' : await copyOf(draft, model, found).catch((error: HoldfastError) => error)
@@ -47,6 +58,8 @@ export async function readBeforeSending(leader: LeaderContext, job: Job, tools: 
         error: { category: 'configuration', message: news.message },
       })
 
+    if (hasFiles && news !== 'missing' && hasSentValues(model, context.operation, news))
+      return void (await confirm(draft, context, { id, seen: { copy: news, stamp } }, now))
     // A 404 is expected for an unconfirmed create, so write no tombstone.
     const isExpected = news === 'missing' && operation.kind === 'create' && !context.row.copy
     if (isExpected) draft.put({ ...context.row, stale: false })
@@ -55,6 +68,7 @@ export async function readBeforeSending(leader: LeaderContext, job: Job, tools: 
     if (lags && !canDoWithoutRead(checked))
       return void sendEvent(draft, checked, eventOfFailure({ verdict: 'retry', error: LAGGING }, now))
     if (!lags && checked.row.stale) return void sendEvent(draft, checked, { type: 'released' })
+    if (mayUploadTwice(checked, now)) return void sendEvent(draft, checked, { type: 'notFound' })
     const preparing = advance(model, checked.operation, { type: 'checked' })
     const sending = await prepare(draft, { ...checked, operation: preparing }, leader.models, now)
     return sending && { ...job, operation: sending }
@@ -67,6 +81,12 @@ export async function readBeforeSending(leader: LeaderContext, job: Job, tools: 
  */
 function canDoWithoutRead({ model, row: { copy }, operation }: OperationContext): boolean {
   return !operation.change.rebuffed && (!copy || canUseCopy(model, copy, operation))
+}
+
+/** Whether a file's own request may have been applied, so that sending it again could add the file a second time. */
+function mayUploadTwice({ model, operation }: OperationContext, now: number): boolean {
+  const { request, maybeApplied, insisted } = operation.progress
+  return !!request?.separate && !!maybeApplied && !insisted && !canRepeat(model, operation, now)
 }
 
 function unusable({ code, message, httpStatus }: HoldfastError, now: number): OutboxItemEvent {

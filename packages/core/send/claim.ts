@@ -1,6 +1,7 @@
 import { type ClaimOrder, type ClaimReport, MAX_BACKOFF_MS } from 'holdfast/machines'
 import {
   advance,
+  attachesFiles,
   canRepeat,
   needsCopy,
   type OperationContext,
@@ -28,7 +29,7 @@ export async function claim(
 ): Promise<Claim> {
   const now = leader.now()
   const { routes } = slowRoutes
-  const [{ candidates, urgent, more, firstDeletes }, nextInMs] = await Promise.all([
+  const [{ candidates, urgent, more, firstDeletes, uploadSlots }, nextInMs] = await Promise.all([
     scan(draft, leader, order.limit, routes),
     nextAttemptIn(draft, leader, now),
   ])
@@ -36,6 +37,7 @@ export async function claim(
   const report = (): Claim => ({ batches: batches.all, requests: batches.all.length, nextInMs })
 
   let slowSlots = slowRoutes.freeSlots
+  let uploads = 0
 
   for (const candidate of candidates) {
     const { collection, kind, seq, blocker } = candidate
@@ -47,6 +49,7 @@ export async function claim(
     // the delete's response.
     const isNewCreate = kind === 'create' && !found?.operation.progress.request
     if (isNewCreate && blocker === null && seq > (firstDeletes.get(collection) ?? seq)) continue
+    if (found && blocker === null && uploads >= uploadSlots && attachesFiles(found.operation)) continue
     const operation = found && claimed(found, candidate, now)
     if (!found || !operation) continue
     const { model, row } = found
@@ -60,6 +63,7 @@ export async function claim(
     const taken = operation.state === 'preparing' ? await prepare(draft, context, leader.models, now) : operation
     if (taken?.state !== 'sending' && taken?.state !== 'checking') continue
     if (isSlow && batches.placeFor(model, taken) === batches.all.length) slowSlots--
+    if (attachesFiles(taken)) uploads++
     batches.add({ model, key: row.key, operation: taken })
     const isPromptDelete = kind === 'delete' && !isSlow && taken.progress.error?.category !== 'timeout'
     if (isPromptDelete && !firstDeletes.has(collection)) firstDeletes.set(collection, seq)

@@ -14,6 +14,7 @@ import { claimed } from './claim.js'
 import { abandoned } from './events.js'
 import { frozenOf } from './exchange.js'
 import { type Job, type LeaderContext, operationOfCandidate, peekCandidates, type RowReader } from './leader-context.js'
+import { mustGoAlone } from './request-batches.js'
 import { storeReply } from './settle.js'
 import { sweep } from './sweep.js'
 
@@ -86,7 +87,8 @@ export class CourierOutbox implements HandoverOutbox {
   async #freeze(draft: Draft, { model, row, operation }: OperationContext, candidate: Candidate): Promise<boolean> {
     const now = this.#leader.now()
     const next = claimed({ model, row, operation: advance(model, operation, { type: 'due' }) }, candidate, now)
-    if (next?.state !== 'preparing' || model.remote.batch || !canRepeat(model, next, now)) return false
+    if (next?.state !== 'preparing' || model.remote.batch || mustGoAlone(next) || !canRepeat(model, next, now))
+      return false
     // The courier runs no plugins. If a plugin changed the body of an earlier attempt, the courier cannot repeat those
     // bytes.
     const { request, maybeApplied } = next.progress

@@ -2,7 +2,9 @@ import type { Answer, Failure, Gateway, Reply } from '../http/index.js'
 import { checkRequest, messageOf, type Remote, type RemoteRequest, reporting } from '../model/index.js'
 import type { FrozenRequest } from '../storage/index.js'
 import type { Job, LeaderContext } from './leader-context.js'
+import { mustGoAlone } from './request-batches.js'
 import { SameBytes } from './same-bytes.js'
+import { sendWithFiles } from './upload.js'
 
 type Batch = NonNullable<Remote['batch']>
 
@@ -13,7 +15,8 @@ export async function exchange(leader: LeaderContext, jobs: Job[], signal: Abort
   const { model } = jobs[0] as Job
   const { gateway } = leader
   const { batch } = model.remote
-  if (!batch) return Promise.all(jobs.map((job) => sendAlone(leader, job, signal)))
+  if (!batch || mustGoAlone((jobs[0] as Job).operation))
+    return Promise.all(jobs.map((job) => sendAlone(leader, job, signal)))
 
   let request: RemoteRequest
   try {
@@ -27,7 +30,10 @@ export async function exchange(leader: LeaderContext, jobs: Job[], signal: Abort
   }
   // The intent is 'action' so that a 404 means that the bulk route is missing, not that a row is gone.
   const bigIntegers = jobs.flatMap((job) => frozenOf(job).bigIntegers ?? [])
-  const reply = await gateway.send({ request, intent: { kind: 'action' }, purpose: 'write', bigIntegers }, signal)
+  const reply = await gateway.send(
+    { request, intent: { kind: 'action' }, purpose: 'write', bigIntegers, isBatch: true },
+    signal,
+  )
   if (reply.verdict === 'confirmed') return unpack(gateway, batch, jobs, reply.answer)
   return ['rejected', 'business-conflict', 'version-conflict'].includes(reply.verdict)
     ? splitOr(reply)
@@ -46,6 +52,7 @@ export async function exchange(leader: LeaderContext, jobs: Job[], signal: Abort
 
 async function sendAlone(leader: LeaderContext, job: Job, signal: AbortSignal): Promise<Reply> {
   const frozen = frozenOf(job)
+  if (frozen.attached) return sendWithFiles(leader, job, frozen, frozen.attached, signal)
   const bytes = frozen.keyKeptForMs === undefined ? undefined : new SameBytes(leader, job, frozen)
   const call = {
     request: frozen.http,

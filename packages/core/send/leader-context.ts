@@ -1,13 +1,16 @@
 import type { Authenticator, Gateway, RequestLimiter, RowReading } from '../http/index.js'
 import type {
   Courier,
+  DownloadContext,
   Emit,
+  FileStore,
   Handover,
   HandoverOutbox,
   JsonObject,
   Key,
   Model,
   Models,
+  RunningMachine,
   Scheduler,
   ServerId,
 } from '../model/index.js'
@@ -38,6 +41,9 @@ export interface SendContext {
   lifetime: AbortSignal
   now(): number
   emit: Emit
+  showMachine(running: RunningMachine): void
+  fileStore: FileStore
+  downloading: Omit<DownloadContext, 'signal'>
   /** Connects the outbox to the scheduler's courier, if it has one. */
   connectHandover(outbox: HandoverOutbox, courier: Courier | undefined): Handover
 }

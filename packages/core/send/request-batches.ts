@@ -1,6 +1,11 @@
-import type { Model } from '../model/index.js'
+import { fileFieldsIn, type Model } from '../model/index.js'
 import type { StoredOperation } from '../storage/index.js'
 import type { Job } from './leader-context.js'
+
+/** Whether an operation cannot be part of a batch: something has to be read first, or it concerns a file. */
+export function mustGoAlone({ state, change }: StoredOperation): boolean {
+  return state === 'checking' || fileFieldsIn(change.payload).length > 0
+}
 
 /** Packs operations into requests. */
 export class RequestBatches {
@@ -13,8 +18,8 @@ export class RequestBatches {
   }
 
   /** The index of the request that this operation would go in. */
-  placeFor({ name }: Model, { state }: StoredOperation): number {
-    const open = state === 'checking' ? undefined : this.#open.get(name)
+  placeFor({ name }: Model, operation: StoredOperation): number {
+    const open = mustGoAlone(operation) ? undefined : this.#open.get(name)
     return open ? this.all.indexOf(open) : this.all.length
   }
 
@@ -22,7 +27,7 @@ export class RequestBatches {
     const { model, operation } = job
     const batch = this.all[this.placeFor(model, operation)] ?? []
     if (batch.push(job) === 1) this.all.push(batch)
-    if (operation.state === 'checking') return
+    if (mustGoAlone(operation)) return
     if (batch.length < (model.remote.batch?.maxSize ?? 1)) this.#open.set(model.name, batch)
     else this.#open.delete(model.name)
   }

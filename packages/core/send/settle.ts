@@ -25,7 +25,8 @@ export async function storeReply(leader: LeaderContext, job: Job, reply: Reply, 
 
 async function fail(draft: Draft, context: OperationContext, failure: Failure, now: number): Promise<void> {
   const { model, row, operation } = context
-  if (failure.verdict === 'gone' && operation.kind === 'delete') return confirm(draft, context, {}, now)
+  const isFileGone = operation.progress.request?.separate?.isRemoval && failure.answer?.status === 404
+  if (isFileGone || (failure.verdict === 'gone' && operation.kind === 'delete')) return confirm(draft, context, {}, now)
 
   // A row that has no id yet has no copy that could be stale.
   const verdict = failure.verdict === 'version-conflict' && row.id === undefined ? 'business-conflict' : failure.verdict

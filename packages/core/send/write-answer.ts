@@ -8,6 +8,7 @@ import {
   type Model,
   omit,
   type ServerId,
+  withoutFiles,
 } from '../model/index.js'
 import type { OperationContext } from '../replica/index.js'
 import type { FrozenRequest } from '../storage/index.js'
@@ -23,7 +24,9 @@ export interface Content {
   renamed?: { id: ServerId; item?: Item }
 }
 
-export function contentOf(model: Model, answer: Answer, { intent, http }: FrozenRequest): Content {
+export function contentOf(model: Model, answer: Answer, { intent, http, separate }: FrozenRequest): Content {
+  // The answer to a file's own request describes that file, if anything.
+  if (separate) return { id: intent.id }
   const raw = orNothing(() => pageOf(model, answer, intent).items[0])
   const named = orNothing(() => model.remote.item(raw, answer))
   const given = answer.redirectedTo ?? named?.id
@@ -64,5 +67,5 @@ export function isWholeRow({ model, row, operation }: OperationContext, { raw, f
   const covers = (whole: unknown, part: unknown): boolean =>
     isPlainObject(whole) &&
     Object.entries(isPlainObject(part) ? part : {}).every(([field, value]) => value === null || field in whole)
-  return covers(fields, omit(operation.change.payload, model.serverFields)) && covers(raw, row.copy?.raw)
+  return covers(fields, omit(withoutFiles(operation.change.payload), model.serverFields)) && covers(raw, row.copy?.raw)
 }

@@ -62,7 +62,7 @@ function rowChanges(draft: Draft): { written: StoredRow[]; removed: string[]; sh
 function appearance(row: StoredRow | undefined): unknown {
   if (!row?.data) return undefined
   const urgent = mostUrgent(row.operations)
-  return [row.id, urgent?.id, urgent && STATUS_OF_STATE[urgent.state], row.data]
+  return [row.id, urgent?.id, urgent && STATUS_OF_STATE[urgent.state], row.data, row.files]
 }
 
 function operationChanges(draft: Draft): { written: PlacedOperation[]; moved: PlacedOperation[]; removed: number[] } {

@@ -21,7 +21,7 @@ export interface Fence {
   dataVersions?: Record<string, number>
   /** For each collection, the references that its stored rows hold keys in. */
   refs?: Record<string, Ref[]>
-  /** For each collection that has sort keys or a search index: a description of them. */
+  /** For each collection that has sort keys, a search index or files: a description of them. */
   derived?: Record<string, string>
   /** Read only by the release of format 1, which it keeps out. See `format-2.ts`. */
   versions?: Record<string, number>

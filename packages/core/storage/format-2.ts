@@ -8,6 +8,9 @@ export function format2(collections: string[]): Sql[] {
   return [...TABLES.map(raw), fenceOffFormat1(collections)]
 }
 
+const ADD_FILES = `INSERT INTO files SELECT new.key, value ->> 'id', value ->> 'size',
+  CASE WHEN value ->> 'version' IS NOT NULL THEN new.revision END FROM json_each(new.files)`
+
 const TABLES = [
   `ALTER TABLE rows ADD COLUMN sort_keys TEXT`,
 
@@ -24,6 +27,15 @@ const TABLES = [
     INSERT INTO row_refs SELECT DISTINCT value, new.key FROM json_each(new.refs); END`,
   `CREATE TRIGGER row_refs_removed AFTER DELETE ON rows WHEN old.refs IS NOT NULL
     BEGIN DELETE FROM row_refs WHERE target IN (SELECT value FROM json_each(old.refs)) AND key = old.key; END`,
+  // Triggers keep `files` in step with `rows.files`. `used_at` is a commit's number, and is set only for a cached file.
+  `ALTER TABLE rows ADD COLUMN files TEXT`,
+  `CREATE TABLE files (key TEXT, id TEXT, size INTEGER, used_at INTEGER, PRIMARY KEY (key, id)) WITHOUT ROWID`,
+  `CREATE INDEX files_by_id ON files (id)`,
+  `CREATE TRIGGER files_added AFTER INSERT ON rows WHEN new.files IS NOT NULL BEGIN ${ADD_FILES}; END`,
+  `CREATE TRIGGER files_changed AFTER UPDATE OF files ON rows WHEN new.files IS NOT old.files
+    BEGIN DELETE FROM files WHERE key = old.key; ${ADD_FILES}; END`,
+  `CREATE TRIGGER files_removed AFTER DELETE ON rows WHEN old.files IS NOT NULL
+    BEGIN DELETE FROM files WHERE key = old.key; END`,
 ]
 
 /**

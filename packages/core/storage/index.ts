@@ -17,6 +17,16 @@ export {
   UNREACHABLE,
 } from './documents.js'
 export { type Address, Draft } from './draft.js'
+export {
+  ATTACHES_FILES,
+  areUnused,
+  FILE_SWEEPS,
+  markUsed,
+  SELECT_FILE_IDS,
+  SELECT_UPLOADS_UNDER_WAY,
+  selectCachedBeyond,
+  selectUsedAmong,
+} from './files-table.js'
 export { upgradeFormat } from './format.js'
 export { type DraftChange, Journal } from './journal.js'
 export {
@@ -58,7 +68,7 @@ export {
   selectNextAttempt,
   URGENT,
 } from './outbox-scans.js'
-export { CLEAR_OUTBOX, decodeOperation, type PlacedOperation, UNSAVED } from './outbox-table.js'
+export { CLEAR_OUTBOX, decodeOperation, type PlacedOperation, UNSAVED, unblockWaitersOf } from './outbox-table.js'
 export {
   type Change,
   type CopyFingerprint,
@@ -66,6 +76,7 @@ export {
   type FieldHistory,
   type Fold,
   type FrozenRequest,
+  type HeldFile,
   type LastWrite,
   mostUrgent,
   needsDecision,

@@ -70,3 +70,8 @@ export function deleteOperations(seqs: number[]): Sql {
 }
 
 export const CLEAR_OUTBOX = raw('DELETE FROM outbox')
+
+/** Frees the operations that wait for this one, as its deletion would. The drain then looks at each of them again. */
+export function unblockWaitersOf(seq: number): Sql {
+  return sql`UPDATE outbox SET blocked_by = NULL WHERE blocked_by = ${seq}`
+}

@@ -5,6 +5,7 @@ import type {
   Json,
   JsonObject,
   Key,
+  LocalFile,
   Part,
   RemoteRequest,
   ServerId,
@@ -45,6 +46,20 @@ export interface StoredRow {
   refs?: Key[]
   /** What the collated texts in `data` sort by. It is made anew for each commit of the row, and is never read back. */
   sortKeys?: Record<string, string>
+  /** The files in the store that belong to this row. A file that no row lists is removed. */
+  files?: HeldFile[]
+}
+
+/** A file in the store. Its `id` is its name there. */
+export interface HeldFile {
+  /** The row's hidden field that names the file. */
+  field: string
+  id: string
+  size: number
+  /** Set if the server has the file too: the value of that field. Such a file may be evicted. */
+  version?: string
+  name?: string
+  type?: string
 }
 
 export interface ServerCopy {
@@ -222,6 +237,10 @@ export interface Progress extends Omit<OutboxItem, 'repeat' | 'canLookUp' | 'max
   request?: FrozenRequest
   /** The server has answered this create with 202. `id` was in the answer, and may be a job's rather than the row's. */
   receipt?: { at: number; id?: ServerId }
+  /** For each file that is sent before the row's write, by id: what resumes its upload, and then what it adds to the write. */
+  uploads?: Record<string, { remembered?: string; fields?: JsonObject }>
+  /** How far the upload of the current attempt has come. */
+  bytes?: { sentBytes: number; totalBytes: number }
 }
 
 /** A request as it is repeated on every attempt. It holds no credentials. */
@@ -233,6 +252,12 @@ export interface FrozenRequest {
   bigIntegers?: BigInteger[]
   /** For a request with a key: what the plugins made of its body on the attempt that may have been applied. */
   wire?: WireForm
+  /** The hidden fields of the operation's files that later requests will send. */
+  later?: string[]
+  /** The files whose placeholders are in the body, and the boundary between the parts of a form. */
+  attached?: { files: [field: string, file: LocalFile][]; boundary: string }
+  /** Set if the request is not the row's own write, but is about one file. Its answer is not taken for the row. */
+  separate?: { isRemoval: boolean; isHarmful: boolean }
 }
 
 export type WireForm = 'as-frozen' | { encoding?: string; body: string }

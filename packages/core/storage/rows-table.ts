@@ -24,7 +24,7 @@ export const WITHHELD = raw('withheld = 1')
 export function selectRecords(where: Sql): Sql {
   return sql`SELECT count(*) AS count, max(revision) AS revision, json_group_array(json_array(
       key, collection, id, stamp, created_stamp, deleted_at, stale, withheld, alias_of, json(data), json(copy),
-      json(refs),       json(CASE WHEN status IS NULL THEN '[]' ELSE ${OPERATIONS_OF_ROW} END)
+      json(refs), json(files), json(CASE WHEN status IS NULL THEN '[]' ELSE ${OPERATIONS_OF_ROW} END)
     )) AS records FROM rows WHERE ${where}`
 }
 
@@ -42,8 +42,8 @@ export function decodeRecords({ records }: SqlRow): StoredRow[] {
 
 // biome-ignore lint/suspicious/noExplicitAny: the array is the one that selectRecords builds.
 function decodeRecord(columns: any[]): StoredRow {
-  const [key, collection, id, stamp, createdStamp, deletedAt, stale, withheld, aliasOf, data, copy, refs, operations] =
-    columns
+  const [key, collection, id, stamp, createdStamp, deletedAt, stale, withheld, aliasOf, ...json] = columns
+  const [data, copy, refs, files, operations] = json
   return {
     key,
     collection,
@@ -57,6 +57,7 @@ function decodeRecord(columns: any[]): StoredRow {
     data: present(data),
     copy: copy ? unpackCopy(copy, data) : undefined,
     refs: present(refs),
+    files: present(files),
     operations: operations
       .map(decodeOperation)
       .sort((one: { seq: number }, other: { seq: number }) => one.seq - other.seq),
@@ -79,20 +80,21 @@ function encodeRecord(row: StoredRow): unknown[] {
     copy,
     row.refs,
     row.sortKeys,
+    row.files,
   ]
 }
 
-const RECORD_VALUES = sql`${CLOCK}, ${at(0, 4)}, min(${at(5)}, ${CLOCK}), min(${at(6)}, ${CLOCK}), ${at(7, 14)}`
+const RECORD_VALUES = sql`${CLOCK}, ${at(0, 4)}, min(${at(5)}, ${CLOCK}), min(${at(6)}, ${CLOCK}), ${at(7, 15)}`
 
 export function upsertRecords(rows: StoredRow[]): Sql {
   return sql`INSERT INTO rows (revision, key, collection, id, status, operation_id, stamp, created_stamp, deleted_at,
-      stale, withheld, alias_of, data, copy, refs, sort_keys)
+      stale, withheld, alias_of, data, copy, refs, sort_keys, files)
     SELECT ${RECORD_VALUES} FROM ${items(rows.map(encodeRecord))} WHERE TRUE
     ON CONFLICT (key) DO UPDATE SET revision = excluded.revision, id = excluded.id, status = excluded.status,
       operation_id = excluded.operation_id, stamp = excluded.stamp, created_stamp = excluded.created_stamp,
       deleted_at = excluded.deleted_at, stale = excluded.stale, withheld = excluded.withheld,
       alias_of = excluded.alias_of, data = excluded.data, copy = excluded.copy, refs = excluded.refs,
-      sort_keys = excluded.sort_keys`
+      sort_keys = excluded.sort_keys, files = excluded.files`
 }
 
 export function selectKeys(where: Sql): Sql {
@@ -108,7 +110,7 @@ export function forgetRecords(where: Sql, referable: string[]): Sql[] {
   const idle = sql`status IS NULL AND ${where}`
   return [
     deleteRecords(sql`${idle} AND collection NOT IN ${list(referable)}`),
-    sql`UPDATE rows SET revision = ${CLOCK}, data = NULL, copy = NULL, refs = NULL, sort_keys = NULL,
+    sql`UPDATE rows SET revision = ${CLOCK}, data = NULL, copy = NULL, refs = NULL, sort_keys = NULL, files = NULL,
       deleted_at = NULL, stale = NULL WHERE ${idle}`,
   ]
 }

@@ -9,6 +9,9 @@ import { REFUSED_BY_BROWSER } from '../fault.js'
 const ROOT = 'holdfast'
 const RETRY_MS = 20
 
+/** The folder, inside a database's, that holds the files of its rows. */
+export const FILES_FOLDER = 'files'
+
 /** How long a tab waits for a worker to load, or for another page to close the files. */
 export const WAIT_TIMEOUT_MS = 20_000
 
@@ -23,12 +26,11 @@ export function accountLockOf(account: string): string {
 }
 
 export async function findFolder(path: string): Promise<FileSystemDirectoryHandle | undefined> {
-  try {
-    return await walk(path, { create: false })
-  } catch (error) {
-    if (error instanceof DOMException && error.name === 'NotFoundError') return undefined
-    throw error
-  }
+  return walk(path, { create: false }).catch(undefinedIfMissing)
+}
+
+export function undefinedIfMissing(error: unknown): undefined {
+  if (!(error instanceof DOMException && error.name === 'NotFoundError')) throw error
 }
 
 /** The path of the account's database, if it has one. */

@@ -1,7 +1,7 @@
 import type { SAHPoolUtil, Sqlite3Static } from '@sqlite.org/sqlite-wasm'
 import type { SqlExecutor } from '../batch.js'
 import { REFUSED_BY_BROWSER } from '../fault.js'
-import { fileLockOf, findFolder, retryWhileInUse } from './folders.js'
+import { FILES_FOLDER, fileLockOf, findFolder, retryWhileInUse } from './folders.js'
 import { acquireLock } from './web-lock.js'
 
 export const DATABASE_FILE = '/data.sqlite'
@@ -78,11 +78,12 @@ export function isOutOfSpace(error: Error): boolean {
 }
 
 /**
- * Waits until every file in `folder` can be opened. A terminated worker's files can stay open for a moment after its
+ * Waits until every file of the pool in `folder` can be opened. A terminated worker's files can stay open for a moment after its
  * lock is freed.
  */
 async function waitForFiles(folder: FileSystemDirectoryHandle): Promise<void> {
   for await (const entry of folder.values()) {
+    if (entry.name === FILES_FOLDER) continue
     if (entry.kind === 'directory') await waitForFiles(entry as FileSystemDirectoryHandle)
     else (await retryWhileInUse(() => (entry as WorkerFileHandle).createSyncAccessHandle())).close()
   }

@@ -4,6 +4,7 @@ import { ConnectionLifecycle } from '../connection-lifecycle.js'
 import { digest } from '../digest.js'
 import { blockedError, closedError } from '../errors.js'
 import type { DatabaseWorker } from './database-worker.js'
+import { OpfsFiles } from './files/opfs-files.js'
 import { PendingCalls } from './pending-calls.js'
 import { TabCoordinator } from './tab-coordinator.js'
 import { acquireLock } from './web-lock.js'
@@ -22,6 +23,7 @@ export interface TabConnection {
 export function tabConnection(path: string, worker?: DatabaseWorker): TabConnection {
   const lifecycle = new ConnectionLifecycle()
   const calls = new PendingCalls(() => coordinator?.callsChanged())
+  const files = new OpfsFiles(path)
   const listening = new AbortController()
   const blockListeners: ((isBlocked: boolean) => void)[] = []
   let isBlocked = false
@@ -63,6 +65,7 @@ export function tabConnection(path: string, worker?: DatabaseWorker): TabConnect
     lifecycle.closeAsErased()
     sleep()
     calls.rejectAll(closedError())
+    files.stop()
   }
 
   const { signal } = listening
@@ -74,8 +77,10 @@ export function tabConnection(path: string, worker?: DatabaseWorker): TabConnect
   const connection = lifecycle.createConnection({
     run: (batch) => calls.call(batch) as Promise<SqlBatchResult>,
     acquire: (name) => acquireLock(`${path}/named/${digest(name)}`, lifecycle.closed),
+    files,
     persist: async () => navigator.storage.persist(),
     async release() {
+      files.stop()
       await coordinator?.leave()
       listening.abort()
       sleep()

@@ -3,6 +3,7 @@ import type { Connection } from 'holdfast'
 import { ConnectionLifecycle } from '../connection-lifecycle.js'
 import { digest } from '../digest.js'
 import type { DatabaseFile } from './database-file.js'
+import { diskFiles } from './disk-files.js'
 import { tryLock, waitForLock } from './file-lock.js'
 import type { OpenDatabase } from './libsql.js'
 
@@ -62,6 +63,7 @@ export function fileConnection(open: OpenDatabase, folder: string, file: Databas
         assertOpen()
         return tryLock(open, join(folder, `${digest(name)}.lock`))
       }),
+    files: diskFiles(folder, assertOpen),
     // Unlike a browser's storage, a file on disk is never evicted.
     persist: async () => true,
     release,

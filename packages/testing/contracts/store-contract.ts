@@ -146,9 +146,49 @@ const connections: Record<string, Check> = {
   },
 }
 
+/** A store without `files` passes these. */
+const files: Record<string, Check> = {
+  async 'shares files between the connections of one account, byte for byte'({ first, open }) {
+    const [second, other] = [await open(), await open('b')]
+    if (!first.files) return
+    const bytes = Uint8Array.from({ length: 5_000_000 }, (_, index) => index % 251)
+    const contents = { blob: new Blob([bytes]), stream: new Blob([bytes]).stream(), empty: new Blob([]) }
+    for (const [id, content] of Object.entries(contents)) {
+      const expected = id === 'empty' ? new Uint8Array() : bytes
+      expectEqual(await first.files.write(id, content), expected.length)
+      const stored = await second.files?.read(id)
+      expectEqual(stored && dequal(new Uint8Array(await stored.arrayBuffer()), expected), true)
+    }
+    await first.files.remove('blob')
+    await first.files.remove('blob')
+    expectEqual(await second.files?.read('blob'), undefined)
+    expectEqual((await second.files?.list())?.sort(), ['empty', 'stream'])
+    expectEqual(await other.files?.list(), [])
+  },
+  async 'keeps nothing of a file that cannot be read to its end'({ first }) {
+    if (!first.files) return
+    const broken = new ReadableStream<Uint8Array>({
+      start: (controller) => controller.enqueue(new Uint8Array(10)),
+      pull: (controller) => controller.error(new Error('The source has gone.')),
+    })
+    await expectCode(first.files.write('broken', broken), 'invalid-data')
+    expectEqual(await first.files.list(), [])
+  },
+  async 'keeps files after it closes, and erases them with the account'({ first, open, store }) {
+    if (!first.files) return
+    await first.files.write('kept', new Blob(['a']))
+    await first.close()
+    const second = await open()
+    expectEqual(await second.files?.list(), ['kept'])
+    await store.erase('a')
+    await expectCode(Promise.resolve(second.files?.write('late', new Blob(['b']))), 'closed')
+    expectEqual(await (await open()).files?.list(), [])
+  },
+}
+
 /** The checks that every store must pass. Make each a test: `test(check.name, () => check.run(create))`. */
 export function storeContract(): StoreCheck[] {
-  return Object.entries({ ...statements, ...connections }).map(([name, check]) => ({
+  return Object.entries({ ...statements, ...connections, ...files }).map(([name, check]) => ({
     name,
     run: async (create) => runCheck(check, await create()),
   }))

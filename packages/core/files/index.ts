@@ -1,0 +1,4 @@
+// The files on this device: saving them with their rows, downloading them, and removing those that no row needs.
+export { FileKeeper } from './keeper.js'
+export { FileReader } from './reader.js'
+export { SaveQueue } from './save-queue.js'

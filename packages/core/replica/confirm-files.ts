@@ -1,0 +1,90 @@
+import {
+  fieldsOf,
+  isLocalFile,
+  type JsonObject,
+  type LocalFile,
+  localFilesIn,
+  locateFile,
+  type Model,
+  partOf,
+  publicName,
+} from '../model/index.js'
+import { type Draft, type ServerCopy, type StoredOperation, unblockWaitersOf } from '../storage/index.js'
+import { advance } from './advance.js'
+import { withReplaced } from './field-history.js'
+import { laterFields } from './file-steps.js'
+import type { OperationContext } from './operation-context.js'
+import { applyToData, withOperation } from './replay.js'
+
+/**
+ * Ends the step that the server has applied. The result's `operation` is what that step sent. In its `row`, the operation
+ * is confirmed, or goes on with the files that are left. `answered` is the row in the answer to the request.
+ */
+export function endStep(draft: Draft, context: OperationContext, now: number, answered?: ServerCopy): OperationContext {
+  const { model, row, operation } = context
+  const { change } = operation
+  const ignored = answered ? ignoredFiles(context, answered) : []
+  const later = model.files.size > 0 ? [...ignored, ...laterFields(model, operation)] : []
+  if (later.length === 0)
+    return { ...context, row: withOperation(row, advance(model, operation, { type: 'accepted' })) }
+
+  const sentFields = fieldsOf(change).filter((field) => !later.includes(field))
+  const sent = { ...operation, change: { ...change, ...partOf(change, sentFields) } }
+  const { mode, sealed, onRow, replaced, folds } = change
+  const base = applyToData(model, sent, change.base)
+  const next = advance(model, operation, { type: 'continued' })
+  const rest: StoredOperation = {
+    ...next,
+    kind: 'update',
+    refs: undefined,
+    change: { mode, sealed, onRow, replaced, folds, settledFolds: folds ?? 0, base, ...partOf(change, later) },
+    progress: { ...next.progress, receipt: undefined },
+  }
+  // Writes that refer to this row have waited for its id, and need not wait for its files.
+  if (operation.kind === 'create') draft.run('outbox', unblockWaitersOf(operation.seq))
+  const [first] = ignored
+  return { model, operation: sent, row: withOperation(row, first ? refused(model, rest, first, now) : rest) }
+}
+
+/**
+ * Gives the files that a step has sent the names that the server's copy has for them. From then on each is a cache entry,
+ * and it is no conflict that the copy has it.
+ */
+export function withServerNames({ model, row, operation }: OperationContext, copy: ServerCopy): OperationContext {
+  const named = localFilesIn(operation.change.payload).flatMap(([field, file]) => {
+    const version = copy.data[field]
+    return typeof version === 'string' ? [{ field, ...file, version }] : []
+  })
+  if (named.length === 0) return { model, row, operation }
+
+  const rename = (data: JsonObject): JsonObject => {
+    const found = named.filter(({ field, id }) => isLocalFile(data[field]) && (data[field] as LocalFile).id === id)
+    return { ...data, ...Object.fromEntries(found.map(({ field, version }) => [field, version])) }
+  }
+  const renamed = ({ change, ...rest }: StoredOperation): StoredOperation => ({
+    ...rest,
+    change: { ...change, payload: rename(change.payload), base: change.base && rename(change.base) },
+  })
+  const fields = named.map(({ field }) => field)
+  // A form that is still open shows the file under its local name.
+  const replaced = withReplaced(operation.change.replaced, operation.change.payload, fields)
+  const others = (row.files ?? []).filter(({ field }) => !fields.includes(field))
+  return {
+    model,
+    row: { ...row, operations: row.operations.map(renamed), files: [...others, ...named] },
+    operation: renamed({ ...operation, change: { ...operation.change, replaced } }),
+  }
+}
+
+/** The files of a form that the answer says the row does not have. A server drops a part that it does not know. */
+function ignoredFiles({ model, operation }: OperationContext, { raw }: ServerCopy): string[] {
+  const fields = operation.progress.request?.attached?.files.map(([field]) => field) ?? []
+  return fields.filter((field) => locateFile(model, publicName(field), raw) === null)
+}
+
+/** Fails the rest of the operation, so that the only copy of the file stays on the device. */
+function refused(model: Model, operation: StoredOperation, field: string, now: number): StoredOperation {
+  const message = `${model.name}: the server saved the row without its file ${publicName(field)}. Check the part's name, and that the server permits it.`
+  const claimed = advance(model, operation, { type: 'claimed', now })
+  return advance(model, claimed, { type: 'rejected', error: { category: 'configuration', message } })
+}

@@ -1,0 +1,79 @@
+import {
+  fieldsOf,
+  isFileField,
+  isLocalFile,
+  type Json,
+  type LocalFile,
+  localFilesIn,
+  type Model,
+  publicName,
+} from '../model/index.js'
+import type { StoredOperation } from '../storage/index.js'
+
+/*
+ * An operation with files may need several requests. Each is a step. When a step is confirmed, the operation stays in
+ * the outbox with only what is left to send, so a failure never repeats an earlier step.
+ */
+
+/** What the next request of a create or an update carries. */
+export interface Step {
+  /** The fields that it sends. Those of files are hidden fields. */
+  fields: string[]
+  /** The hidden fields that are left for later requests. */
+  later: string[]
+  /** The request is about the one file in `fields`, and is not the row's own write. */
+  isSeparate: boolean
+}
+
+export function attachesFiles({ change }: StoredOperation): boolean {
+  return localFilesIn(change.payload).length > 0
+}
+
+export function nextStep({ files }: Model, { kind, change }: StoredOperation): Step {
+  const { payload, base = {} } = change
+  const declared = (field: string) => files.get(publicName(field))
+  const isAttached = (field: string): boolean => isFileField(field) && isLocalFile(payload[field])
+  // Neither a file that the server has, nor the removal of one that it lacks, needs to be sent.
+  const sent = fieldsOf(change).filter(
+    (field) => !isFileField(field) || isAttached(field) || (kind === 'update' && !payload[field] && !!base[field]),
+  )
+  const separate = sent.filter(
+    (field) => isFileField(field) && (isAttached(field) ? declared(field)?.when === 'after' : declared(field)?.remove),
+  )
+  const own = sent.filter((field) => !separate.includes(field))
+  if (kind === 'update' && own.length === 0 && separate.length > 0)
+    return { fields: separate.slice(0, 1), later: separate.slice(1), isSeparate: true }
+
+  // A form cannot say null or "now empty". So an update with such a value goes as JSON first, and its files follow.
+  const inForm = own.filter((field) => isAttached(field) && declared(field)?.when === 'with')
+  const mustWait = kind === 'update' && own.some((field) => !isAttached(field) && !fitsInForm(payload[field]))
+  const later = [...(mustWait ? inForm : []), ...separate]
+  return { fields: sent.filter((field) => !later.includes(field)), later, isSeparate: false }
+}
+
+/** The files that have to be uploaded before the operation's request can be built, each with its name. */
+export function filesToUploadFirst({ files }: Model, { change, progress }: StoredOperation): [string, LocalFile][] {
+  if (files.size === 0 || progress.request) return []
+  return localFilesIn(change.payload)
+    .map(([field, file]): [string, LocalFile] => [publicName(field), file])
+    .filter(([name, { id }]) => files.get(name)?.when === 'before' && !progress.uploads?.[id]?.fields)
+}
+
+/**
+ * Whether the server may already have a file of this operation. Its copy names files by URL, so only comparing the bytes
+ * can tell that file from someone else's.
+ */
+export function mayHaveUploaded(operation: StoredOperation): boolean {
+  return (!!operation.progress.maybeApplied || !!operation.change.rebuffed) && attachesFiles(operation)
+}
+
+/** The hidden fields that the operation's latest request has left for later ones. */
+export function laterFields(model: Model, operation: StoredOperation): string[] {
+  const { request } = operation.progress
+  return (request ? request.later : nextStep(model, operation).later) ?? []
+}
+
+function fitsInForm(value: Json | undefined): boolean {
+  const isScalar = (each: Json | undefined): boolean => each !== undefined && typeof each !== 'object'
+  return Array.isArray(value) ? value.length > 0 && value.every(isScalar) : isScalar(value)
+}

@@ -1,0 +1,75 @@
+import {
+  FILE_MARK,
+  type FileField,
+  type Intent,
+  isFileField,
+  type LocalFile,
+  localFilesIn,
+  type Model,
+  newId,
+  pick,
+  publicName,
+  type RemoteRequest,
+  reporting,
+  type ServerId,
+} from '../model/index.js'
+import type { FrozenRequest, StoredOperation } from '../storage/index.js'
+import type { Step } from './file-steps.js'
+
+/** What a step's files add to its request. */
+interface FileParts {
+  intent: Pick<Intent, 'fileFields' | 'isMultipart' | 'action'>
+  frozen: Pick<FrozenRequest, 'later' | 'attached' | 'separate'>
+  /** The request must be sent without the row's version. */
+  isUnconditional?: boolean
+}
+
+/** Stands for a file in the body of a frozen request. */
+export const placeholderOf = ({ id }: LocalFile): string => FILE_MARK + id
+
+export function filePartsOf(model: Model, id: ServerId | undefined, operation: StoredOperation, step: Step): FileParts {
+  const fields = step.fields.filter(isFileField)
+  const files = localFilesIn(pick(operation.change.payload, fields))
+  const inBody = files.filter(([field]) => declaredFile(model, field).when !== 'before')
+  const frozen = {
+    later: step.later.length > 0 ? step.later : undefined,
+    attached: inBody.length > 0 ? { files: inBody, boundary: `holdfast-${newId()}` } : undefined,
+  }
+  if (step.isSeparate) {
+    const [field, file] = [fields[0] as string, files[0]?.[1]]
+    const action = separateRequest(model, id as ServerId, field, file)
+    const separate = { isRemoval: !file, isHarmful: !!file && String(action.method).toUpperCase() === 'POST' }
+    const isUnconditional = declaredFile(model, field).conditional === false
+    return { intent: { action }, frozen: { ...frozen, separate }, isUnconditional }
+  }
+  const entries = fields.flatMap((field): [string, unknown][] => {
+    const { when, serverName = publicName(field) } = declaredFile(model, field)
+    const file = operation.change.payload[field] as LocalFile | null | undefined
+    if (file && when === 'before') return Object.entries(operation.progress.uploads?.[file.id]?.fields ?? {})
+    return [[serverName, file ? placeholderOf(file) : null]]
+  })
+  const intent = entries.length > 0 ? { fileFields: Object.fromEntries(entries), isMultipart: inBody.length > 0 } : {}
+  return { intent, frozen }
+}
+
+/** Throws if a remote has left a file out of its request, since the write would be confirmed without it. */
+export function checkFilesAreIn({ body }: RemoteRequest, { intent, frozen }: FileParts): void {
+  const text = JSON.stringify(body ?? null)
+  const lost = frozen.attached?.files.find(([, file]) => !text.includes(placeholderOf(file)))
+  if (!lost) return
+  const advice = intent.action ? "Check the remote's request." : "The body must have the intent's fileFields."
+  throw new Error(`the request lacks the file ${publicName(lost[0])}. ${advice}`)
+}
+
+export function declaredFile({ files }: Model, field: string): FileField {
+  const declared = files.get(publicName(field))
+  if (!declared) throw new Error(`the file ${publicName(field)} is no longer declared.`)
+  return declared
+}
+
+function separateRequest(model: Model, id: ServerId, field: string, file: LocalFile | undefined): RemoteRequest {
+  const [name, declared] = [publicName(field), declaredFile(model, field)]
+  return reporting(model.report, `files.${name}`, () =>
+    file ? declared.request?.({ ...file, id }, name, placeholderOf(file)) : declared.remove?.({ id }),
+  ) as RemoteRequest
+}

@@ -1,0 +1,5 @@
+export { type MultipartOptions, multipart } from './multipart.js'
+export type { FileOptions, Upload } from './options.js'
+export { type PresignedOptions, presigned } from './presigned.js'
+export { type RawUploadOptions, rawUpload } from './raw-upload.js'
+export { type TusOptions, tus } from './tus.js'
