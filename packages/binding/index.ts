@@ -1,5 +1,6 @@
 // What the React, Vue and Svelte adapters share. It is not an entry of the package.
 export { type Bindable, type DataOf, type NameOf, providedClient } from './client.js'
+export { type FileOwner, fileUrlSource } from './file-source.js'
 export { type LivePager, pagerSource } from './pager-source.js'
 export type {
   AggregationOf,

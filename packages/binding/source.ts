@@ -19,11 +19,14 @@ export interface Source<State> {
   subscribe(onChange: () => void): () => void
 }
 
-/** Makes the source that answers `question` with `open`. Each of its states also carries `extras`. */
+/**
+ * Makes the source that answers `question` with `open`. Each of its states also carries `extras`. To show an
+ * error and go on, `open` emits that error as a value.
+ */
 export function createSource<C extends Bindable, Question, T, Extras = unknown>(
   client: C,
   given: Question,
-  open: (client: NonNullable<C>, question: Question) => Observable<T>,
+  open: (client: NonNullable<C>, question: Question) => Observable<T | HoldfastError>,
   extras?: Extras,
 ): Source<Live<T> & Extras> {
   const question = snapshot(given)
@@ -33,7 +36,9 @@ export function createSource<C extends Bindable, Question, T, Extras = unknown>(
   const changes$ = defer(() => (client ? open(client, question) : NEVER)).pipe(
     // A stream ends with its client, perhaps by a logout in another tab, and the account's rows must leave the screen.
     concatWith(throwError(() => new HoldfastError('closed', 'The client is closed. Provide a new one to go on.'))),
-    map((data): Live<T> => ({ status: 'ready', data })),
+    map(
+      (data): Live<T> => (data instanceof HoldfastError ? { status: 'error', error: data } : { status: 'ready', data }),
+    ),
     catchError((error) => of<Live<T>>({ status: 'error', error })),
     tap((live) => {
       state = dress(live)

@@ -8,6 +8,8 @@ import {
   type CountQueryOf,
   countSource,
   type DataOf,
+  type FileOwner,
+  fileUrlSource,
   type GroupOf,
   type Live,
   type LivePager,
@@ -50,6 +52,8 @@ export interface Bindings<C extends Bindable> {
   >(name: N, query: AggregationOf<C, N, By, Sum, Min, Max>): Live<GroupOf<C, N, By, Sum, Min, Max>[]>
   /** One row. Its `data` is `undefined` if there is no such row. */
   useRow<N extends NameOf<C>>(name: N, row: RowAddress): Live<Row<DataOf<C, N>> | undefined>
+  /** A URL for a row's file, which is downloaded if need be. Its `data` is `undefined` if there is no such file. */
+  useFileUrl<N extends NameOf<C>>(name: N, row: FileOwner, file: string): Live<string | undefined>
   /** A list that loads page by page while the component is mounted. */
   usePager<N extends NameOf<C>>(name: N, options?: PagerOptionsOf<C, N>): LivePager<DataOf<C, N>>
   /** The unconfirmed operations, oldest first. */
@@ -76,6 +80,7 @@ export function createBindings<C extends Bindable>(): Bindings<C> {
     useCount: (name, query) => useSource(countSource(useClient(), name, query)),
     useAggregate: (name, query) => useSource(aggregateSource(useClient(), name, query)),
     useRow: (name, row) => useSource(rowSource(useClient(), name, row)),
+    useFileUrl: (name, row, file) => useSource(fileUrlSource(useClient(), name, row, file)),
     usePager: (name, options) => useSource(pagerSource(useClient(), name, options)),
     useOutbox: (query) => useSource(outboxSource(useClient(), query)),
     useProblems: (query) => useSource(problemsSource(useClient(), query)),

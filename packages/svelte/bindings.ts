@@ -8,6 +8,8 @@ import {
   type CountQueryOf,
   countSource,
   type DataOf,
+  type FileOwner,
+  fileUrlSource,
   type GroupOf,
   type Live,
   type LivePager,
@@ -56,6 +58,12 @@ export interface Bindings<C extends Bindable> {
   ): Current<Live<GroupOf<C, N, By, Sum, Min, Max>[]>>
   /** One row. Its `data` is `undefined` if there is no such row. */
   useRow<N extends NameOf<C>>(name: N, row: MaybeGetter<RowAddress>): Current<Live<Row<DataOf<C, N>> | undefined>>
+  /** A URL for a row's file, which is downloaded if need be. Its `data` is `undefined` if there is no such file. */
+  useFileUrl<N extends NameOf<C>>(
+    name: N,
+    row: MaybeGetter<FileOwner>,
+    file: MaybeGetter<string>,
+  ): Current<Live<string | undefined>>
   /** A list that loads page by page while it is shown. */
   usePager<N extends NameOf<C>>(
     name: N,
@@ -92,6 +100,7 @@ export function createBindings<C extends Bindable>(): Bindings<C> {
     useCount: (name, query) => use((client) => countSource(client, name, read(query))),
     useAggregate: (name, query) => use((client) => aggregateSource(client, name, read(query))),
     useRow: (name, row) => use((client) => rowSource(client, name, read(row))),
+    useFileUrl: (name, row, file) => use((client) => fileUrlSource(client, name, read(row), read(file))),
     usePager: (name, options) => use((client) => pagerSource(client, name, read(options))),
     useOutbox: (query) => use((client) => outboxSource(client, read(query))),
     useProblems: (query) => use((client) => problemsSource(client, read(query))),

@@ -18,6 +18,8 @@ import {
   type CountQueryOf,
   countSource,
   type DataOf,
+  type FileOwner,
+  fileUrlSource,
   type GroupOf,
   type Live,
   type LivePager,
@@ -70,6 +72,12 @@ export interface Bindings<C extends Bindable> {
     name: N,
     row: MaybeRefOrGetter<RowAddress>,
   ): ComputedRef<Live<Row<DataOf<C, N>> | undefined>>
+  /** A URL for a row's file, which is downloaded if need be. Its `data` is `undefined` if there is no such file. */
+  useFileUrl<N extends NameOf<C>>(
+    name: N,
+    row: MaybeRefOrGetter<FileOwner>,
+    file: MaybeRefOrGetter<string>,
+  ): ComputedRef<Live<string | undefined>>
   /** A list that loads page by page. */
   usePager<N extends NameOf<C>>(
     name: N,
@@ -105,6 +113,7 @@ export function createBindings<C extends Bindable>(): Bindings<C> {
     useCount: (name, query) => use((client) => countSource(client, name, toValue(query))),
     useAggregate: (name, query) => use((client) => aggregateSource(client, name, toValue(query))),
     useRow: (name, row) => use((client) => rowSource(client, name, toValue(row))),
+    useFileUrl: (name, row, file) => use((client) => fileUrlSource(client, name, toValue(row), toValue(file))),
     usePager: (name, options) => use((client) => pagerSource(client, name, toValue(options))),
     useOutbox: (query) => use((client) => outboxSource(client, toValue(query))),
     useProblems: (query) => use((client) => problemsSource(client, toValue(query))),
