@@ -8,6 +8,8 @@ import {
   type PullEvent,
   pullMachine,
   remoteMediatorMachine,
+  type UploadEvent,
+  uploadMachine,
 } from 'holdfast/machines'
 import type { EventFrom } from 'xstate'
 import type { Drivable } from './driver.js'
@@ -45,6 +47,7 @@ export const outboxItem: Drivable = {
     'diverged: edited': { type: 'diverged', reason: 'version' },
     'diverged: deleted': { type: 'diverged', reason: 'deleted' },
     accepted: { type: 'accepted' },
+    'continued, with a file left': { type: 'continued' },
     unanswered: { type: 'unanswered', ...failure('network') },
     'deferred: 429': { type: 'deferred', ...failure('rate-limited', 429) },
     'unauthorized: 401': { type: 'unauthorized', ...failure('auth', 401) },
@@ -127,5 +130,17 @@ export const remoteMediator: Drivable = {
       type: 'endsChanged',
       ended: { ...ended, append: !ended.append },
     },
+  }),
+}
+
+export const upload: Drivable = {
+  title: 'Upload',
+  about: "One attempt to upload a file before its row's write. You play the server.",
+  machine: uploadMachine,
+  inputs: { 'An upload that was interrupted': { canResume: true }, 'A new upload': { canResume: false } },
+  events: (): Record<string, UploadEvent> => ({
+    'done, with bytes left': { type: 'done', isComplete: false },
+    'done, with the whole file': { type: 'done', isComplete: true },
+    ...plain('addressRefused', 'offsetRefused', 'failed'),
   }),
 }

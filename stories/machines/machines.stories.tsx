@@ -1,7 +1,7 @@
 import type { Meta, StoryObj } from '@storybook/react-vite'
 import { expect, userEvent, within } from 'storybook/test'
 import { expectLit } from '../page.js'
-import { drain, outboxItem, pull, remoteMediator } from './drivables.js'
+import { drain, outboxItem, pull, remoteMediator, upload } from './drivables.js'
 import { type Drivable, Driver } from './driver.js'
 
 export default { title: 'Machines' } satisfies Meta
@@ -57,4 +57,11 @@ export const RemoteMediator = driven(remoteMediator, [
   ['loaded', 'appending'],
   ['failed', 'idle'],
   ['retry', 'appending'],
+])
+
+export const Upload = driven(upload, [
+  ['addressRefused', 'addressing'],
+  ['done, with bytes left', 'sending'],
+  ['offsetRefused', 'resuming'],
+  ['done, with bytes left', 'sending'],
 ])
