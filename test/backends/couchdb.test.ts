@@ -1,4 +1,7 @@
-import { beforeAll, expect, it } from 'vitest'
+import { beforeAll, describe, expect, it } from 'vitest'
+import { tasks as taskCollection } from './recipes/couchdb.js'
+import { files } from './recipes/couchdb-files.js'
+import { awkwardFile, expectStored, fetchFile, isUpload, itCarriesFiles, openDevice } from './story/files.suite.js'
 import { connect, describePaging, titlesById } from './story/reading.suite.js'
 import { survivesTheStory } from './story/story.suite.js'
 import { jsonApi, type Workspace } from './story/workspace.js'
@@ -100,3 +103,38 @@ it('follows _changes in batches, resumes after a lost response, and then gets on
 })
 
 describePaging(createDatabases, 103)
+
+describe('files as attachments', () => {
+  async function createServer() {
+    const workspace = await createDatabases()
+    const photoOf = (id: string) => fetchFile(`${couch.directUrl}/tasks/${id}/photo`, couch.headers)
+    const withPhoto = async ({ id, _attachments }: any) => ({ id, photo: _attachments && (await photoOf(id)) })
+    return {
+      ...workspace,
+      collections: { rows: { ...taskCollection, refs: {}, files } },
+      draft: { title: 'Leak', body: '' },
+      rows: async () => Promise.all((await workspace.tasks()).map(withPhoto)),
+    }
+  }
+
+  itCarriesFiles(createServer)
+
+  it("keeps the attachment and a colleague's edit when a PUT of the document is queued behind the upload", async () => {
+    const server = await createServer()
+    const device = await openDevice(server)
+    const photo = awkwardFile()
+    const { key } = await device.rows().create(server.draft, { files: { photo } })
+    const upload = device.proxy.holdRequest(isUpload)
+    const synced = device.client().sync()
+    await upload.reached
+    await device.rows().update(key, { title: 'Edited' })
+    await server.editTask((await server.tasks())[0]!.id, { body: 'Theirs' })
+    upload.release()
+    await synced
+
+    expect(await device.settle()).toEqual([])
+    expect(device.uploads()).toEqual([409, 201])
+    expect(await server.tasks()).toMatchObject([{ title: 'Edited', body: 'Theirs' }])
+    await expectStored(server, photo)
+  })
+})

@@ -4,6 +4,7 @@ import { beforeAll, expect, it } from 'vitest'
 import { isDeadDjangoSession, SESSION_MESSAGES } from '../../packages/presets/django-session.js'
 import { hashOf } from '../../packages/presets/django-translations.js'
 import { describeCookieSessions } from './story/cookies.suite.js'
+import { describeForms } from './story/forms.suite.js'
 import { emptyWorkspace, type Framework } from './story/framework.js'
 import { connectSignedOut, describeLists, describeRelations, describeWrites, statusesOf } from './story/preset.suite.js'
 import { connect, describePaging } from './story/reading.suite.js'
@@ -38,6 +39,7 @@ it('survives a day offline, a kill and a bad return', async () => {
 
 describeWrites(framework, { title: [BLANK], body: ['Ensure this field has no more than 100 characters.'] })
 describeRelations(framework)
+describeForms(framework)
 describeCookieSessions(framework, 403)
 describePaging(() => emptyWorkspace(framework), 17)
 describeLists(

@@ -1,4 +1,7 @@
-import { beforeAll, expect, it } from 'vitest'
+import { beforeAll, describe, expect, it } from 'vitest'
+import { tasks as taskCollection } from './recipes/gitea.js'
+import { files } from './recipes/gitea-files.js'
+import { awkwardFile, expectStored, fetchFile, isUpload, itCarriesFiles, openDevice } from './story/files.suite.js'
 import { connect, describePaging, titlesById } from './story/reading.suite.js'
 import { survivesTheStory } from './story/story.suite.js'
 import { jsonApi, type Workspace } from './story/workspace.js'
@@ -46,7 +49,7 @@ async function createRepository() {
     editTask: (id, change) => api('PATCH', `/issues/${id}`, change),
     deleteTask: (id) => api('DELETE', `/issues/${id}`),
   }
-  return { ...workspace, api }
+  return { ...workspace, api, headers }
 }
 
 it('survives a day offline, a kill and a bad return', async () => {
@@ -98,4 +101,43 @@ it('takes a task out of its project', async () => {
   await tasks.update(task.key, { projectId: undefined })
   await client.sync()
   expect(await server.tasks()).toMatchObject([{ projectId: undefined }])
+})
+
+describe('files as assets of an issue', () => {
+  async function createServer() {
+    const repository = await createRepository()
+    async function withPhoto({ id }: { id: string | number }) {
+      const asset = (await repository.api('GET', `/issues/${id}/assets`)).at(-1)
+      return { id, photo: asset && (await fetchFile(asset.browser_download_url, repository.headers)) }
+    }
+    return {
+      ...repository,
+      collections: { rows: { ...taskCollection, refs: {}, files } },
+      draft: { title: 'Leak', body: '' },
+      rows: async () => Promise.all((await repository.tasks()).map(withPhoto)),
+    }
+  }
+
+  itCarriesFiles(createServer)
+
+  it('makes one issue with one asset when the answers to both are lost', async () => {
+    const server = await createServer()
+    const device = await openDevice(server)
+    const photo = awkwardFile()
+    await device.rows().create(server.draft, { files: { photo } })
+    device.proxy.loseResponse(({ method }) => method === 'POST')
+    device.proxy.loseResponse(isUpload)
+    expect(await device.settle()).toEqual([])
+    expect(await server.api('GET', '/issues/1/assets')).toMatchObject([{ name: expect.stringContaining('写真.png') }])
+    await expectStored(server, photo)
+  })
+
+  it('keeps a file of a type that Gitea refuses, with the reason', async () => {
+    const server = await createServer()
+    const device = await openDevice(server)
+    const { key } = await device.rows().create(server.draft, { files: { photo: new File(['mine'], 'setup.exe') } })
+    expect(await device.settle()).toMatchObject([{ status: 'permanent-failure', error: { httpStatus: 422 } }])
+    expect(await (await device.rows().readFile(key, 'photo')).text()).toBe('mine')
+    await expectStored(server, undefined)
+  })
 })

@@ -1,6 +1,7 @@
 import { laravel } from 'holdfast/presets'
 import { beforeAll, it } from 'vitest'
 import { describeCookieSessions } from './story/cookies.suite.js'
+import { describeForms } from './story/forms.suite.js'
 import { emptyWorkspace, type Framework } from './story/framework.js'
 import { describeLists, describeRelations, describeWrites } from './story/preset.suite.js'
 import { describePaging } from './story/reading.suite.js'
@@ -33,6 +34,7 @@ it('survives a day offline, a kill and a bad return', async () => {
 
 describeWrites(framework, { title: [BLANK], body: ['The body is too long.'] })
 describeRelations(framework)
+describeForms(framework)
 describeCookieSessions(framework, 419)
 describePaging(() => emptyWorkspace(framework), 17)
 

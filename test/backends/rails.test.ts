@@ -4,6 +4,7 @@ import { versionField } from 'holdfast/rest'
 import { beforeAll, expect, it } from 'vitest'
 import { singularOf } from '../../packages/presets/rails-root.js'
 import { describeCookieSessions, openPage } from './story/cookies.suite.js'
+import { describeForms } from './story/forms.suite.js'
 import { emptyWorkspace, type Framework } from './story/framework.js'
 import { describeLists, describeRelations, describeWrites, statusesOf, titlesAt } from './story/preset.suite.js'
 import { connect, describePaging } from './story/reading.suite.js'
@@ -36,6 +37,7 @@ it('survives a day offline, a kill and a bad return', async () => {
 
 describeWrites(framework, { title: [BLANK], body: ['is too long (maximum is 100 characters)'] })
 describeRelations(framework)
+describeForms(framework)
 describeCookieSessions(framework, 401)
 describePaging(() => emptyWorkspace(framework), 17)
 describeLists(framework, ['/tasks'], ['/tasks'])

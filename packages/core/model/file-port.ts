@@ -35,7 +35,7 @@ export interface FileField {
   /** For 'after': the request to store. Its body has `placeholder` where the file goes. */
   request?(file: FileInfo & { id: ServerId }, name: string, placeholder: string): RemoteRequest
   /** For 'after': the request that removes the file. Without one, the row's write sets the file's name to null. */
-  remove?(row: { id: ServerId }): RemoteRequest
+  remove?(row: { id: ServerId; item: unknown }): RemoteRequest
   /** For 'with' and 'after': puts the files, given by placeholder, into a stored request. Equal input gives equal bytes. */
   encode?(request: RemoteRequest, files: Map<string, OpenFile>, boundary: string): RemoteRequest & { body: Blob }
 }

@@ -13,7 +13,7 @@ import {
   reporting,
   type ServerId,
 } from '../model/index.js'
-import type { FrozenRequest, StoredOperation } from '../storage/index.js'
+import type { FrozenRequest, StoredOperation, StoredRow } from '../storage/index.js'
 import type { Step } from './file-steps.js'
 
 /** What a step's files add to its request. */
@@ -27,7 +27,7 @@ interface FileParts {
 /** Stands for a file in the body of a frozen request. */
 export const placeholderOf = ({ id }: LocalFile): string => FILE_MARK + id
 
-export function filePartsOf(model: Model, id: ServerId | undefined, operation: StoredOperation, step: Step): FileParts {
+export function filePartsOf(model: Model, row: StoredRow, operation: StoredOperation, step: Step): FileParts {
   const fields = step.fields.filter(isFileField)
   const files = localFilesIn(pick(operation.change.payload, fields))
   const inBody = files.filter(([field]) => declaredFile(model, field).when !== 'before')
@@ -37,7 +37,7 @@ export function filePartsOf(model: Model, id: ServerId | undefined, operation: S
   }
   if (step.isSeparate) {
     const [field, file] = [fields[0] as string, files[0]?.[1]]
-    const action = separateRequest(model, id as ServerId, field, file)
+    const action = separateRequest(model, row, field, file)
     const separate = { isRemoval: !file, isHarmful: !!file && String(action.method).toUpperCase() === 'POST' }
     const isUnconditional = declaredFile(model, field).conditional === false
     return { intent: { action }, frozen: { ...frozen, separate }, isUnconditional }
@@ -67,9 +67,11 @@ export function declaredFile({ files }: Model, field: string): FileField {
   return declared
 }
 
-function separateRequest(model: Model, id: ServerId, field: string, file: LocalFile | undefined): RemoteRequest {
-  const [name, declared] = [publicName(field), declaredFile(model, field)]
+function separateRequest(model: Model, row: StoredRow, field: string, file: LocalFile | undefined): RemoteRequest {
+  const [id, name, declared] = [row.id as ServerId, publicName(field), declaredFile(model, field)]
   return reporting(model.report, `files.${name}`, () =>
-    file ? declared.request?.({ ...file, id }, name, placeholderOf(file)) : declared.remove?.({ id }),
+    file
+      ? declared.request?.({ ...file, id }, name, placeholderOf(file))
+      : declared.remove?.({ id, item: structuredClone(row.copy?.raw) }),
   ) as RemoteRequest
 }

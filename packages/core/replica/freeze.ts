@@ -36,7 +36,7 @@ export async function freeze(
   const { kind, change } = operation
   const keyKeptForMs = keyLifetime(model, kind)
   const step = nextStep(model, operation)
-  const files = filePartsOf(model, row.id, operation, step)
+  const files = filePartsOf(model, row, operation, step)
   const conditional = isConditional(model, kind) && !files.isUnconditional
   const setsFields = (kind === 'create' || kind === 'update') && !step.isSeparate
   const values = omit(withoutFiles(valuesOf(change)), model.serverFields)

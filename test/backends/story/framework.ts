@@ -50,7 +50,7 @@ export async function emptyWorkspace(framework: Framework) {
     }
   }
 
-  for (const path of ['/tasks', '/projects', '/tags']) {
+  for (const path of ['/findings', '/tasks', '/projects', '/tags']) {
     for (const { id } of await list(path)) await api('DELETE', `${path}/${id}`)
   }
 
@@ -73,5 +73,5 @@ export async function emptyWorkspace(framework: Framework) {
     editTask: (id, change) => api('PATCH', `/tasks/${id}`, change),
     deleteTask: (id) => api('DELETE', `/tasks/${id}`),
   }
-  return { ...workspace, api }
+  return { ...workspace, api, list }
 }

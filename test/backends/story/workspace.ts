@@ -50,7 +50,7 @@ export function jsonApi(baseUrl: string, headers: Record<string, string> = {}) {
 }
 
 /** A fault proxy in front of the workspace, for the length of the test. */
-export async function proxyTo({ baseUrl }: Workspace) {
+export async function proxyTo({ baseUrl }: Pick<Workspace, 'baseUrl'>) {
   const proxy = await startFaultProxy(baseUrl)
   onTestFinished(proxy.stop)
   return { ...proxy, baseUrl: proxy.url + new URL(baseUrl).pathname }

@@ -190,6 +190,16 @@ it('never repeats a POST of a file on its own: it compares the bytes, or else as
   expect([await app.outbox(), await app.onServer(2), app.received.length]).toEqual([[], 'mine', 2])
 })
 
+it("gives remove the server's item, for a route that needs the file's own id", async () => {
+  const remove = ({ id, item }: any) => ({ method: 'DELETE', path: `/tasks/${id}/photo`, query: { url: item.photo } })
+  const app = await fileWorld({ files: { photo: multipart({ request: route('POST'), remove }) } })
+  const key = await app.existing('old')
+  const url = encodeURIComponent(String(app.remote.get(1)!.photo))
+  await app.tasks.update(key, {}, { files: { photo: null } })
+  await app.sync()
+  expect([await app.outbox(), app.writes()]).toEqual([[], [`DELETE /tasks/1/photo?url=${url}`]])
+})
+
 it('sends null as JSON and the file after it, because a form cannot say null', async () => {
   const app = await fileWorld()
   const key = await app.existing()

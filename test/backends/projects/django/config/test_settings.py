@@ -4,6 +4,8 @@ from .settings import *
 
 DEBUG = False
 ALLOWED_HOSTS = ["127.0.0.1"]
+MEDIA_ROOT = BASE_DIR / "media"
+MEDIA_URL = "/media/"
 INSTALLED_APPS += ["rest_framework", "plans"]
 # This answers each request in the language of its Accept-Language header.
 MIDDLEWARE.insert(2, "django.middleware.locale.LocaleMiddleware")

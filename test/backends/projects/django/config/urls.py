@@ -1,9 +1,12 @@
+from django.conf import settings
 from django.urls import include, path
+from django.views.static import serve
 from rest_framework.routers import DefaultRouter
 
 from plans import sessions, views
 
 router = DefaultRouter()
+router.register("findings", views.FindingViewSet)
 router.register("projects", views.ProjectViewSet)
 router.register("tags", views.TagViewSet)
 router.register("tasks", views.TaskViewSet)
@@ -18,4 +21,5 @@ urlpatterns = [
     path("api/sign-in/", sessions.sign_in),
     path("api/sign-out/", sessions.sign_out),
     path("api/", include(router.urls)),
+    path("media/<path:path>", serve, {"document_root": settings.MEDIA_ROOT}),
 ]

@@ -23,3 +23,15 @@ class Task(models.Model):
 
     class Meta:
         ordering = ["id"]
+
+
+class Finding(models.Model):
+    title = models.CharField(max_length=100)
+    urgent = models.BooleanField(default=True)
+    tags = models.ManyToManyField(Tag, blank=True)
+    place = models.JSONField(default=dict)
+    parts = models.JSONField(default=list)
+    photo = models.FileField(null=True, blank=True)
+
+    class Meta:
+        ordering = ["id"]

@@ -1,7 +1,7 @@
 from rest_framework import pagination, permissions, viewsets
 
-from .models import Project, Tag, Task
-from .serializers import ProjectSerializer, TagSerializer, TaskSerializer
+from .models import Finding, Project, Tag, Task
+from .serializers import FindingSerializer, ProjectSerializer, TagSerializer, TaskSerializer
 
 
 class IsNotLocked(permissions.BasePermission):
@@ -27,6 +27,11 @@ class TaskViewSet(viewsets.ModelViewSet):
     def filter_queryset(self, tasks):
         bodies = self.request.query_params.getlist("body")
         return tasks.filter(body__in=bodies) if bodies else tasks
+
+
+class FindingViewSet(viewsets.ModelViewSet):
+    queryset = Finding.objects.all()
+    serializer_class = FindingSerializer
 
 
 class SizedPages(pagination.PageNumberPagination):

@@ -31,3 +31,13 @@ Schema::create('tag_task', function ($table) {
     $table->foreignId('tag_id')->constrained()->cascadeOnDelete();
     $table->foreignId('task_id')->constrained()->cascadeOnDelete();
 });
+Schema::create('findings', function ($table) {
+    $table->id();
+    $table->string('title');
+    $table->boolean('urgent')->default(true);
+    $table->json('tag_ids')->default('[]');
+    $table->json('place');
+    $table->json('parts');
+    $table->string('photo')->nullable();
+    $table->timestamps();
+});

@@ -1,6 +1,6 @@
 <?php
 
-use App\Http\Controllers\{TaskController, TitledController};
+use App\Http\Controllers\{FindingController, TaskController, TitledController};
 use App\Models\User;
 use Illuminate\Foundation\Http\Middleware\VerifyCsrfToken;
 use Illuminate\Http\Request;
@@ -9,6 +9,7 @@ use Illuminate\Support\Str;
 
 $resources = function () {
     Route::apiResources(['projects' => TitledController::class, 'tags' => TitledController::class, 'tasks' => TaskController::class]);
+    Route::apiResource('findings', FindingController::class);
     Route::get('{paginator}/{form}/tasks', [TaskController::class, 'index']);
 };
 
