@@ -3,6 +3,7 @@ import { flushSync } from 'react-dom'
 import { createRoot } from 'react-dom/client'
 import type { Mount } from '../model.js'
 import { App } from './app.js'
+import { Photo } from './photo.js'
 import { Report } from './report.js'
 
 function mounter<P extends object>(Root: ComponentType<P>): Mount<P> {
@@ -16,3 +17,4 @@ function mounter<P extends object>(Root: ComponentType<P>): Mount<P> {
 
 export const mountReact = mounter(App)
 export const mountReactReport = mounter(Report)
+export const mountReactPhoto = mounter(Photo)

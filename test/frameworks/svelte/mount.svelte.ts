@@ -1,7 +1,9 @@
 import { type Component, flushSync, mount, unmount } from 'svelte'
 import type { Mount, Props } from '../model.js'
+import type { Props as PhotoProps } from '../photo-model.js'
 import type { Props as ReportProps } from '../report-model.js'
 import App from './app.svelte'
+import Photo from './photo.svelte'
 import Report from './report.svelte'
 
 function mounter<P extends object>(root: Component<P>): Mount<P> {
@@ -23,3 +25,4 @@ function mounter<P extends object>(root: Component<P>): Mount<P> {
 
 export const mountSvelte = mounter<Props>(App)
 export const mountSvelteReport = mounter<ReportProps>(Report)
+export const mountSveltePhoto = mounter<PhotoProps>(Photo)
