@@ -68,7 +68,12 @@ async function startApi() {
     await page.evaluate((url) => openAlbum(url), proxy.url)
     return page
   }
-  const titles = () => server.collection('photos').rows().map(({ title }) => String(title)).sort()
+  const titles = () =>
+    server
+      .collection('photos')
+      .rows()
+      .map(({ title }) => String(title))
+      .sort()
   return { proxy, images, storageSaw, open, titles }
 }
 
@@ -87,7 +92,8 @@ it('delivers 50 offline photos once, though the browser is killed while saving a
   doomed.on('console', (message) => void (all.includes(message.text()) && resolved.push(message.text())))
   // The page goes on saving further photos, so the kill always finds it at work.
   const saveForEver = async ([titles, size]: readonly [string[], number]) => {
-    for (let index = 0; ; index++) await album.add(titles[index] ?? `extra ${index}`, size).then(() => console.log(titles[index]))
+    for (let index = 0; ; index++)
+      await album.add(titles[index] ?? `extra ${index}`, size).then(() => console.log(titles[index]))
   }
   doomed.evaluate(saveForEver, [all, SIZE] as const).catch(() => {})
   await eventually(() => resolved.length).toBeGreaterThan(20)
@@ -164,7 +170,9 @@ it.each<[string, (path: string) => void]>([
   // The browser notes the file's size and time when they are first read.
   await page.evaluate(() => document.querySelector('input')!.files![0]!.text())
   change(path)
-  const code = await page.evaluate(() => album.attach('picked', document.querySelector('input')!.files![0]!).catch(({ code }) => code))
+  const code = await page.evaluate(() =>
+    album.attach('picked', document.querySelector('input')!.files![0]!).catch(({ code }) => code),
+  )
   expect([code, await unsent(page), await stored(page)]).toEqual(['invalid-data', [], 0])
 })
 
@@ -172,7 +180,9 @@ it('refuses a photo that does not fit in the quota, and takes a smaller one', as
   const page = await (await startApi()).open()
   const devtools = await devtoolsOf(page)
   const origin = new URL(app.url).origin
-  await devtools.send('Storage.overrideQuotaForOrigin', { origin, quotaSize: 4_000_000 })
+  // Chromium counts at least 1 MiB for each open file that has been written to, and the database has several.
+  const { usage } = await devtools.send('Storage.getUsageAndQuota', { origin })
+  await devtools.send('Storage.overrideQuotaForOrigin', { origin, quotaSize: usage + 4_000_000 })
   const code = await page.evaluate(() => album.add('huge', 8_000_000).catch(({ code }) => code))
   expect([code, await stored(page)]).toEqual(['storage-full', 0])
   await page.evaluate(() => album.add('small', 1000))

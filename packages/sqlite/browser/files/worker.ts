@@ -6,6 +6,7 @@ import type { WriteOutcome, WriteRequest } from './messages.js'
 /** These exist only in workers, so TypeScript's DOM types do not declare them. */
 interface AccessHandle {
   write(bytes: Uint8Array): number
+  truncate(size: number): void
   flush(): void
   close(): void
 }
@@ -24,6 +25,8 @@ async function write(folderPath: string, id: string, blob: Blob): Promise<Omit<W
   const file = (await folder.getFileHandle(id, { create: true })) as WorkerFileHandle
   const handle = await file.createSyncAccessHandle()
   try {
+    // Reserve the space first, so that a file that does not fit never takes the room that the database needs.
+    handle.truncate(blob.size)
     // A file that has vanished may report a size of 0, so even then it is read once.
     const read = (start: number): Promise<ArrayBuffer | undefined> =>
       (blob.size > CHUNK_BYTES ? blob.slice(start, start + CHUNK_BYTES) : blob).arrayBuffer().catch(() => undefined)
