@@ -26,6 +26,19 @@ export const Task = Schema.Struct({
 })
 export type Task = typeof Task.Type
 
+export const MAX_PHOTO_NAME_LENGTH = 255
+
+/** The API refuses any other type. SVG is left out, because it can hold scripts. */
+export const PHOTO_TYPES = ['image/jpeg', 'image/png', 'image/webp', 'image/avif', 'image/gif']
+
+/** Belongs to one task, and never changes. Its file stands beside this data. The API adds `id` and the file's URL. */
+export const Photo = Schema.Struct({
+  /** The server's id in the API, and the local key in the app. */
+  taskId: text(100),
+  name: text(MAX_PHOTO_NAME_LENGTH),
+})
+export type Photo = typeof Photo.Type
+
 /** Shared by all accounts. The server sets every field but `text`, so a message that is still unsent lacks them. */
 export const Message = Schema.Struct({
   text: filledText(2000),

@@ -129,6 +129,14 @@ function demoServer(origin: string, browser: Browser) {
       const task = (await served()).find((each) => each.title === title)
       return task?.tags.map((id) => names.get(id) ?? id).sort()
     },
+    /** The account's photos in the order stored, with their bytes. */
+    async photos(): Promise<{ name: string; bytes: Uint8Array }[]> {
+      const options = { headers: await signed('field'), responseType: 'arrayBuffer' } as const
+      const items = await call<{ name: string; image: string }[]>('field', '/photos')
+      return Promise.all(
+        items.map(async ({ name, image }) => ({ name, bytes: new Uint8Array(await api(image, options)) })),
+      )
+    },
     /** Works while the account is offline. A task is named by the title that it had when a page was opened. */
     colleague: {
       edit: (title: string, body: Partial<Task>) =>

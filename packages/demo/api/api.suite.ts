@@ -1,7 +1,7 @@
 import { Schema } from 'holdfast/schema'
 import { describe, expect, it } from 'vitest'
 import { Message } from '../model.js'
-import { type NewDatabase, setUp, task } from './caller.suite.js'
+import { type NewDatabase, photoForm, setUp, task } from './caller.suite.js'
 
 const titles = (items) => items.map(({ title }) => title)
 const sequences = ({ items }) => items.map(({ sequence }) => sequence)
@@ -96,6 +96,36 @@ export function apiSuite(name: string, newDatabase: NewDatabase) {
       expect(await home('POST /tasks', { ...task(), tags: [id] })).toMatchObject({ status: 201, body: { tags: [] } })
     })
 
+    it('stores one photo for a repeated key, and serves it to no other account', async () => {
+      const { url, anyone, home, work } = await setUp(newDatabase)
+      const taskId = (await home('POST /tasks', task())).body.id
+      const bytes = Uint8Array.from({ length: 2_000_000 }, (_, index) => index)
+      const form = await photoForm(taskId, bytes)
+      const { body } = await home('POST /photos', form, { 'Idempotency-Key': 'k' })
+      expect((await home('POST /photos', form, { 'Idempotency-Key': 'k' })).body).toEqual(body)
+      expect([(await home('GET /photos')).body, (await work('GET /photos')).body]).toEqual([[body], []])
+      expect((await home(`GET /photos/${body.id}`)).body).toEqual(body)
+
+      const image = await fetch(`${url}/${body.image}`, { headers: home.headers })
+      const isSame = Buffer.from(await image.arrayBuffer()).equals(bytes)
+      expect([image.headers.get('content-type'), isSame]).toEqual(['image/png', true])
+      for (const line of [`GET /${body.image}`, `GET /photos/${body.id}`, `DELETE /photos/${body.id}`])
+        expect([(await work(line)).status, (await anyone(line)).status]).toEqual([404, 401])
+      expect((await work('POST /photos', form)).status).toBe(422)
+    })
+
+    it('deletes a photo alone or with its task, and refuses one that it cannot take', async () => {
+      const { home } = await setUp(newDatabase)
+      const { id, etag } = (await home('POST /tasks', task())).body
+      const post = async (bytes = 1, type?) => home('POST /photos', await photoForm(id, new Uint8Array(bytes), type))
+      expect([(await post(10_000_001)).status, (await post(1, 'image/svg+xml')).status]).toEqual([413, 415])
+      const [first, second] = [(await post()).body, (await post()).body]
+      expect((await home(`DELETE /photos/${first.id}`)).status).toBe(204)
+      expect((await home('GET /photos')).body).toEqual([second])
+      await home(`DELETE /tasks/${id}`, undefined, { 'If-Match': etag })
+      expect([(await home('GET /photos')).body, (await post()).status]).toEqual([[], 422])
+    })
+
     it('numbers simultaneous messages without a gap, and pages them backwards', async () => {
       const { home, work } = await setUp(newDatabase)
       await Promise.all([home, work, home, work, home].map((call) => call('POST /messages', { text: 'hi' })))
@@ -128,6 +158,7 @@ export function apiSuite(name: string, newDatabase: NewDatabase) {
       ['POST /tasks', task('a\0b'), 422, 'NUL'],
       ['POST /tasks', { ...task(), tags: ['unknown'] }, 422, 'no tag'],
       ['POST /tags', { name: ' ' }, 422, 'name'],
+      ['POST /photos', { name: 'a.png' }, 400, 'form'],
       ['POST /tasks', undefined, 400, 'JSON'],
       ['POST /messages', { text: 'a'.repeat(100_001) }, 413, 'at most'],
       ['POST /sessions', { account: 'a/b' }, 422, 'account'],

@@ -1,6 +1,7 @@
 import { postgresStore, type Store, sqliteStore, type Transaction } from 'holdfast/server'
 import { createCountersTable } from './tables/counters.js'
 import { createMessagesTable } from './tables/messages.js'
+import { createPhotosTable } from './tables/photos.js'
 import { createSessionsTable } from './tables/sessions.js'
 import { createTagsTable } from './tables/tags.js'
 import { createTaskTagsTable } from './tables/task-tags.js'
@@ -12,6 +13,7 @@ const TABLES = [
   createTasksTable,
   createTagsTable,
   createTaskTagsTable,
+  createPhotosTable,
   createMessagesTable,
 ]
 

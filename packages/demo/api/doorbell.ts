@@ -1,6 +1,6 @@
 import { filter, map, type Observable, Subject } from 'rxjs'
 
-export type CollectionName = 'tasks' | 'tags' | 'messages'
+export type CollectionName = 'tasks' | 'tags' | 'photos' | 'messages'
 
 /**
  * Says that a collection has changed, and never how. A ring reaches only the listeners of this process, and may be
@@ -14,7 +14,7 @@ export class Doorbell {
     this.#rings.next({ collection, account })
   }
 
-  /** Everyone hears of messages, and only their owner of tasks and tags. */
+  /** Everyone hears of messages, and only their owner of tasks, tags and photos. */
   heardBy(listener: string): Observable<CollectionName> {
     return this.#rings.pipe(
       filter(({ collection, account }) => collection === 'messages' || account === listener),

@@ -29,6 +29,11 @@ export async function readBody<T, Encoded>(c: Context, schema: Schema.Schema<T, 
   return decode(schema, body, 422)
 }
 
+export async function readForm<T, Encoded>(c: Context, schema: Schema.Schema<T, Encoded>): Promise<T> {
+  const form = await c.req.formData().catch(() => refuse(problem(400, 'invalid-form', 'Send a multipart form.')))
+  return decode(schema, Object.fromEntries(form), 422)
+}
+
 /** Reads the query and the route's parameters. */
 export function readUrl<T, Encoded>(c: Context, schema: Schema.Schema<T, Encoded>): Promise<T> {
   return decode(schema, { ...c.req.query(), ...c.req.param() }, 400)

@@ -8,8 +8,12 @@ import { hangUpMidAnswer } from './switchboard.js'
 type Write = (c: Context<Env>, handler: (tx: Transaction) => Promise<Response>) => Promise<Response>
 
 /** How every write to a collection runs: once for its idempotency key, and followed by a ring. */
-export function writesTo(collection: CollectionName, { store, doorbell, switchboard }: Services): Write {
-  const once = idempotency({ store })
+export function writesTo(
+  collection: CollectionName,
+  { store, doorbell, switchboard }: Services,
+  maxRequestBytes?: number,
+): Write {
+  const once = idempotency({ store, maxRequestBytes })
 
   return async (c, handler) => {
     const { account } = c.var

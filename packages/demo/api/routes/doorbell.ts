@@ -17,7 +17,7 @@ export function doorbellRoutes({ doorbell, switchboard }: Services): Hono<Env> {
 
     const rings = doorbell.heardBy(account).pipe(
       // Whatever rang while the client was away is lost, so connecting rings for everything.
-      startWith('tasks', 'tags', 'messages'),
+      startWith('tasks', 'tags', 'photos', 'messages'),
       filter(() => !switchboard.get(account).dropRings),
     )
     const ended = merge(fromEvent(c.env.outgoing, 'close'), switchboard.whenOffline(account))

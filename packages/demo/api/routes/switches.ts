@@ -56,6 +56,7 @@ export function switchRoutes({ store, doorbell, switchboard }: Services): Hono<E
   app.delete(`/:account/tasks/${ID}`, async (c) => {
     const { account } = await readUrl(c, AccountParam)
     await changeAsColleague(account, c.req.param('id'), { deleted: true })
+    doorbell.ring('photos', account)
     return c.body(null, 204)
   })
 

@@ -64,12 +64,15 @@ export function taskRoutes(services: Services): Hono<Env> {
     write(c, async (tx) => taskResponse(await changeIfMatch(tx, c, c.req.param('id'), await readBody(c, TaskChange)))),
   )
 
-  app.delete(`/${ID}`, (c) =>
-    write(c, async (tx) => {
+  app.delete(`/${ID}`, async (c) => {
+    const response = await write(c, async (tx) => {
       await changeIfMatch(tx, c, c.req.param('id'), { deleted: true })
       return new Response(null, { status: 204 })
-    }),
-  )
+    })
+    // The task's photos are gone too.
+    services.doorbell.ring('photos', c.var.account)
+    return response
+  })
 
   return app
 }

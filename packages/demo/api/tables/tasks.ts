@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto'
 import type { Transaction } from 'holdfast/server'
 import type { Task } from '../../model.js'
 import { lastNumber, nextNumber } from './counters.js'
+import { deletePhotosOfTask } from './photos.js'
 import { setTaskTags } from './task-tags.js'
 
 /** A deleted task stays in the table, so that the change feed can report it. */
@@ -48,6 +49,7 @@ export async function lockTasks(tx: Transaction, account: string): Promise<TaskW
       [task.id, account, task.title, task.notes, task.done, task.deleted, task.position, revision],
     )
     await setTaskTags(tx, task.id, task.deleted ? [] : task.tags)
+    if (task.deleted) await deletePhotosOfTask(tx, task.id)
     return { ...task, revision }
   }
 

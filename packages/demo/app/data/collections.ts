@@ -1,8 +1,9 @@
 import { collection } from 'holdfast'
+import { multipart } from 'holdfast/files'
 import { cursorPaging, etag, linkPaging, type RestOptions, rest } from 'holdfast/rest'
 import { codec } from 'holdfast/schema'
 import { fullText } from 'holdfast/search'
-import { Message, Tag, Task } from '../../model.js'
+import { Message, Photo, Tag, Task } from '../../model.js'
 
 /** The API's feeds already answer in the shape that holdfast reads. */
 const feedAt = (path: string): RestOptions['changes'] => ({
@@ -33,6 +34,15 @@ export const collections = {
   tags: collection({
     schema: codec(Tag),
     remote: rest('/tags', { idempotency: true }),
+  }),
+
+  photos: collection({
+    schema: codec(Photo),
+    remote: rest('/photos', { idempotency: true }),
+    // The server deletes a task's photos with it.
+    refs: { taskId: { to: 'tasks', onDelete: 'cascade' } },
+    // The file is sent in the row's create, as a form. The item's field `image` says where to download it.
+    files: { image: multipart() },
   }),
 
   messages: collection({

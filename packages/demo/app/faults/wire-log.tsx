@@ -12,6 +12,8 @@ const MEANINGS: Record<number, string> = {
   401: 'token expired',
   404: 'deleted meanwhile',
   412: 'changed meanwhile',
+  413: 'too large',
+  415: 'wrong type',
   422: 'rejected',
 }
 

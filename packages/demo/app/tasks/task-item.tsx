@@ -4,6 +4,9 @@ import { memo, type ReactNode, useRef } from 'react'
 import { flushSync } from 'react-dom'
 import type { Tag, Task } from '../../model.js'
 import { useClient } from '../data/hooks.js'
+import { AddPhotos } from '../photos/add-photos.js'
+import { PhotoList } from '../photos/photo-list.js'
+import type { ShownPhoto } from '../photos/use-photos-by-task.js'
 import { attempt } from '../shell/notice.js'
 import { Rejection } from '../sync/rejection.js'
 import { StatusBadge } from '../sync/status-badge.js'
@@ -16,6 +19,7 @@ interface TaskItemProps {
   row: Row<Task>
   /** All of the account's tags. */
   tags: Row<Tag>[]
+  photos?: ShownPhoto[]
   problem?: Problem
   /** While the editor is open, the task as it was when it opened. */
   editing?: Row<Task>
@@ -24,10 +28,11 @@ interface TaskItemProps {
   onCloseEditor(key: Key): void
 }
 
-/** One task. Unchanged rows keep their identity, so it renders only when its row, its problem or the tags change. */
+/** One task. Unchanged rows keep their identity, so a change to one task does not render the others. */
 export const TaskItem = memo(function TaskItem({
   row,
   tags,
+  photos,
   problem,
   editing,
   onDelete,
@@ -69,6 +74,7 @@ export const TaskItem = memo(function TaskItem({
             </span>
           </label>
           <StatusBadge status={row.sync.status} />
+          <AddPhotos task={row} />
           <button
             type="button"
             className="icon"
@@ -89,6 +95,7 @@ export const TaskItem = memo(function TaskItem({
           </button>
         </div>
       )}
+      {photos && <PhotoList shown={photos} onDelete={onDelete} />}
       {problem && (hasTwoSides ? <Conflict problem={problem} tags={tags} /> : <Rejection problem={problem} />)}
     </li>
   )

@@ -1,6 +1,8 @@
 import { Plus } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
 import { useClient, useRows, useSyncStatus } from '../data/hooks.js'
+import { PhotoList } from '../photos/photo-list.js'
+import { usePhotosByTask } from '../photos/use-photos-by-task.js'
 import { Composer } from '../shell/composer.js'
 import { withProblemRows } from '../sync/problem-rows.js'
 import { useProblemsByRow } from '../sync/use-problems-by-row.js'
@@ -24,6 +26,11 @@ export function TaskList(): ReactNode {
   const problems = useProblemsByRow('tasks')
   const editors = useOpenEditors(rows ?? [])
   const shown = rows && withProblemRows(editors.rows, problems)
+  const photos = usePhotosByTask()
+  // A photo that needs a decision stays on screen, even if its task has been deleted or a search hides that task.
+  const strayPhotos = [...photos.values()]
+    .flat()
+    .filter(({ row, problem }) => problem && shown?.every(({ key }) => key !== row.data.taskId))
 
   function add(title: string): Promise<unknown> {
     // A search could hide the new task, which would then seem lost.
@@ -52,6 +59,7 @@ export function TaskList(): ReactNode {
               key={row.key}
               row={row}
               tags={tags}
+              photos={photos.get(row.key)}
               problem={problems.get(row.key)}
               editing={editors.opened(row.key)}
               onDelete={undo.remove}
@@ -59,6 +67,12 @@ export function TaskList(): ReactNode {
               onCloseEditor={editors.close}
             />
           ))}
+          {strayPhotos.length > 0 && (
+            <li className="task">
+              <p className="muted">Photos of tasks that are not in this list</p>
+              <PhotoList shown={strayPhotos} onDelete={undo.remove} />
+            </li>
+          )}
         </ul>
       </div>
       <UndoBar {...undo} />
