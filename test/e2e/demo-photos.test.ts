@@ -61,6 +61,7 @@ test('photos that are attached offline survive a reload, arrive once, and reach 
   await app.press('Sync now')
   const bar = app.page.getByRole('progressbar', { name: `Uploading ${names[1]}` })
   await eventually(() => bar.evaluate(({ position }: HTMLProgressElement) => position > 0 && position < 1)).toBe(true)
+  await app.page.getByRole('status', { name: 'Sync status' }).getByText('Sending').waitFor()
   await app.flip('Lose the next response', true)
   await limitUploads(-1)
   await app.untilSummary('All changes synced')
@@ -74,6 +75,8 @@ test('photos that are attached offline survive a reload, arrive once, and reach 
   const other = await server.open('field', profile)
   await eventually(async () => (await thumbnails(other, title)).sort()).toEqual(names)
 
+  // For a minute after its own write, a device takes a 404 for a read that lags.
+  await app.page.evaluate('testDate.skippedMs += 60_000')
   await other.startDelete('the photo leak.png')
   await other.endUndo()
   await eventually(() => thumbnails(app, title)).toEqual([names[1]])

@@ -9,7 +9,12 @@ import { mountVuePhoto } from './vue/mount.js'
 const eventually = <T>(read: () => T) => expect.poll(read, { timeout: 30_000, interval: 10 })
 const photo = (text: string, type = 'image/png') => ({ files: { photo: new Blob([text], { type }) } })
 const contentAt = (url: string) =>
-  /^(blob|data):/.test(url) ? fetch(url).then((response) => response.text(), () => 'revoked') : url
+  /^(blob|data):/.test(url)
+    ? fetch(url).then(
+        (response) => response.text(),
+        () => 'revoked',
+      )
+    : url
 
 describe.each([
   ['React', mountReactPhoto],
@@ -20,7 +25,10 @@ describe.each([
     const server = fakeServer({ changes: false })
     const network = { isUp: true }
     const download = async () => (network.isUp ? new Response('remote') : Promise.reject(new TypeError('Offline.')))
-    const http = { ...server.http, fetch: (url: any, init: any) => (String(url).endsWith('.png') ? download() : server.fetch(url, init)) }
+    const http = {
+      ...server.http,
+      fetch: (url: any, init: any) => (String(url).endsWith('.png') ? download() : server.fetch(url, init)),
+    }
     const { client, close } = testDevice({ collections: collectionsOn(server), http })
     onTestFinished(close)
     const target = document.body.appendChild(document.createElement('div'))
@@ -28,7 +36,16 @@ describe.each([
     onTestFinished(() => target.remove())
     const shown = () => target.textContent!
     const select = (row: string) => app.update({ client, row })
-    return { server, network, client, tasks: client.collections.tasks, app, shown, select, content: () => contentAt(shown()) }
+    return {
+      server,
+      network,
+      client,
+      tasks: client.collections.tasks,
+      app,
+      shown,
+      select,
+      content: () => contentAt(shown()),
+    }
   }
 
   test('keeps the URL while the file is the same, and revokes it when that is replaced, removed or unmounted', async () => {
@@ -50,7 +67,11 @@ describe.each([
     await eventually(content).toBe('third')
     const third = shown()
     app.unmount()
-    await eventually(() => Promise.all([first, second, third].map(contentAt))).toEqual(['revoked', 'revoked', 'revoked'])
+    await eventually(() => Promise.all([first, second, third].map(contentAt))).toEqual([
+      'revoked',
+      'revoked',
+      'revoked',
+    ])
   })
 
   test('shows a failed download, tries again when the network returns, and revokes the URL at logout', async () => {

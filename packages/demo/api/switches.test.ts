@@ -65,7 +65,7 @@ it("rings on connecting, for anyone's message, and for one's own tasks", async (
   const { url, anyone, home, work } = await setUp()
   const { id } = (await home('POST /tasks', task())).body
   const hear = await listen(url, 'home')
-  expect(await hear(3)).toEqual(['tasks', 'tags', 'messages'])
+  expect(await hear(4)).toEqual(['tasks', 'tags', 'photos', 'messages'])
   await work('POST /tasks', task())
   await work('POST /messages', { text: 'hi' })
   await anyone(`PATCH /switches/home/tasks/${id}`, { done: true })

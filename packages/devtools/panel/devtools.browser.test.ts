@@ -1,4 +1,5 @@
 import type { Plugin } from 'holdfast'
+import { rawUpload } from 'holdfast/files'
 import { httpCache } from 'holdfast/http-cache'
 import { pullMachine } from 'holdfast/machines'
 import { describe, expect, onTestFinished, test } from 'vitest'
@@ -53,6 +54,21 @@ describe('the outbox', () => {
     await shows(entry('create tasks'), /Waits for ?create projects/)
     it.clock.advance(10_000)
     await shows(entry('create projects'), 'in 20 s')
+  })
+
+  test("shows an upload's progress", async () => {
+    const raw = rawUpload({ request: ({ id }) => ({ method: 'PUT', path: `/tasks/${id}/photo` }) })
+    // A browser reports no progress through the fake server's fetch, so this transfer stops part of the way.
+    const carry: typeof raw.transfer.carry = (_url, { signal }, { onProgress }) => {
+      onProgress(300)
+      return new Promise((_, reject) => signal?.addEventListener('abort', () => reject(signal.reason)))
+    }
+    const it = world({ tasks: { files: { photo: { ...raw, transfer: { ...raw.transfer, carry } } } } })
+    mount(it)
+    await it.tasks.create({ title: 'Leak' }, { files: { photo: new Blob([new Uint8Array(900)]) } })
+    await press('Sync now')
+    await shows(entry('create tasks'), 'Sent 300 of 900 bytes')
+    await expect.element(page.getByRole('progressbar')).toHaveAttribute('value', '300')
   })
 
   test("renders the user's data and the server's message as text", async () => {

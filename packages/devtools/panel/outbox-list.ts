@@ -42,7 +42,7 @@ function entry(
   holdsBack: number | undefined,
   { stateOf, followed, follow, decider, now }: OutboxView,
 ): TemplateResult {
-  const { id, status, attempts, nextAttemptAt, error, payload, conflict } = operation
+  const { id, status, attempts, nextAttemptAt, error, payload, conflict, progress } = operation
   const title = titleOf(operation, id)
   const { base, mine, theirs } = conflict ?? {}
   const hasSides = conflict && conflict.reason !== 'outcome-unknown'
@@ -59,6 +59,7 @@ function entry(
         'Waits for': blocker && titleOf(blocker, blocker.id),
         'Holds back': holdsBack,
       })}
+      ${progress ? progressBar(progress) : nothing}
       ${error ? html`<p>Last error: ${error.category} ${error.httpStatus} · ${error.message}</p>` : nothing}
       <details>
         <summary>Data</summary>
@@ -78,6 +79,14 @@ function entry(
         </label>
       </p>
     </li>`
+}
+
+function progressBar({ sentBytes, totalBytes }: NonNullable<Operation['progress']>): TemplateResult {
+  return html`
+    <label class="row">
+      <progress value=${sentBytes} max=${totalBytes}></progress>
+      Sent ${sentBytes.toLocaleString()} of ${totalBytes.toLocaleString()} bytes
+    </label>`
 }
 
 function facts(layout: string, values: Record<string, string | number | undefined>): TemplateResult {

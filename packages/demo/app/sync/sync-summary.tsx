@@ -28,9 +28,12 @@ const WAITS: Record<NonNullable<ClientStatus['waitingFor']>, Badge> = {
 const changes = (count: number): string => (count === 1 ? '1 change' : `${count} changes`)
 
 /** Why nothing moves, if so. */
-function waitOf({ waitingFor, counts, collections }: ClientStatus): Badge | undefined {
+function waitOf({ waitingFor, syncing, counts, collections }: ClientStatus): Badge | undefined {
   // `waitingFor` speaks of unsent writes. Without any, only a failed pull shows that the server is out of reach.
-  const reason = waitingFor ?? (Object.values(collections).some(({ error }) => error) ? 'network' : undefined)
+  // That failure is out of date once writes are being sent again, which takes long for a photo.
+  const isSending = syncing && counts.pending > 0
+  const hasPullFailed = !isSending && Object.values(collections).some(({ error }) => error)
+  const reason = waitingFor ?? (hasPullFailed ? 'network' : undefined)
   if (!reason) return undefined
   const [Icon, tone, text] = WAITS[reason]
   const unsent = counts.pending + counts['waiting-auth']
