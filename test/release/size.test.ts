@@ -8,7 +8,7 @@ import { root } from './checkout.js'
 /** The size that the project aims for, and has not reached. */
 const TARGET_BYTES = 80_000
 /** Just above today's size, so that it cannot grow unnoticed. */
-const CEILING_BYTES = 121_000
+const CEILING_BYTES = 130_000
 
 /** Each dependency's and each source folder's share of the code before minification, largest first. */
 function contributors(chunks: Rolldown.OutputChunk[]): string {

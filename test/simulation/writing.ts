@@ -121,10 +121,18 @@ export const WRITING = {
     const target = pickTarget(world, device.user, 'update', act)
     if (!target) return
     const project = collection === 'tasks' ? pickRow(device.user, 'projects', act.project) : undefined
+    // Naming the project that the row already has changes nothing, so it does not undo a colleague's move.
+    const seen = target.form?.row ?? pickRow(device.user, collection, act.pick)
+    const isMove = project && project.key !== seen?.data.projectId
     const { untouched = {}, retyped = [] } = act.whole && target.form ? wholeForm(device.user, target.form) : {}
     const writes = [...new Set([field, ...retyped])].map((text) => ({
       ...target.write,
-      ...{ field: text, token: world.newToken(bad && text === field), move, project: project?.data.name },
+      ...{
+        field: text,
+        token: world.newToken(bad && text === field),
+        move,
+        project: isMove ? project.data.name : undefined,
+      },
     }))
     const texts = Object.fromEntries(writes.map((write) => [write.field, world.typed(write.token)]))
     const change = { ...untouched, ...texts, ...move, ...(project && { projectId: project.key }) }

@@ -67,7 +67,7 @@ describe('the outbox', () => {
     mount(it)
     await it.tasks.create({ title: 'Leak' }, { files: { photo: new Blob([new Uint8Array(900)]) } })
     await press('Sync now')
-    await shows(entry('create tasks'), 'Sent 300 of 900 bytes')
+    await shows(entry('tasks'), 'Sent 300 of 900 bytes')
     await expect.element(page.getByRole('progressbar')).toHaveAttribute('value', '300')
   })
 

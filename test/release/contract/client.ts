@@ -101,6 +101,7 @@ expectTypeOf(operation).toMatchObjectType<{
   createdAt: number
   nextAttemptAt?: number
   blockedBy?: string
+  progress?: { sentBytes: number; totalBytes: number }
   error?: {
     category: ErrorCategory
     message: string

@@ -39,6 +39,7 @@ expectTypeOf<Row<Task>>().toEqualTypeOf<{
   data: Task
   sync: { status: SyncStatus; operationId?: string }
   related?: Record<string, unknown>
+  files?: Record<string, { name?: string; type?: string; size?: number; onDevice: boolean } | undefined>
 }>()
 expectTypeOf<Write>().toEqualTypeOf<{
   key: Key

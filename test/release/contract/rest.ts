@@ -21,6 +21,7 @@ expectTypeOf<RequestContext>().toEqualTypeOf<{
   version?: string | number
   data?: any
   params?: Params
+  isMultipart?: boolean
 }>()
 expectTypeOf<ReturnType<NonNullable<RestOptions['classify']>>>().toEqualTypeOf<
   | ('confirmed' | 'retry' | 'unknown' | 'auth' | 'rejected' | 'cursor-expired')
