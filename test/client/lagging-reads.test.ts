@@ -193,3 +193,18 @@ describe('a 202', () => {
     expect([await app.outbox(), app.remote.rows()]).toEqual([[], []])
   })
 })
+
+it('does not go back to a copy that was pulled while the write was on its way', async () => {
+  const { app, key } = await lagging({ server: { versions: false, writeAnswer: 'receipt' } })
+  await app.tasks.update(key, { title: 'Mine' })
+  const held = app.server.holdRequest({ match: 'PATCH' })
+  const syncing = app.sync()
+  await held.reached
+  app.remote.update(1, { note: 'Theirs' })
+  app.clock.advance(LAG_MS)
+  await app.tasks.pull()
+  held.release()
+  await syncing
+  await app.tasks.pull()
+  expect((await app.tasks.get(key)).data).toMatchObject({ title: 'Mine', note: 'Theirs' })
+})

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest'
-import { world } from '../support/world.js'
+import { Task, world } from '../support/world.js'
 
 describe('an old read', () => {
   it('does not undo a confirmed edit whose row could not be read back', async () => {
@@ -107,4 +107,19 @@ describe('a request that cannot be encoded', () => {
       expect(app.remote.rows()).toHaveLength(2)
     },
   )
+})
+
+it("shows an edit that would make an invalid row with the rejected values that 'rollback' has hidden", async () => {
+  const schema = Task.refine(({ done, likes }) => !done || likes === 0)
+  const validate = ({ row }: any) => (row.done ? 'Not yet.' : undefined)
+  const app = world({ server: { validate }, tasks: { schema, whenRejected: 'rollback' } })
+  const key = await app.existing()
+  await app.tasks.update(key, { done: true })
+  await app.sync()
+  await app.tasks.update(key, { likes: 1 })
+  expect((await app.tasks.get(key)).data).toMatchObject({ done: false, likes: 1 })
+
+  await app.device.client.outbox.discard((await app.outbox())[0]!)
+  await app.sync()
+  expect(app.remote.rows()).toMatchObject([{ done: false, likes: 1 }])
 })

@@ -69,6 +69,8 @@ export async function confirm(draft: Draft, context: OperationContext, evidence:
 /** Whether the stored copy is surely from before the write, although it came while the write was under way. */
 function lacksEffect(model: Model, { copy }: StoredRow, operation: StoredOperation): boolean {
   const news = changedFields(model, operation.change.base ?? {}, copy?.data ?? {})
-  const touched = isAction(operation.kind) ? touchedFields(model, operation) : []
+  // Where the server has checked that an edit came straight after its base, any other copy is from after the edit.
+  const isChecked = !isAction(operation.kind) && model.remote.versions === 'checked'
+  const touched = isChecked ? [] : touchedFields(model, operation)
   return news.length === 0 || (touched.length > 0 && !touched.some((field) => news.includes(field)))
 }

@@ -78,7 +78,8 @@ function addUpdate(draft: Draft, context: OperationContext, awaitsCreate: boolea
   const reopened = isRejected ? tryAdvance(model, first, { type: 'amended' }) : undefined
   // The first operation reaches the server before the others, so its base must not hold their effects.
   const baseOfFirst = (): JsonObject => withoutEffects(model, edit.change.base ?? {}, queue.slice(1))
-  const amended = reopened && withEdit(model, reopened, edit.change, baseOfFirst())
+  const corrected = reopened && withEdit(model, reopened, edit.change, baseOfFirst())
+  const amended = corrected && !clashesUnseen(model, corrected) ? corrected : undefined
   const corrections = first && amended ? [carrierOf(first, foldOf(model, first.change, edit.change))] : []
   if (first && amended && first === last) {
     saveWithReplay(draft, model, withGivenUp(model, withOperation(row, amended), first))
@@ -96,6 +97,12 @@ function addUpdate(draft: Draft, context: OperationContext, awaitsCreate: boolea
   )
   const fold = foldOf(model, open ? open.change : undefined, edit.change)
   return { operation: carrier, undo: { carriers: [...corrections, carrierOf(carrier, fold)] } }
+}
+
+/** Under 'rollback' the user does not see the rejected values, so a valid edit may make an invalid row with them. */
+function clashesUnseen(model: Model, corrected: StoredOperation): boolean {
+  const data = model.whenRejected === 'rollback' && applyToData(model, corrected, corrected.change.base)
+  return !!data && !model.shape.accepts(data)
 }
 
 /** A delete cancels a create that the server has not taken, and supersedes a rejected edit or delete. */

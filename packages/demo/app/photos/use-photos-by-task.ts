@@ -15,7 +15,11 @@ export function usePhotosByTask(): Map<Key, ShownPhoto[]> {
   const { data: problems } = useProblems({ collection: 'photos' })
   return useMemo(() => {
     const byRow = new Map(problems?.map((problem) => [problem.key, problem]))
-    const photos = withProblemRows(rows ?? [], byRow).map((row) => ({ row, problem: byRow.get(row.key) }))
-    return Map.groupBy(photos, ({ row }) => row.data.taskId)
+    const byTask = new Map<Key, ShownPhoto[]>()
+    for (const row of withProblemRows(rows ?? [], byRow)) {
+      const { taskId } = row.data
+      byTask.set(taskId, [...(byTask.get(taskId) ?? []), { row, problem: byRow.get(row.key) }])
+    }
+    return byTask
   }, [rows, problems])
 }
