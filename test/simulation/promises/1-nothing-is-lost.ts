@@ -97,7 +97,7 @@ function isOrphan(world: World, user: User, write: Write, row: string): boolean 
   if (!mayAwaitCreate(world, row)) return false
   return user.writes
     .filter(({ name }) => name === row)
-    .flatMap(({ project, parent }) => [project, parent])
+    .flatMap(({ project, parent, ancestors = [] }) => [project, parent, ...ancestors])
     .some((above) => above && (isUnmade(world, user, write, above) || isOrphan(world, user, write, above)))
 }
 

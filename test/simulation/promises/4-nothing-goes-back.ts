@@ -37,11 +37,17 @@ export function checkEmission(world: World, user: User, rows: Row<Item>[]): void
   }
 }
 
-/** An edit whose mix with a later copy would fail the schema is shown on the copy that it was made on. */
-export function mayShowOwnBase({ api }: World, user: User, { name, rev = -1 }: Item): boolean {
+/**
+ * An edit whose mix with a later copy would fail the schema is shown on the copy that it was made on. Under 'rollback',
+ * the mix may also be with a rejected edit that was hidden then, and is now being sent again.
+ */
+export function mayShowOwnBase({ api, setting }: World, user: User, { name, rev = -1 }: Item): boolean {
   const later = api.effectsOn(name).filter((effect) => effect.rev > rev)
-  return user.writes.some(
-    (write) => write.name === name && later.some(({ row }) => !isOrdered({ ...row, ...write.move })),
+  const writes = user.writes.filter((write) => write.name === name)
+  const hidden = writes.filter(({ operationId = '' }) => user.questioned.has(operationId)).map(({ move }) => move)
+  const unseen = [undefined, ...(setting.whenRejected === 'rollback' ? hidden : [])]
+  return writes.some(({ move }) =>
+    later.some(({ row }) => unseen.some((earlier) => !isOrdered({ ...row, ...earlier, ...move }))),
   )
 }
 
