@@ -6,6 +6,9 @@ import { sourceAliases } from './test/support/source-aliases.js'
 
 const frameworks = () => [vue(), svelte({ configFile: false })]
 
+/** These build or install an app for themselves, which takes minutes. */
+const WHOLE_APPS = ['test/e2e/demo*.test.ts', 'test/e2e/package.test.ts']
+
 const inNode = (name: string, include: string[], timeout: number, exclude: string[] = []) => ({
   plugins: frameworks(),
   resolve: { alias: sourceAliases('node') },
@@ -28,7 +31,8 @@ export default defineConfig({
         '**/*.browser.test.ts',
         'test/{e2e,backends,release}/**',
       ]),
-      inNode('e2e', ['test/e2e/**/*.test.ts'], 240_000),
+      inNode('e2e', ['test/e2e/**/*.test.ts'], 240_000, WHOLE_APPS),
+      inNode('apps', WHOLE_APPS, 240_000),
       inNode('backends', ['test/backends/**/*.test.ts'], 240_000),
       inNode('release', ['test/release/**/*.test.ts'], 240_000),
       {

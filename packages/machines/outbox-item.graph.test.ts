@@ -50,7 +50,8 @@ function evolve(kind: Kind, { state, world }: Here, event: OutboxItemEvent | und
   const now = 'now' in event ? event.now : world.now
   const isSending = state === 'pending.sending'
   const isLost = isSending && (event.type === 'unanswered' || event.type === 'abandoned')
-  if (kind.repeat !== 'harmful') return { now }
+  // 'continued' says that the server has applied the request. What follows is another one, with the remaining files.
+  if (kind.repeat !== 'harmful' || event.type === 'continued') return { now }
   if (isLost || (event.type === 'recalled' && event.repeated)) return { now, landedAt: world.landedAt ?? now }
   // With an idempotency key, a server that had applied the request would have replayed its response.
   if (isSending && kind.keyed && event.type === 'rejected' && event.error.httpStatus === 422) return { now }

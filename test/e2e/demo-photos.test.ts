@@ -100,7 +100,7 @@ test('a photo that the server refuses stays on screen with the reason, even with
   await server.colleague.remove(VALVES)
   await app.flip('Go offline', false)
   await app.task(VALVES).waitFor({ state: 'detached' })
-  await app.page.getByText("This photo's task no longer exists.").waitFor()
+  await app.page.locator('.problem').getByText("This photo's task no longer exists.").waitFor()
   await app.page.getByRole('img', { name: 'late.png', exact: true }).waitFor()
   await app.press('Discard')
   await app.untilSummary('All changes synced')

@@ -47,7 +47,9 @@ export function updateHeldFiles(draft: Draft, models: Models): FileTurnover {
 function neededFiles({ data, copy, operations, files = [] }: StoredRow): HeldFile[] {
   const sources = [data ?? {}, copy?.data ?? {}, ...operations.map(({ change }) => change.payload)]
   const cached = files.filter(({ field, version }) => version && sources.some((each) => each[field] === version))
-  const local = sources.flatMap(localFilesIn).map(([field, { id, size }]) => ({ field, id, size }))
+  // A base may have an earlier upload, which is kept so that it can be compared with the server's file.
+  const bases = operations.map(({ change }) => change.base ?? {})
+  const local = [...sources, ...bases].flatMap(localFilesIn).map(([field, { id, size }]) => ({ field, id, size }))
   return [...new Map([...cached, ...local].map((file) => [file.id, file])).values()]
 }
 

@@ -1,12 +1,13 @@
 import { isRepeatable, type OutboxItemEvent } from 'holdfast/machines'
 import { type Failure, readRow } from '../http/index.js'
-import type { HoldfastError } from '../model/index.js'
+import type { HoldfastError, LocalFile } from '../model/index.js'
 import {
   advance,
   canRepeat,
   canUseCopy,
   confirm,
   copyOf,
+  earlierFiles,
   filesToUploadFirst,
   findOperation,
   loadRefTargets,
@@ -15,9 +16,10 @@ import {
   prepare,
   sendEvent,
   storeServerCopy,
+  withEarlierFilesNamed,
 } from '../replica/index.js'
 import { eventOfFailure, eventOfRead } from './events.js'
-import { hasSentFiles, hasSentValues } from './find-upload.js'
+import { hasFiles, hasSentValues, sentFiles } from './find-upload.js'
 import { type Job, type LeaderContext, withClaimed } from './leader-context.js'
 import { lookUp, type ReadTools } from './look-up.js'
 import { uploadFirst } from './upload-first.js'
@@ -44,11 +46,15 @@ export async function readBeforeSending(leader: LeaderContext, job: Job, tools: 
     isRepeatable({ ...operation.progress, repeat: 'harmful' }, leader.now())
   const found = reading.found ?? (reply?.verdict === 'rejected' && hasLiveKey ? 'gone' : undefined)
 
-  const hasFiles =
-    typeof found === 'object' && mayHaveUploaded(operation) && (await hasSentFiles(leader, job, found, tools.signal))
+  const compare = async (files: [string, LocalFile][]): Promise<boolean | Failure> =>
+    typeof found === 'object' && hasFiles(leader, job, files, found, tools.signal)
+  const earlier = earlierFiles(model, operation)
+  const hasEarlier = earlier.length > 0 && (await compare(earlier))
+  const hasSent = mayHaveUploaded(operation) && (await compare(sentFiles(job)))
   return withClaimed(leader, job, async (draft, context) => {
     const now = leader.now()
-    if (typeof hasFiles === 'object') return void sendEvent(draft, context, eventOfRead(hasFiles, now))
+    const failure = [hasSent, hasEarlier].find((outcome) => typeof outcome === 'object')
+    if (failure) return void sendEvent(draft, context, eventOfRead(failure, now))
     if (!found) return void sendEvent(draft, context, fault ? unusable(fault, now) : eventOfRead(reply as Failure, now))
     if (found !== 'gone') await loadRefTargets(draft, model, [found.fields])
     const news = found === 'gone' ? 'missing' : await copyOf(draft, model, found).catch((error: HoldfastError) => error)
@@ -58,13 +64,17 @@ export async function readBeforeSending(leader: LeaderContext, job: Job, tools: 
         error: { category: 'configuration', message: news.message },
       })
 
-    if (hasFiles && news !== 'missing' && hasSentValues(model, context.operation, news))
+    if (hasSent && news !== 'missing' && hasSentValues(model, context.operation, news))
       return void (await confirm(draft, context, { id, seen: { copy: news, stamp } }, now))
     // A 404 is expected for an unconfirmed create, so write no tombstone.
     const isExpected = news === 'missing' && operation.kind === 'create' && !context.row.copy
     if (isExpected) draft.put({ ...context.row, stale: false })
     const lags = !isExpected && (await storeServerCopy(draft, model, context.row, news, stamp, now))
-    const checked = (await findOperation(draft, leader.models, key, operation.id)) ?? context
+    const latest = async (): Promise<OperationContext> =>
+      (await findOperation(draft, leader.models, key, operation.id)) ?? context
+    const stored = await latest()
+    if (hasEarlier && !stored.row.stale) draft.put(withEarlierFilesNamed(stored))
+    const checked = hasEarlier ? await latest() : stored
     if (lags && !canDoWithoutRead(checked))
       return void sendEvent(draft, checked, eventOfFailure({ verdict: 'retry', error: LAGGING }, now))
     if (!lags && checked.row.stale) return void sendEvent(draft, checked, { type: 'released' })

@@ -2,6 +2,7 @@ import type { Failure } from '../http/index.js'
 import {
   fieldsOf,
   type Item,
+  type LocalFile,
   localFilesIn,
   locateFile,
   type Model,
@@ -15,18 +16,24 @@ import type { ServerCopy, StoredOperation } from '../storage/index.js'
 import type { Job, LeaderContext } from './leader-context.js'
 import { openFile } from './upload.js'
 
+/** The files of the operation's latest request. */
+export function sentFiles({ model, operation }: Job): [string, LocalFile][] {
+  return localFilesIn(omit(operation.change.payload, laterFields(model, operation)))
+}
+
 /**
- * Whether the server's item has the files of the operation's latest request, byte for byte. Returns a failure if a
- * download has failed in a way that may pass.
+ * Whether the server's item has these files, byte for byte. Returns a failure if a download has failed in a way that
+ * may pass.
  */
-export async function hasSentFiles(
+export async function hasFiles(
   leader: LeaderContext,
   { model, operation }: Job,
+  files: [field: string, file: LocalFile][],
   { raw }: Item,
   signal: AbortSignal,
 ): Promise<boolean | Failure> {
   try {
-    for (const [field, file] of localFilesIn(omit(operation.change.payload, laterFields(model, operation)))) {
+    for (const [field, file] of files) {
       const url = locateFile(model, publicName(field), raw)?.url
       if (url === undefined) return false
       const { blob } = await openFile(leader, file)

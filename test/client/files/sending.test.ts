@@ -278,3 +278,34 @@ describe("a file's name stays text", () => {
     expect([path, decodeURIComponent(String(headers['x-name']))]).toEqual([`/raw/${encodeURIComponent(name)}`, name])
   })
 })
+
+describe('a file that replaces an upload whose row could not be read back', () => {
+  async function retaken() {
+    const app = await fileWorld({ files: { photo: WAYS['as a body after it']() } })
+    const key = await app.existing()
+    await app.tasks.update(key, {}, { files: { photo: photo('blurred') } })
+    const upload = app.proxy.holdResponse(({ method }) => method === 'PUT')
+    const syncing = app.sync()
+    await upload.reached
+    for (let read = 0; read < 5; read++) app.proxy.answer({ status: 500 }, ({ method }) => method === 'GET')
+    upload.release()
+    await syncing
+    app.proxy.clearFaults()
+    await app.tasks.update(key, {}, { files: { photo: photo('sharp') } })
+    return app
+  }
+
+  it('is no conflict with that upload', async () => {
+    const app = await retaken()
+    await app.tasks.pull()
+    await settle(app)
+    expect([await app.outbox(), await app.onServer(), app.onDisk().length]).toEqual([[], 'sharp', 1])
+  })
+
+  it("is a conflict with a colleague's file", async () => {
+    const app = await retaken()
+    await app.attach(1, 'theirs!')
+    await settle(app)
+    expect([await app.problems(), await app.onServer()]).toMatchObject([[{ contested: ['photo'] }], 'theirs!'])
+  })
+})
