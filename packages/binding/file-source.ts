@@ -8,6 +8,7 @@ import {
   distinctUntilChanged,
   finalize,
   fromEvent,
+  map,
   merge,
   NEVER,
   Observable,
@@ -40,12 +41,15 @@ export function fileUrlSource<C extends Bindable, N extends NameOf<C>>(
       if (row === undefined) return concat(of(undefined), NEVER)
       const collection = collectionOf<C, N>(client, name)
       return collection.watchRow(row).pipe(
-        // Editing another field must not make the image load again. The stamp changes exactly when the file does.
-        distinctUntilChanged(
-          (a, b) =>
-            !a === !b && dequal(Object(a).fileStamps?.[`\uFDD0${file}`], Object(b).fileStamps?.[`\uFDD0${file}`]),
-        ),
-        switchMap((found) => (found ? readUntilDone(collection, found.key, file, 0) : of(undefined))),
+        // Editing another field must not make the image load again.
+        map((found) => ({
+          found,
+          stamp: Object(found).fileStamps?.[`\uFDD0${file}`],
+          isOwn: !!found?.files?.[file]?.name,
+        })),
+        // The stamp changes with the server's name for the file. An upload that turns out not to be that file leaves the device.
+        distinctUntilChanged((a, b) => !a.found === !b.found && dequal(a.stamp, b.stamp) && a.isOwn === b.isOwn),
+        switchMap(({ found }) => (found ? readUntilDone(collection, found.key, file, 0) : of(undefined))),
         toUrls,
       )
     },

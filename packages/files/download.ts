@@ -58,17 +58,23 @@ export async function download<T>(
   }
 }
 
-/** Whether the file at `url` has exactly these bytes. */
-export function isStoredAt(url: string, blob: Blob, context: DownloadContext): Promise<boolean> {
+/** Whether the file at `url` has exactly these bytes. Once `enoughBytes` have matched, the rest is not compared. */
+export function isStoredAt(
+  url: string,
+  blob: Blob,
+  context: DownloadContext,
+  enoughBytes = Infinity,
+): Promise<boolean> {
   return download(url, context, async (bytes) => {
     const reader = bytes.getReader()
-    for (let offset = 0; ; ) {
+    for (let offset = 0; offset < enoughBytes; ) {
       const { value } = await reader.read()
       if (!value) return offset === blob.size
       const own = await blob.slice(offset, offset + value.byteLength).arrayBuffer()
       if (!dequal(new Uint8Array(own), new Uint8Array(value))) return false
       offset += value.byteLength
     }
+    return true
   })
 }
 

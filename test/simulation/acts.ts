@@ -1,6 +1,7 @@
 import { decideAny } from './deciding.js'
 import type { Device } from './device.js'
 import { calm } from './ending.js'
+import { ATTACHING } from './files/attaching.js'
 import { pullAndCheck } from './promises/pulls-hide-nothing.js'
 import { cancelAny } from './relations/cancelling.js'
 import { LINKING } from './relations/linking.js'
@@ -25,6 +26,7 @@ function forgetRecentWrites({ api, clock }: World, { user }: Device): void {
 export const ACTS: Acts = {
   ...WRITING,
   ...LINKING,
+  ...ATTACHING,
   cancel: cancelAny,
   pull: pullAndCheck,
   decide: decideAny,

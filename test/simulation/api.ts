@@ -1,12 +1,14 @@
 import type { ServerId } from 'holdfast'
 import { type FakeServer, fakeServer, type VirtualClock } from 'holdfast/testing'
+import { Storage } from './files/uploads.js'
 import { addTag, holds, type Item, isOrdered, type Links, originOf, tokenOf, tokensIn } from './item.js'
 import { followDelete, hasDanglingRef } from './relations/server-rules.js'
 import type { Setting } from './scenario.js'
 
 export type Account = 'ann' | 'bob'
 /** The server sets `origin` when it makes the row. The app's schema does not know it, and summaries leave it out. */
-export type ServerItem = Omit<Item, keyof Links> & Links<ServerId> & { id: ServerId; rev: number; origin: string }
+export type ServerItem = Omit<Item, keyof Links> &
+  Links<ServerId> & { id: ServerId; rev: number; origin: string; photo?: string | null }
 
 /** The least time for which the effect of a 202 does not show. */
 const JOB_MS = 3_000
@@ -35,6 +37,7 @@ export class Api {
   /** An effect's index is its `rev`. */
   readonly history: Effect[] = []
   readonly servers: Record<Account, FakeServer>
+  readonly storage = new Storage()
   /** How far reads are behind writes. */
   readonly lagMs: number
   /** The writes that were refused because they would have put a row's start after its end. */
@@ -56,11 +59,14 @@ export class Api {
   }
 
   fetch(url: string, init: RequestInit): Promise<Response> {
-    return this.#serverFor(init).fetch(url, init)
+    const stored = this.storage.answer(url)
+    return stored ? Promise.resolve(stored) : this.#serverFor(init).fetch(url, init)
   }
 
   /** The network layer sends this request twice. A header marks it, so that the fault strikes no other. */
   fetchTwice(url: string, init: RequestInit, runningMs?: number): Promise<Response> {
+    const stored = this.storage.answer(url)
+    if (stored) return Promise.resolve(stored)
     const [headers, mark] = [new Headers(init.headers), String(++this.#resends)]
     headers.set('x-resend', mark)
     this.#serverFor(init).resendRequest({ match: (request) => request.headers['x-resend'] === mark, runningMs })

@@ -1,6 +1,7 @@
 import { type Client, collection, type ServerId } from 'holdfast'
 import { type RestOptions, readBeforeWrite } from 'holdfast/rest'
 import type { FakeServer } from 'holdfast/testing'
+import { SENDING, withJsonPart } from './files/photos.js'
 import { addTag, type Item, originOf, SCHEMAS, tokenOf } from './item.js'
 import { TASK_RELATIONS } from './relations/declarations.js'
 import type { Setting } from './scenario.js'
@@ -48,7 +49,12 @@ export function collectionsFor(server: FakeServer, setting: Setting) {
     })
   }
 
-  const tasks = { ...declare('tasks'), refs: { projectId: 'projects' }, sendInOrder: setting.inOrder || undefined }
+  const tasks = {
+    ...declare('tasks', setting.files === 'form' ? { request: withJsonPart } : {}),
+    refs: { projectId: 'projects' },
+    sendInOrder: setting.inOrder || undefined,
+    files: setting.files ? { photo: SENDING[setting.files]() } : undefined,
+  }
   const labels = { labels: declare('labels') }
   return {
     projects: declare('projects'),

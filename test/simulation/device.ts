@@ -5,6 +5,7 @@ import { Subscription } from 'rxjs'
 import type { Account } from './api.js'
 import { type AppClient, collectionsFor } from './app.js'
 import { networkError } from './fates.js'
+import { asJsonRequest } from './files/uploads.js'
 import { openForm } from './forms.js'
 import type { Item } from './item.js'
 import { checkEmission } from './promises/4-nothing-goes-back.js'
@@ -28,6 +29,8 @@ export class Device {
   /** It has ever had its clock set back, or forward. */
   wasSetBack = false
   wasSetForward = false
+  /** Its disk was faulty when it last started, which is when it removes the files that a crash has left. */
+  maySweepHaveFailed = false
   /** Set while a commit is held. */
   unstall: (() => void) | undefined
   pager: Pager<Item> | undefined
@@ -45,8 +48,10 @@ export class Device {
     this.users = { ann: new User(index, 'ann'), bob: new User(index, 'bob') }
     const fetch = async (url: unknown, init: RequestInit = {}): Promise<Response> => {
       await world.spend()
+      const [address, request] =
+        init.body instanceof Blob ? await asJsonRequest(world, String(url), init) : [String(url), init]
       return this.isOnline
-        ? network.carry(index, String(url), init, this.#isArmed || !!this.unstall)
+        ? network.carry(index, address, request, this.#isArmed || !!this.unstall)
         : Promise.reject(networkError())
     }
     this.#device = testDevice({
@@ -99,10 +104,19 @@ export class Device {
     this.#screen.unsubscribe()
     this.pager = undefined
     this.cancellable = []
+    this.maySweepHaveFailed = this.#isArmed
     this.isDown = true
     await (crash ? this.#device.crash() : this.#device.restart({ account: this.account }))
     this.isDown = false
     this.#watch()
+  }
+
+  /** How many files the store has for the account that is signed in. */
+  async countFiles(): Promise<number> {
+    const connection = await this.#store.open(this.client.account)
+    const ids = await connection.files?.list()
+    await connection.close()
+    return ids?.length ?? 0
   }
 
   async close(): Promise<void> {
@@ -132,12 +146,15 @@ export class Device {
     const { client, user } = this
     const world = this.#world
     const error = (cause: unknown): void => world.expectCoded(cause)
+    // A row does not show which photo it has, so the user counts as having seen that of its revision.
+    const seePhotoOf = (data: unknown): void => user.see(world.api.history[Object(data).rev]?.row.photo, world.tick())
     this.#screen = new Subscription()
     for (const collection of world.shown) {
       const next = (rows: User['rows']['tasks']): void => {
         user.see(rows, world.tick())
         for (const row of rows) {
           user.names.set(row.key, row.data.name)
+          seePhotoOf(row.data)
           user.lastShown.set(row.key, row)
           if (!user.forms.some((form) => form.row.key === row.key)) openForm(user, collection, row, world.tick())
         }
@@ -152,6 +169,7 @@ export class Device {
         if (kind === 'create') user.names.set(key, (payload as Item).name)
         if (status !== 'pending' && status !== 'waiting-auth') user.questioned.add(id)
         user.see(conflict?.theirs, world.tick())
+        seePhotoOf(conflict?.theirs)
       }
       for (const write of user.writes) {
         // A create that makes a row again also holds the values that had arrived. Those writes keep their place.
@@ -163,7 +181,10 @@ export class Device {
     if (world.setting.decides === 'by operation') return
     const show = (problems: User['problems']): void => {
       user.problems = problems
-      for (const { theirs } of problems) user.see(theirs, world.tick())
+      for (const { theirs } of problems) {
+        user.see(theirs, world.tick())
+        seePhotoOf(theirs)
+      }
     }
     this.#screen.add(client.outbox.watchProblems().subscribe({ next: show, error }))
   }

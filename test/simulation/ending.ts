@@ -3,6 +3,7 @@ import type { Operation, ServerId } from 'holdfast'
 import type { ServerItem } from './api.js'
 import { decide } from './deciding.js'
 import type { Device } from './device.js'
+import { requireSamePhotos } from './files/file-checks.js'
 import { checkPromises } from './promises/index.js'
 import { settle } from './settling.js'
 import { needsDecision } from './user.js'
@@ -10,7 +11,8 @@ import type { World } from './world.js'
 
 /** Longer than any backoff, and than any Retry-After that a fate gives. */
 const ROUND_MS = 61_000
-const MAX_ROUNDS = 8
+/** With one request at a time and an endpoint that hangs, a request gets its turn in every second round. */
+const MAX_ROUNDS = 16
 /** Each round of decisions ends at least one operation, and a run makes at most two in a step. */
 const MAX_DECISION_ROUNDS = 100
 
@@ -95,6 +97,18 @@ export async function finish(world: World): Promise<void> {
   }
   world.require(world.openCalls === 0, 'Calls end', () => `${world.openCalls} neither resolved nor rejected`)
   for (const device of world.devices) requireSameAsServer(world, device)
+  if (!world.setting.files) return
+  // The first read of an uploaded photo finds out, in the background, if someone has replaced it at once.
+  for (const { client, user } of world.devices) {
+    for (const { key } of user.rows.tasks) world.follow(client.collections.tasks.readFile(key, 'photo'))
+  }
+  await world.rest()
+  for (const device of world.devices) {
+    const comparing = requireSamePhotos(world, device)
+    world.follow(comparing.catch((error) => world.require(false, 'No file is missing', () => String(error))))
+  }
+  await world.rest()
+  world.require(world.openCalls === 0, 'Calls end', () => 'reading a file neither resolved nor rejected')
 }
 
 async function emptyOutboxes(world: World): Promise<void> {

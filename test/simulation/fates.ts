@@ -42,6 +42,12 @@ const altered =
 const renumbered = (from: number, status: number): Carry =>
   altered((response) => response.status === from && new Response(response.body, { status, headers: response.headers }))
 
+/** Fetch reports a body that is shorter than its stated length. Without one, only the JSON shows that it was cut off. */
+const cutOff = (headers: Headers): BodyInit =>
+  headers.has('content-length')
+    ? new ReadableStream({ pull: (controller) => controller.error(networkError()) })
+    : '{"id": 1, "tit'
+
 const HTML = { 'content-type': 'text/html' }
 const loginPage = answer(200, HTML, '<html>Sign in</html>')
 
@@ -68,7 +74,7 @@ export const FATES = {
     'isWrite',
     altered(({ ok, status, headers }) => ok && new Response(null, { status, headers })),
   ),
-  'cut-off body': altered(({ ok, headers }) => ok && new Response('{"id": 1, "tit', { headers })),
+  'cut-off body': altered(({ ok, headers }) => ok && new Response(cutOff(headers), { headers })),
   'login page': loginPage,
   'login page, applied': applied(loginPage),
   302: answer(302, { location: '/login' }),

@@ -81,8 +81,16 @@ export const tokensIn = (value: unknown): string[] => JSON.stringify(value ?? nu
 
 /** Whether a row, or an operation's payload, has this token. */
 export function holds(payload: unknown, token: string): boolean {
-  const { title, note, tags, token: input, cover, lines } = Object(payload)
-  return [tokenOf(title), tokenOf(note), input, ...(tags ?? []), cover?.text, lines?.[0]?.text].includes(token)
+  const { title, note, tags, token: input, cover, lines, photo } = Object(payload)
+  return [
+    tokenOf(title),
+    tokenOf(note),
+    input,
+    ...(tags ?? []),
+    cover?.text,
+    lines?.[0]?.text,
+    ...(photo ? tokensIn(photo) : []),
+  ].includes(token)
 }
 
 /** The token in a text, without the space that a user may have typed after it. */

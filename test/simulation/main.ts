@@ -4,7 +4,7 @@ import { Scenarios } from './scenario.js'
 import { checkSeed, scenarioOf } from './seeds.js'
 
 const USAGE =
-  'Usage: npm run simulate -- [--seeds 1000] [--from 1] [--steps 20] [--relations] [--all | --first] [--planted [name]]'
+  'Usage: npm run simulate -- [--seeds 1000] [--from 1] [--steps 20] [--only relations|files] [--all | --first] [--planted [name]]'
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
@@ -13,8 +13,8 @@ const { values, positionals } = parseArgs({
     from: { type: 'string', default: '1' },
     /** The most in one scenario. */
     steps: { type: 'string', default: '20' },
-    /** Skip the seeds that have no relations. */
-    relations: { type: 'boolean', default: false },
+    /** Skip the seeds that do not have this feature. */
+    only: { type: 'string' },
     /** Go on after a failure, and do not shrink it. */
     all: { type: 'boolean', default: false },
     /** Stop at the first failure, and do not shrink it. */
@@ -25,7 +25,8 @@ const { values, positionals } = parseArgs({
 })
 const [count, from, steps] = [Number(values.seeds), Number(values.from), Number(values.steps)]
 const areCounts = [count, from, steps].every((value) => Number.isSafeInteger(value) && value > 0)
-if (!areCounts || (positionals.length > 0 && !values.planted)) {
+const feature = (['relations', 'files'] as const).find((name) => name === values.only)
+if (!areCounts || feature !== values.only || (positionals.length > 0 && !values.planted)) {
   console.error(USAGE)
   process.exit(2)
 }
@@ -37,7 +38,7 @@ const startedAt = performance.now()
 let [played, failed, skipped] = [0, 0, 0]
 while (played < count && (values.all || failed === 0)) {
   const seed = from + played++
-  const isSkipped = values.relations && !scenarioOf(seed, scenarios).setting.relations
+  const isSkipped = feature && !scenarioOf(seed, scenarios).setting[feature]
   if (isSkipped) skipped++
   const report = !isSkipped && (await checkSeed(seed, { scenarios, shrink: !values.all && !values.first }))
   if (report) console.error(report)

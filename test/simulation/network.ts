@@ -44,7 +44,12 @@ export class Network {
     this.#world = world
   }
 
-  carry(owner: number, url: string, { method, headers, body }: RequestInit, hasDiskFault: boolean): Promise<Response> {
+  carry(
+    owner: number,
+    url: string,
+    { method = 'GET', headers, body }: RequestInit,
+    hasDiskFault: boolean,
+  ): Promise<Response> {
     const { api, setting, clock, trace } = this.#world
     const isWrite = method !== 'GET'
     const { pathname, search } = new URL(url)

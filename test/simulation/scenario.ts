@@ -6,6 +6,8 @@ import type { Move } from './item.js'
 const SETTINGS = {
   /** Tasks have nested references, delete rules and merge rules, and users cancel writes. See `relations/`. */
   relations: [false, false, true],
+  /** How the photo of a task is sent, if tasks have photos. See `files/`. */
+  files: [false, false, false, false, false, false, 'form', 'own request', 'presigned'],
   keys: ['header', false, 'field'],
   versions: ['etag', 'field', false, 'read-first'],
   ids: ['server', 'client'],
@@ -132,7 +134,17 @@ const RELATION_ACTS = [
   act(5, 'sync', { cancel: oneOf(undefined) }),
 ]
 
-const [plainAct, anyAct] = [fc.oneof(...PLAIN_ACTS), fc.oneof(...PLAIN_ACTS, ...RELATION_ACTS)]
+/** A seed with files draws these as well. */
+const FILE_ACTS = [
+  act(16, 'create with photo', { bad, project: sometimes(pick, 2) }),
+  act(44, 'attach', { pick: fc.nat(2), on, bad, removes: sometimes(oneOf(true), 5), withNote: fc.boolean() }),
+  act(10, 'read photo', { pick }),
+  act(10, 'colleague attaches', { pick: fc.nat(2) }),
+  act(6, 'cancel', { pick: oneOf(0, 0, 1) }),
+]
+
+const actFor = ({ relations, files }: Setting) =>
+  fc.oneof(...PLAIN_ACTS, ...(relations ? RELATION_ACTS : []), ...(files ? FILE_ACTS : []))
 
 const anyFate = fc.oneof(
   { arbitrary: oneOf<Fate>('deliver'), weight: 1 },
@@ -153,10 +165,10 @@ const anyFate = fc.oneof(
   { arbitrary: oneOf(...(Object.keys(FATES) as Fate[])), weight: 4 },
 )
 
-const stepOf = (relations: boolean) =>
+const stepOf = (setting: Setting) =>
   fc.record({
     device: oneOf(0, 0, 0, 1, 1, 2),
-    act: (relations ? anyAct : plainAct) as typeof anyAct,
+    act: actFor(setting),
     /** What becomes of the next writes, in this step or a later one. */
     writes: fc.array(anyFate, { maxLength: 1 }),
     /** What becomes of the reads of this step, in order. */
@@ -191,7 +203,7 @@ const anyScenario = (maxSteps: number) =>
     fc.record({
       jitterSeed: fc.nat(),
       setting: fc.constant(setting),
-      steps: fc.array(stepOf(setting.relations), {
+      steps: fc.array(stepOf(setting), {
         minLength: Math.min(MIN_STEPS, maxSteps),
         maxLength: maxSteps,
         size: 'max',
@@ -244,8 +256,8 @@ function simpler(scenario: Scenario): Scenario[] {
     ...steps.map((_, index) => ({ ...scenario, steps: steps.toSpliced(-1 - index, 1) })),
     ...steps.flatMap((step, index) => plainer(step).map((other) => ({ ...scenario, steps: steps.with(index, other) }))),
     ...Object.entries(PLAINEST)
-      // The steps were drawn for an app with or without relations, so that setting stays.
-      .filter(([name, value]) => name !== 'relations' && setting[name as keyof Setting] !== value)
+      // The steps were drawn for an app with or without relations and files, so those settings stay.
+      .filter(([name, value]) => name !== 'relations' && name !== 'files' && setting[name as keyof Setting] !== value)
       .map(([name, value]) => ({ ...scenario, setting: { ...setting, [name]: value } })),
   ]
 }

@@ -13,6 +13,7 @@ export async function returnStore(store: Store): Promise<void> {
   const connection = await store.open('ann')
   const [tables = []] = await connection.read([{ sql: "SELECT name FROM sqlite_schema WHERE type = 'table'" }])
   await connection.commit(tables.map(({ name }) => ({ sql: `DELETE FROM ${name}` })))
+  for (const id of (await connection.files?.list()) ?? []) await connection.files?.remove(id)
   await Promise.all([connection.close(), store.erase('bob')])
   spare.push(store)
 }

@@ -22,7 +22,8 @@ export interface Write extends Deed {
   kind: string
   collection: string
   name: string
-  field?: 'title' | 'note' | 'tags' | 'cover' | 'lines' | MergedField
+  field?: 'title' | 'note' | 'tags' | 'cover' | 'lines' | 'photo' | MergedField
+  /** A delete has none, and nor has the removal of a photo. */
   token?: string
   /** The name of the project that it refers to. */
   project?: string
@@ -99,7 +100,14 @@ export class User {
   }
 
   /** The operation in the outbox that holds this write. */
-  carrierOf({ token, name, part, operationId }: Write): Operation | undefined {
+  carrierOf(write: Write): Operation | undefined {
+    const { token, name, part, field, operationId } = write
+    // An operation does not show its files. Settling a row moves them into its first operation.
+    if (field === 'photo') {
+      const own = this.outbox.find(({ id }) => id === operationId)
+      const first = this.isSettled(write) ? this.outbox.find(({ key }) => key === write.key) : undefined
+      return write.state === 'done' ? (own ?? first) : undefined
+    }
     if (part) return this.outbox.find(({ id }) => id === operationId)
     return this.outbox.find(({ kind, key, payload }) =>
       token ? holds(payload, token) : kind === 'delete' && this.names.get(key) === name,

@@ -40,7 +40,7 @@ export function describeWrites(writes: Intended[]): string {
     const targets = [project, parent, ...labels].filter(Boolean)
     const what = part
       ? `${name}.${part.name}=${part.value}`
-      : token
+      : field
         ? `${name}.${field}=${token}`
         : `a delete of ${name}`
     return targets.length > 0 ? `${what}(${targets})` : what

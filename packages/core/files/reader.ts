@@ -9,6 +9,7 @@ import {
   type Key,
   locateFile,
   type Model,
+  publicName,
   type ServerId,
 } from '../model/index.js'
 import { heldFileOf } from '../replica/index.js'
@@ -17,6 +18,9 @@ import type { FileKeeper, WriteFile } from './keeper.js'
 
 /** A Blob from the store stops working when its file is removed. So one of up to this size is copied into memory. */
 const IN_MEMORY_BYTES = 4 * 2 ** 20
+
+/** How much of an uploaded file is compared with the server's, to see that nobody has replaced it. */
+const PROOF_BYTES = 256 * 2 ** 10
 
 /** With these statuses a server may refuse a signed URL that has expired, or the URL of a file that was replaced. */
 const MAY_BE_OLD_URL = [400, 401, 403, 404, 410]
@@ -47,6 +51,8 @@ export class FileReader {
   readonly #underWay = new Map<string, SharedRead>()
   /** The cached files that were read since the last download. Reading commits nothing, so that download records them. */
   readonly #used = new Set<string>()
+  /** The ids of the files that `#prove` is comparing. */
+  readonly #proving = new Set<string>()
 
   constructor(options: ReaderOptions) {
     this.#options = options
@@ -89,6 +95,7 @@ export class FileReader {
       const held = heldFileOf(row.data, row.files ?? [], field)
       const blob = held && (await this.#open(held))
       if (held?.version) this.#used.add(held.id)
+      if (blob && held.isUnproved) this.#prove(model, row, held, blob)
       if (blob) return blob
 
       const url = row.copy?.data[field] === row.data[field] && locateFile(model, name, row.copy?.raw)?.url
@@ -115,6 +122,31 @@ export class FileReader {
     // Reading fails if the file has been removed since it was opened.
     const bytes = size > IN_MEMORY_BYTES ? stored : await stored.arrayBuffer().catch(() => undefined)
     return bytes && (name === undefined ? new Blob([bytes], { type }) : new File([bytes], name, { type }))
+  }
+
+  /**
+   * Compares an uploaded file with the server's in the background, and drops it if they differ. If that fails, as it does
+   * offline, the next read tries again.
+   */
+  #prove(model: Model, { key, copy }: StoredRow, { id, field, version }: HeldFile, blob: Blob): void {
+    const { journal, limiter, downloading, lifetime: signal } = this.#options
+    const name = publicName(field)
+    const url = copy?.data[field] === version && locateFile(model, name, copy?.raw)?.url
+    if (!url || this.#proving.has(id)) return
+    const { transfer } = model.files.get(name) as FileField
+    const compare = (): Promise<boolean> => transfer.isStoredAt(url, blob, { ...downloading, signal }, PROOF_BYTES)
+    const record = (isSame: boolean): Promise<void> =>
+      journal.write(async (draft) => {
+        const row = await draft.row(key)
+        const proved = (file: HeldFile): HeldFile[] => (isSame ? [{ ...file, isUnproved: undefined }] : [])
+        if (row) draft.put({ ...row, files: row.files?.flatMap((file) => (file.id === id ? proved(file) : file)) })
+      })
+    this.#proving.add(id)
+    void this.#slots
+      .run('write', () => limiter.run('read', compare, signal), signal)
+      .then(record)
+      .catch(() => {})
+      .finally(() => this.#proving.delete(id))
   }
 
   async #download(model: Model, row: StoredRow, name: string, url: string, signal: AbortSignal): Promise<Blob> {

@@ -70,8 +70,8 @@ export interface FileTransfer {
     context: DownloadContext,
     keep: (bytes: ReadableStream<Uint8Array>, type: string) => Promise<T>,
   ): Promise<T>
-  /** Whether the file at `url` has exactly these bytes. */
-  isStoredAt(url: string, blob: Blob, context: DownloadContext): Promise<boolean>
+  /** Whether the file at `url` has exactly these bytes. Once `enoughBytes` have matched, the rest is not compared. */
+  isStoredAt(url: string, blob: Blob, context: DownloadContext, enoughBytes?: number): Promise<boolean>
 }
 
 export interface CarryContext {

@@ -48,12 +48,17 @@ export function endStep(draft: Draft, context: OperationContext, now: number, an
 
 /**
  * Gives the files that a step has sent the names that the server's copy has for them. From then on each is a cache entry,
- * and it is no conflict that the copy has it.
+ * and it is no conflict that the copy has it. `proof` is a copy that is known to have these very files.
  */
-export function withServerNames({ model, row, operation }: OperationContext, copy: ServerCopy): OperationContext {
+export function withServerNames(
+  { model, row, operation }: OperationContext,
+  copy: ServerCopy,
+  proof: ServerCopy | undefined,
+): OperationContext {
   const named = localFilesIn(operation.change.payload).flatMap(([field, file]) => {
     const version = copy.data[field]
-    return typeof version === 'string' ? [{ field, ...file, version }] : []
+    const isUnproved = proof?.data[field] !== version || undefined
+    return typeof version === 'string' ? [{ field, ...file, version, isUnproved }] : []
   })
   if (named.length === 0) return { model, row, operation }
 

@@ -16,6 +16,8 @@ export interface Evidence extends Omit<WriteResult, 'latest' | 'reusesId'> {
   seen?: SeenCopy
   /** The user or `findCreated` named the id, so a row that already has it is this row. */
   adopted?: boolean
+  /** The files of the copy in `seen` have been compared with those that were sent. */
+  hasSameFiles?: boolean
 }
 
 /**
@@ -58,7 +60,8 @@ export async function confirm(draft: Draft, context: OperationContext, evidence:
   // A 404 straight after a write means that the server's reads lag, not that the row was deleted.
   const latest = seen === 'gone' ? undefined : seen
   const step = endStep(draft, { model, row: placed, operation }, now, evidence.answered)
-  const sent = latest ? withServerNames(step, latest) : step
+  const isExact = evidence.hasSameFiles || (evidence.version !== undefined && evidence.version === latest?.version)
+  const sent = latest ? withServerNames(step, latest, isExact ? latest : evidence.answered) : step
   // A pull that overlapped the write may have stored the write's effect. Then the stored copy is not the one from
   // before the write.
   const isOldCopy = !hasCrossed || lacksEffect(model, stored, sent.operation)

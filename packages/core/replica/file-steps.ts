@@ -3,9 +3,11 @@ import {
   isFileField,
   isLocalFile,
   type Json,
+  type JsonObject,
   type LocalFile,
   localFilesIn,
   type Model,
+  omit,
   publicName,
 } from '../model/index.js'
 import type { StoredOperation } from '../storage/index.js'
@@ -65,6 +67,14 @@ export function filesToUploadFirst({ files }: Model, { change, progress }: Store
  */
 export function mayHaveUploaded(operation: StoredOperation): boolean {
   return (!!operation.progress.maybeApplied || !!operation.change.rebuffed) && attachesFiles(operation)
+}
+
+/** Whether the server's data has a new file where an update that has been tried before attaches one. */
+export function contestsFile(model: Model, operation: StoredOperation, theirs: JsonObject): boolean {
+  const { kind, change, progress } = operation
+  if (kind !== 'update' || progress.firstAttemptAt === undefined) return false
+  const sent = localFilesIn(omit(change.payload, laterFields(model, operation)))
+  return sent.some(([field]) => typeof theirs[field] === 'string' && theirs[field] !== change.base?.[field])
 }
 
 /** The hidden fields that the operation's latest request has left for later ones. */

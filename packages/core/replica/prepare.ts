@@ -12,7 +12,7 @@ import { sentBy, withAlreadyApplied, withSent } from './authorship.js'
 import { endStep } from './confirm-files.js'
 import { discard } from './discard.js'
 import { earlierFiles } from './earlier-files.js'
-import { filesToUploadFirst, mayHaveUploaded, nextStep } from './file-steps.js'
+import { contestsFile, filesToUploadFirst, mayHaveUploaded, nextStep } from './file-steps.js'
 import { freeze } from './freeze.js'
 import { withoutOldId } from './identities.js'
 import type { OperationContext } from './operation-context.js'
@@ -30,6 +30,7 @@ export function needsCopy(model: Model, row: StoredRow, operation: StoredOperati
   if (kind === 'create' && model.remote.ids === 'server') return !!progress.receipt && canLookUp(model, operation)
   if (id === undefined || needsNoRequest(operation)) return false
   if (mayHaveUploaded(operation) || earlierFiles(model, operation).length > 0) return true
+  if (copy && contestsFile(model, operation, copy.data)) return true
   const readsFirst = model.remote.versions === 'read-first' && !!copy
   if (progress.request) return readsFirst && kind !== 'create' && comparesEveryTime(model, operation)
   if (copy && !canUseCopy(model, copy, operation)) return true

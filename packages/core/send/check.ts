@@ -1,11 +1,12 @@
 import { isRepeatable, type OutboxItemEvent } from 'holdfast/machines'
 import { type Failure, readRow } from '../http/index.js'
-import type { HoldfastError, LocalFile } from '../model/index.js'
+import { type HoldfastError, type LocalFile, withServerFiles } from '../model/index.js'
 import {
   advance,
   canRepeat,
   canUseCopy,
   confirm,
+  contestsFile,
   copyOf,
   earlierFiles,
   filesToUploadFirst,
@@ -50,7 +51,9 @@ export async function readBeforeSending(leader: LeaderContext, job: Job, tools: 
     typeof found === 'object' && hasFiles(leader, job, files, found, tools.signal)
   const earlier = earlierFiles(model, operation)
   const hasEarlier = earlier.length > 0 && (await compare(earlier))
-  const hasSent = mayHaveUploaded(operation) && (await compare(sentFiles(job)))
+  // A refusal may have cleared the doubt about an earlier attempt, so a file that would be a conflict is compared too.
+  const mayBeOwn = typeof found === 'object' && contestsFile(model, operation, withServerFiles(model, {}, found.raw))
+  const hasSent = (mayHaveUploaded(operation) || mayBeOwn) && (await compare(sentFiles(job)))
   return withClaimed(leader, job, async (draft, context) => {
     const now = leader.now()
     const failure = [hasSent, hasEarlier].find((outcome) => typeof outcome === 'object')
@@ -65,7 +68,7 @@ export async function readBeforeSending(leader: LeaderContext, job: Job, tools: 
       })
 
     if (hasSent && news !== 'missing' && hasSentValues(model, context.operation, news))
-      return void (await confirm(draft, context, { id, seen: { copy: news, stamp } }, now))
+      return void (await confirm(draft, context, { id, seen: { copy: news, stamp }, hasSameFiles: true }, now))
     // A 404 is expected for an unconfirmed create, so write no tombstone.
     const isExpected = news === 'missing' && operation.kind === 'create' && !context.row.copy
     if (isExpected) draft.put({ ...context.row, stale: false })

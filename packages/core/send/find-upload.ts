@@ -42,8 +42,8 @@ export async function hasFiles(
     }
     return true
   } catch (error) {
-    const { code, httpStatus = 500 } = Object(error)
-    const mayPass = signal.aborted || (code === 'request-failed' && (httpStatus >= 500 || httpStatus === 429))
+    const { code, httpStatus } = Object(error)
+    const mayPass = signal.aborted || (code === 'request-failed' && httpStatus !== 404 && httpStatus !== 410)
     // A storage service may be out of reach for good, as when it lacks CORS headers. Then go on without the comparison.
     if (!mayPass || (operation.progress.failures ?? 0) > MAX_FAILED_DOWNLOADS) return false
     return { verdict: signal.aborted ? 'aborted' : 'retry', error: { category: 'server', message: messageOf(error) } }

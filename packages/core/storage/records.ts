@@ -58,6 +58,8 @@ export interface HeldFile {
   size: number
   /** Set if the server has the file too: the value of that field. Such a file may be evicted. */
   version?: string
+  /** It was uploaded, and `version` is from a later read. Someone else may have replaced the file before that read. */
+  isUnproved?: true
   name?: string
   type?: string
 }

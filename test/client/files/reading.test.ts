@@ -1,3 +1,4 @@
+import { rawUpload } from 'holdfast/files'
 import { describe, expect, it } from 'vitest'
 import { fileWorld, photo, serveBehindProxy } from '../../support/file-api.js'
 
@@ -116,4 +117,21 @@ describe('readFile', () => {
     expect([await app.read(key), await app.read('no such row')]).toEqual([undefined, undefined])
     await expect(app.read(key, 'scan')).rejects.toMatchObject({ code: 'invalid-data' })
   })
+})
+
+it.each([
+  ['keeps an upload on the device after one look at the server', undefined, 1],
+  ["gives a colleague's file if it replaced the upload before the row was read back", 'hers', 2],
+])('%s', async (_, theirs, downloads) => {
+  const request = ({ id }: any) => ({ method: 'PUT', path: `/tasks/${id}/photo` })
+  const app = await fileWorld({ files: { photo: rawUpload({ request }) } })
+  const key = await app.existing()
+  await app.tasks.update(key, {}, { files: { photo: photo('mine') } })
+  const upload = app.proxy.holdResponse(({ method }) => method === 'PUT')
+  const syncing = app.sync()
+  await upload.reached
+  if (theirs) await app.attach(1, theirs)
+  upload.release()
+  await syncing
+  await expect.poll(async () => [await app.read(key), app.downloads()]).toEqual([theirs ?? 'mine', downloads])
 })

@@ -14,8 +14,17 @@ export function checkNothingIsLost(world: World, user: User): void {
     const isResent = user.decided('insist').some(({ operation }) => holds(operation?.payload, token ?? ''))
     if (state === 'refused' && token) fail(!isApplied(world, write) || isResent, 'was refused, and yet was applied')
     if (state === 'refused' && token && kind !== 'pay') fail(!user.carrierOf(write), 'was refused, and yet is queued')
-    // A write to a field with a merge rule has no token. `checkParts` follows it.
+    // A write to a field with a merge rule has no token, and `checkParts` follows it.
     if (state !== 'done' || write.part) continue
+    if (write.field === 'photo' && !token) {
+      const isRemoved = world.api.effectsOn(name).some(({ rev, row }) => rev >= (write.rev ?? 0) && !row.photo)
+      const isUnsent = user.outbox.some(({ key }) => key === write.key)
+      fail(
+        isUnsent || isRemoved || !isMade(world, name) || mayBeGivenUp(world, user, write),
+        'has not removed its photo',
+      )
+      continue
+    }
     if (kind === 'pay') fail(isApplied(world, write), 'resolved before the server had it')
     fail(user.carrierOf(write) || isApplied(world, write) || mayBeGivenUp(world, user, write), 'is lost')
     const isOrphaned = write.project && isUnmade(world, user, write, write.project)
@@ -27,6 +36,8 @@ export function checkNothingIsLost(world: World, user: User): void {
     )
   }
 }
+
+const isMade = ({ api }: World, name: string): boolean => api.effectsOn(name).length > 0
 
 function isApplied({ api }: World, { token, name }: Write): boolean {
   return token ? !!api.arrivalOf(token) : api.deletesOf(name).length > 0 || api.effectsOn(name).length === 0

@@ -30,8 +30,12 @@ export function checkNothingIsOverwritten(world: World, user: User): void {
 
 function mayReplace(world: World, user: User, { kind, row, before }: Effect, token: string): boolean {
   const brought = tokensIn(row).filter((each) => !tokensIn(before).includes(each))
+  const removesPhoto = ({ field, token, name }: Write): boolean =>
+    field === 'photo' && !token && name === row.name && !row.photo
   const writes = user.writes.filter((write) =>
-    kind === 'delete' ? write.kind === 'delete' && write.name === row.name : brought.includes(write.token ?? ''),
+    kind === 'delete'
+      ? write.kind === 'delete' && write.name === row.name
+      : brought.includes(write.token ?? '') || removesPhoto(write),
   )
   const seenAt = user.seenAt.get(token) ?? Number.POSITIVE_INFINITY
   const own = user.writes.find((write) => write.token === token)

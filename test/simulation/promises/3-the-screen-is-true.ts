@@ -150,8 +150,13 @@ function confirmedSince({ api }: World, user: User, copy: ServerItem): Write[] {
     .filter(
       (write) => write.name === copy.name && revOf(write) > copy.rev && api.history[revOf(write)]?.row.id === copy.id,
     )
-    .filter((write) => !user.carrierOf(write) && !user.outbox.some(({ id }) => id === write.operationId))
+    .filter((write) => !user.carrierOf(write) && !user.outbox.some((each) => isStillSending(each, write)))
     .sort((one, other) => revOf(one) - revOf(other))
+}
+
+/** An operation that has only its photo left to send has an empty payload. */
+function isStillSending({ id, kind, payload }: Operation, write: Write): boolean {
+  return id === write.operationId && (kind !== 'update' || Object.keys(Object(payload)).length > 0)
 }
 
 function brings({ row, before }: Effect, token: string): boolean {

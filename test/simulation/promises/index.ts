@@ -1,3 +1,4 @@
+import { checkPhotos } from '../files/file-checks.js'
 import { checkDeleteRules, checkDeletesWait } from '../relations/delete-checks.js'
 import { checkParts, checkPartsAreKept } from '../relations/part-checks.js'
 import { checkLabelsArrive, checkRequests } from '../relations/request-checks.js'
@@ -20,6 +21,7 @@ const SCREEN_CHECKS = [
   checkProblems,
   checkDeleteRules,
   checkParts,
+  checkPhotos,
 ]
 
 /** Checks all six promises. Call it when the world is at rest. */
