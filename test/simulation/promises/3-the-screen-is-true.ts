@@ -70,7 +70,9 @@ function problemWith(world: World, user: User, row: Row<Item>, operations: Opera
   const isRemnant = api.deletesOf(data.name).some(({ rev }) => rev > (data.rev ?? -1))
   const confirmed = copy ? confirmedSince(world, user, copy) : []
   const isOld = isUnrecognisablyOld(world, user, data.rev)
-  const certain = confirmed.filter((write) => !isOld && !mayBeGivenUp(world, user, write))
+  const certain = confirmed.filter(
+    (write) => !isOld && !mayBeGivenUp(world, user, write) && !arrivedAgainLate(world, user, write, data),
+  )
 
   for (const field of TEXTS) {
     const queued = operations.map(({ payload }) => tokenOf(Object(payload)[field])).findLast(Boolean)
@@ -152,6 +154,18 @@ function confirmedSince({ api }: World, user: User, copy: ServerItem): Write[] {
     )
     .filter((write) => !user.carrierOf(write) && !user.outbox.some((each) => isStillSending(each, write)))
     .sort((one, other) => revOf(one) - revOf(other))
+}
+
+/**
+ * Without versions, an abandoned request can arrive after its repeat was confirmed and overwritten. The shown copy already
+ * comes after that repeat, and the device has no way to learn of the second effect before its next read.
+ */
+function arrivedAgainLate(world: World, user: User, { token = '' }: Write, { name, rev = -1 }: Item): boolean {
+  const hasInsisted = user.decided('insist').some((decision) => decision.name === name)
+  if (world.checksVersions || hasInsisted || !world.network.doubtful.has(token)) return false
+  return world.api
+    .effectsOn(name)
+    .some((effect) => effect.by === user.name && effect.rev <= rev && brings(effect, token))
 }
 
 /** An operation that has only its photo left to send has an empty payload. */
