@@ -86,6 +86,17 @@ describe("merge: 'set'", () => {
     expect((await settled()).labels).toEqual(['a', 'theirs', 'good'])
   })
 
+  it("lets the next value replace a rejected member that 'rollback' has hidden", async () => {
+    const { app, key, settled } = await merging({ labels: ['a'] }, { tasks: { whenRejected: 'rollback' } })
+    await app.tasks.update(key, { labels: ['a', 'refused'] })
+    app.server.answer({ match: 'PATCH', status: 422 })
+    await app.sync()
+    expect(await app.tasks.get(key)).toMatchObject({ data: { labels: ['a'] }, sync: { status: 'permanent-failure' } })
+    await app.tasks.update(key, { labels: ['a', 'b'] })
+    app.remote.update(1, { labels: ['a', 'theirs'] })
+    expect((await settled()).labels).toEqual(['a', 'theirs', 'b'])
+  })
+
   it("is a whole value under 'manual'", async () => {
     const { app, key } = await merging({ labels: [] }, { tasks: { conflict: 'manual' } })
     await app.tasks.update(key, { labels: ['mine'] })

@@ -64,6 +64,7 @@ export function mayBeGivenUp(world: World, user: User, write: Write): boolean {
     other === write || (!!other.operationId && other.operationId === write.operationId)
   return (
     isReplaced(user, write) ||
+    isCorrectedWhole(world, user, write) ||
     isYielded(user, write) ||
     user.decided('erase').some((erasure) => mayFollow(erasure, write)) ||
     user.writes.filter(sharesItsFate).some((each) => isDropped(world, user, each) || lostToServer(world, user, each))
@@ -90,6 +91,15 @@ function isReplaced(user: User, write: Write): boolean {
   return user.writes.some(
     (later) => later.name === write.name && later.at > write.at && mayFollow(later, write) && replaces(later),
   )
+}
+
+/** Under 'rollback' a rejected change of a merged field is hidden, so the user's next value for the field replaces it. */
+function isCorrectedWhole({ setting }: World, user: User, write: Write): boolean {
+  if (setting.whenRejected !== 'rollback' || !write.part) return false
+  const corrects = ({ field, troubled = [] }: Write): boolean =>
+    field === write.field &&
+    troubled.some(({ id, status }) => id === write.operationId && status === 'permanent-failure')
+  return user.writes.some((later) => later.at > write.at && mayFollow(later, write) && corrects(later))
 }
 
 /** The user has discarded it, or a create that it cannot do without. */
