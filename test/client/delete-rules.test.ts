@@ -157,6 +157,20 @@ describe("onDelete: 'cascade'", () => {
     expect(await shown()).toEqual(['First', 'Second', 'Note'])
   })
 
+  it('does not let a lagging read put a row with an unsent edit back under its deleted parent', async () => {
+    const { app, customer, other, order } = await shop()
+    const unseen = app.server.collection('orders').update(1, { note: 'Theirs' })
+    await app.orders.update(order, { customerId: other })
+    app.server.collection('orders').update(1, { note: 'Theirs again' })
+    await app.sync()
+    await app.local('customers').delete(customer)
+    await app.sync()
+    await app.orders.update(order, { title: 'Edited' })
+    app.server.answer({ status: 200, body: unseen }, { match: 'GET /orders/1' })
+    await app.orders.pullRow(order)
+    expect(await app.dataOf(order)).toMatchObject({ title: 'Edited', customerId: other })
+  })
+
   it('reads them again when the parent turns out to be there after all', async () => {
     const { app, shown } = await shop()
     app.server.answer({ status: 404 }, { match: 'GET /customers/1' })

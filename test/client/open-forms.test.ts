@@ -324,3 +324,14 @@ it('leaves a stored row that the schema refuses out of a query, and reports it',
   await app.device.restart({ collections: app.collectionsWith({ schema }) })
   expect([await app.titles(), reports]).toEqual([['Short'], [{ source: 'schema', collection: 'tasks' }]])
 })
+
+it('lets a form of an unsent row save after another edit has given the row a field that it lacked', async () => {
+  const app = world({ tasks: { conflict: 'manual' } })
+  const { key } = await app.tasks.create({ title: 'Milk' })
+  const form = await app.tasks.get(key)
+  await app.tasks.update(key, { note: 'Skimmed' })
+  await app.tasks.update(form, { title: 'Oat milk' })
+  await app.sync()
+  expect(await app.outbox()).toEqual([])
+  expect(app.remote.rows()).toMatchObject([{ title: 'Oat milk', note: 'Skimmed' }])
+})

@@ -9,6 +9,7 @@ import {
   type Key,
   locateFile,
   type Model,
+  PROOF_BYTES,
   publicName,
   type ServerId,
 } from '../model/index.js'
@@ -18,9 +19,6 @@ import type { FileKeeper, WriteFile } from './keeper.js'
 
 /** A Blob from the store stops working when its file is removed. So one of up to this size is copied into memory. */
 const IN_MEMORY_BYTES = 4 * 2 ** 20
-
-/** How much of an uploaded file is compared with the server's, to see that nobody has replaced it. */
-const PROOF_BYTES = 256 * 2 ** 10
 
 /** With these statuses a server may refuse a signed URL that has expired, or the URL of a file that was replaced. */
 const MAY_BE_OLD_URL = [400, 401, 403, 404, 410]

@@ -70,3 +70,6 @@ export function withServerFiles(model: FileFields, data: JsonObject, raw: unknow
   })
   return { ...own, ...Object.fromEntries(entries) }
 }
+
+/** How much of an uploaded file is compared with the server's, to see that the server shows this one and no other. */
+export const PROOF_BYTES = 256 * 2 ** 10

@@ -40,6 +40,7 @@ export {
   type LocalFile,
   localFilesIn,
   locateFile,
+  PROOF_BYTES,
   publicName,
   withFilesOf,
   withoutFiles,

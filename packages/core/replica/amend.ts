@@ -38,7 +38,8 @@ export function withEdit(
     base = withDifference(model, base, edited(base, change), edit.base, merged)
   const joined = kind === 'create' ? { payload: edited(change.payload, edit) } : joinEdits(change, edit)
   const onRow = change.onRow || edit.onRow
-  const again = fieldsOf(edit).filter((field) => fieldsOf(change).includes(field))
+  // A create has no base, so it also records that a field was absent.
+  const again = fieldsOf(edit).filter((field) => kind === 'create' || fieldsOf(change).includes(field))
   const replaced = withReplaced(mergeReplaced(change.replaced, edit.replaced), change.payload, again)
   const next = { ...change, ...joined, ...countFold(model, change, edit), base, onRow, replaced, rebuffed: undefined }
   return withCurrentRefs(model, { ...operation, revision: operation.revision + 1, change: next })

@@ -1,5 +1,5 @@
 import { changedFields, type JsonObject, type Key, type Model, type Models, modelNamed } from '../model/index.js'
-import type { Draft, ServerCopy, StoredRow } from '../storage/index.js'
+import { type Draft, foreignDeletion, type ServerCopy, type StoredRow } from '../storage/index.js'
 import { withCopy, withSent } from './authorship.js'
 import { orderDeletes } from './delete-order.js'
 import { afterOwnChange } from './field-history.js'
@@ -128,7 +128,11 @@ async function withRules(draft: Draft, models: Models, row: StoredRow): Promise<
   const stale = row.stale || (hadOperations && deleted.size > 0)
   const parents = refKeys(refsWithRule(model, 'cascade'), copy.data)
   const deletedAt = draft.loaded(parents.find((key) => deleted.has(key)) ?? '')?.deletedAt
-  if (deletedAt !== undefined) return { ...row, copy: undefined, data: undefined, withheld: false, deletedAt, stale }
+  if (deletedAt !== undefined) {
+    // The row may turn out to be there after all, and a lagging read must then not undo this device's last write.
+    if (copy.notes?.lastWrite) draft.putDocument(foreignDeletion(row.key), copy.notes.lastWrite)
+    return { ...row, copy: undefined, data: undefined, withheld: false, deletedAt, stale }
+  }
 
   const next = cleared === copy.data ? row : { ...withClearedCopy(model, row, copy, cleared), stale }
   if (row.withheld || parents.some((key) => going.has(key))) return { ...next, data: undefined }

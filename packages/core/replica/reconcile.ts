@@ -2,14 +2,17 @@ import {
   changedFields,
   editBetween,
   fieldsOf,
+  fingerprint,
   isSameValue,
   isStoredAs,
   type JsonObject,
   type Model,
+  partOf,
 } from '../model/index.js'
 import type { StoredOperation, StoredRow } from '../storage/index.js'
 import { isAction } from './advance.js'
 import { withReplaced } from './field-history.js'
+import { laterFields } from './file-steps.js'
 import { hasSentValue, replayEdit, ruledFields } from './merging.js'
 import { applyToData } from './replay.js'
 import { type Resolution, strategy } from './strategies.js'
@@ -60,11 +63,12 @@ async function compare(model: Model, row: StoredRow, operation: StoredOperation)
 
   if (kind === 'create' && theirs) {
     if (holds(model, theirs, operation)) return { type: 'done' }
-    // Nobody else can have chosen this row's own key as an id.
-    const isOurs = !!progress.maybeApplied && row.id === row.key
-    // If there is no frozen request, the create was corrected after the attempt that made the row, so ask the user.
-    if (isOurs) return { type: progress.request ? 'done' : 'ask' }
-    return strategy(model, operation, theirs)
+    // Nobody else can have chosen this row's own key as an id, unless the row has been on the server before.
+    const isOurs = !!progress.maybeApplied && row.id === row.key && row.createdStamp === undefined
+    if (!isOurs) return strategy(model, operation, theirs)
+    if (progress.request) return { type: 'done' }
+    // The create was corrected after the attempt that made the row. The user is asked if someone has edited it since.
+    return { type: hasOnlyOwnValues(model, theirs, operation) ? 'mine' : 'ask' }
   }
   // An earlier attempt may have created the row, and someone has deleted it since. Without an idempotency key, sending
   // the create again would bring the row back.
@@ -83,7 +87,8 @@ async function compare(model: Model, row: StoredRow, operation: StoredOperation)
 
   const compares = isConditional(model, kind) || !!change.rebuffed || (!!change.onRow && !isAction(kind))
   if (theirs && compares && changedFields(model, change.base ?? {}, theirs).length > 0) {
-    return kind === 'update' && holds(model, theirs, operation) ? { type: 'done' } : strategy(model, operation, theirs)
+    if (kind === 'update' && holds(model, theirs, operation)) return { type: 'done' }
+    return hasOnlyFilesLeft(model, theirs, operation) ? { type: 'mine' } : strategy(model, operation, theirs)
   }
   // An update that is not compared wins, but it must not undo pulled changes to other parts of a merged field.
   const isOutdated = (field: string): boolean => !isSameValue(change.base?.[field], theirs?.[field])
@@ -102,6 +107,26 @@ export function holds(model: Model, theirs: JsonObject, { change }: Pick<StoredO
   return fieldsOf(change).every(
     (field) => model.serverFields.includes(field) || (model.mergeRules.has(field) ? isMergedIn(field) : isHeld(field)),
   )
+}
+
+/** Whether the server's copy differs from an update's base only by the values that go before the update's files. */
+function hasOnlyFilesLeft(model: Model, theirs: JsonObject, operation: StoredOperation): boolean {
+  const { kind, change } = operation
+  const later = kind === 'update' ? laterFields(model, operation) : []
+  const sent = fieldsOf(change).filter((field) => !later.includes(field))
+  return (
+    later.length > 0 &&
+    changedFields(model, change.base ?? {}, theirs).every((field) => sent.includes(field)) &&
+    holds(model, theirs, { change: { ...change, ...partOf(change, sent) } })
+  )
+}
+
+/** Whether each field of a create has, in the server's copy, either its present value or one that it had before. */
+function hasOnlyOwnValues(model: Model, theirs: JsonObject, { change }: StoredOperation): boolean {
+  const wasReplaced = (field: string): boolean =>
+    !!change.replaced?.some(([name, value]) => name === field && value === fingerprint(theirs[field]))
+  const others = fieldsOf(change).filter((field) => !wasReplaced(field))
+  return holds(model, theirs, { change: { ...change, ...partOf(change, others) } })
 }
 
 /**

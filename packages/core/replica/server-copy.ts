@@ -2,6 +2,8 @@ import { dequal } from 'dequal/lite'
 import { changedFields, type Model } from '../model/index.js'
 import {
   type Draft,
+  foreignDeletion,
+  type LastWrite,
   ownDeletion,
   type ServerCopy,
   STATUS_OF_STATE,
@@ -11,7 +13,14 @@ import {
 } from '../storage/index.js'
 import { advance, isAction, isInDoubt } from './advance.js'
 import { isSummaryOf, withCopy } from './authorship.js'
-import { isWithin, lagsBehind, NOT_FOUND_MS, OLD_COPY_MS, withDisplacedResult } from './lagging-reads.js'
+import {
+  isWithin,
+  lagsBehind,
+  lastWriteAfter,
+  NOT_FOUND_MS,
+  OLD_COPY_MS,
+  withDisplacedResult,
+} from './lagging-reads.js'
 import { deleteRuleKeys } from './referrers.js'
 import { saveWithReplay } from './replay.js'
 import { mayBeDueToLag, reviewProblem } from './review.js'
@@ -33,7 +42,7 @@ export async function storeServerCopy(
 ): Promise<'lagging' | undefined> {
   const copy = typeof news === 'object' ? news : undefined
   const isJustDeleted = !!copy && isWithin(OLD_COPY_MS, row.deletedAt, now)
-  const lastWrite = isJustDeleted ? await draft.document(ownDeletion(row.key)) : row.copy?.notes?.lastWrite
+  const lastWrite = isJustDeleted ? await lastWriteOfDeleted(draft, row) : row.copy?.notes?.lastWrite
   const lags = copy
     ? lagsBehind(model, lastWrite, row.copy, copy, now) || predatesDeletion(draft, model, row, copy, now)
     : isWithin(NOT_FOUND_MS, news === 'missing' ? lastWrite?.at : lastWrite?.reusedIdAt, now)
@@ -41,15 +50,31 @@ export async function storeServerCopy(
   return lags ? 'lagging' : undefined
 }
 
+/** Stores that a write has found its row deleted. Reads may still show the row for a while. */
+export async function storeGone(draft: Draft, model: Model, row: StoredRow, stamp: number, now: number): Promise<void> {
+  const { key, copy } = row
+  if (copy) draft.putDocument(foreignDeletion(key), lastWriteAfter(model, copy.notes?.lastWrite, copy, now))
+  await storeServerCopy(draft, model, row, 'deleted', stamp, now)
+}
+
+async function lastWriteOfDeleted(draft: Draft, { key, operations }: StoredRow): Promise<LastWrite | undefined> {
+  const own = await draft.document(ownDeletion(key))
+  // With queued operations a read is believed. They are then sent again, and the answer shows whether the row is there.
+  const foreign = operations.length === 0 ? await draft.document(foreignDeletion(key)) : undefined
+  return foreign && foreign.at > (own?.at ?? 0) ? foreign : own
+}
+
 /**
  * Whether the copy still refers to a row that was deleted a moment ago, although `onDelete` says that the server has
  * changed or deleted this row with it. Making the copy has loaded its targets.
  */
 function predatesDeletion(draft: Draft, model: Model, row: StoredRow, copy: ServerCopy, now: number): boolean {
-  if (row.operations.length > 0 || model.refs.length === 0) return false
+  if (model.refs.length === 0) return false
+  // Queued operations must not wait for a read that confirms what is stored, since the server's answer will settle them.
+  const known = row.operations.length > 0 ? (deleteRuleKeys(model, row.copy?.data ?? copy.data) ?? []) : []
   const isJustDeleted = (target: StoredRow | undefined): boolean =>
     !target?.copy && isWithin(OLD_COPY_MS, target?.deletedAt, now)
-  return !!deleteRuleKeys(model, copy.data)?.some((key) => isJustDeleted(draft.loaded(key)))
+  return !!deleteRuleKeys(model, copy.data)?.some((key) => !known.includes(key) && isJustDeleted(draft.loaded(key)))
 }
 
 function withNews(model: Model, row: StoredRow, news: ServerState, stamp: number, now: number): StoredRow {
@@ -59,6 +84,9 @@ function withNews(model: Model, row: StoredRow, news: ServerState, stamp: number
   // twice, so the copy is not stored and the row is marked stale.
   const [first] = row.operations
   const isMurky = !isSame && !!copy && !!first && isAction(first.kind) && isInDoubt(first)
+  // A 404 is expected for a create that is not confirmed, and does not show that anyone has deleted its row.
+  if (news === 'missing' && !row.copy && first?.kind === 'create')
+    return { ...row, stale: !!row.stale && mayBeDueToLag(first, now) }
   // A guess holds the details that the write has sent, and a list cannot show whether those have arrived.
   if (copy?.notes?.hasOldDetails && row.copy?.notes?.isGuess) return { ...row, stale: true, stamp: THIS_COMMIT }
   if (isMurky) return { ...row, stale: true, stamp: THIS_COMMIT }

@@ -8,8 +8,10 @@ import {
   type Model,
   messageOf,
   omit,
+  PROOF_BYTES,
   partOf,
   publicName,
+  withServerFiles,
 } from '../model/index.js'
 import { declaredFile, holds, laterFields } from '../replica/index.js'
 import type { ServerCopy, StoredOperation } from '../storage/index.js'
@@ -31,14 +33,15 @@ export async function hasFiles(
   files: [field: string, file: LocalFile][],
   { raw }: Item,
   signal: AbortSignal,
+  enoughBytes?: number,
 ): Promise<boolean | Failure> {
   try {
     for (const [field, file] of files) {
       const url = locateFile(model, publicName(field), raw)?.url
       if (url === undefined) return false
       const { blob } = await openFile(leader, file)
-      if (!(await declaredFile(model, field).transfer.isStoredAt(url, blob, { ...leader.downloading, signal })))
-        return false
+      const { transfer } = declaredFile(model, field)
+      if (!(await transfer.isStoredAt(url, blob, { ...leader.downloading, signal }, enoughBytes))) return false
     }
     return true
   } catch (error) {
@@ -51,6 +54,18 @@ export async function hasFiles(
 }
 
 const MAX_FAILED_DOWNLOADS = 5
+
+/**
+ * Whether a read after an upload still shows the file that the upload has replaced. Some servers keep one URL for all of
+ * a row's files, so an unchanged URL proves nothing until the bytes are compared.
+ */
+export async function showsReplacedFile(leader: LeaderContext, job: Job, item: Item): Promise<boolean> {
+  const { base = {} } = job.operation.change
+  const isUnchanged = ([field]: [string, LocalFile]): boolean =>
+    !!base[field] && withServerFiles(job.model, {}, item.raw)[field] === base[field]
+  const unchanged = sentFiles(job).filter(isUnchanged)
+  return (await hasFiles(leader, job, unchanged, item, leader.lifetime, PROOF_BYTES)) !== true
+}
 
 /** Whether the copy has everything else that the operation's latest request sets. */
 export function hasSentValues(model: Model, operation: StoredOperation, { data }: ServerCopy): boolean {

@@ -77,7 +77,10 @@ export function withClaimed<T>(
   return leader.write(
     async (draft) => {
       const context = await findOperation(draft, leader.models, job.key, job.operation.id)
-      return context?.operation.state === job.operation.state ? change(draft, context) : undefined
+      // A create that a pull has confirmed goes on as an update if it has files left, and that may be claimed already.
+      const isSameClaim =
+        context?.operation.state === job.operation.state && context.operation.kind === job.operation.kind
+      return isSameClaim ? change(draft, context) : undefined
     },
     [job.key, ...reads],
   )

@@ -8,7 +8,7 @@ import {
   saveWithReplay,
   sendEvent,
   sentBy,
-  storeServerCopy,
+  storeGone,
   withOperation,
   withSent,
 } from '../replica/index.js'
@@ -49,7 +49,7 @@ async function fail(draft: Draft, context: OperationContext, failure: Failure, n
   const rebuffed = withOperation({ ...row, copy }, { ...next, change: { ...next.change, rebuffed: { version } } })
   // A 404 for a move may only mean that an earlier delivery has moved the row. A read of both routes will tell.
   if (verdict === 'gone' && !movesRow(model, row, operation))
-    await storeServerCopy(draft, model, rebuffed, 'deleted', operation.stamp ?? 0, now)
+    await storeGone(draft, model, rebuffed, operation.stamp ?? 0, now)
   // The new stamp ensures that a read which started before this refusal is not accepted as the fresh copy.
   else saveWithReplay(draft, model, { ...rebuffed, stale: true, stamp: THIS_COMMIT })
 }

@@ -42,6 +42,11 @@ export function ownDeletion(key: Key): DocumentRef<LastWrite> {
   return { table: 'settings', name: `deleted:${key}` }
 }
 
+/** The same for a row that someone else has deleted, if this device was writing to it at about that time. */
+export function foreignDeletion(key: Key): DocumentRef<LastWrite> {
+  return { table: 'settings', name: `deleted:other:${key}` }
+}
+
 export function forgetOwnDeletions(before: number): Sql {
   return sql`DELETE FROM settings WHERE name GLOB 'deleted:*' AND value ->> 'at' < ${before}`
 }

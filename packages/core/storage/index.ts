@@ -8,6 +8,7 @@ export {
   EPOCH,
   FENCE,
   type Fence,
+  foreignDeletion,
   HOLD,
   ownDeletion,
   parseDocument,

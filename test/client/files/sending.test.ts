@@ -309,3 +309,44 @@ describe('a file that replaces an upload whose row could not be read back', () =
     expect([await app.problems(), await app.onServer()]).toMatchObject([[{ contested: ['photo'] }], 'theirs!'])
   })
 })
+
+it('does not take the replaced file for its upload when the read after it lags', async () => {
+  const app = await fileWorld({ files: { photo: WAYS['as a body after it']() }, tasks: { conflict: 'server-wins' } })
+  const key = await app.existing('old')
+  const before = await app.server.fetch(`${app.proxy.url}/tasks/1`)
+  app.routes.set('/tasks/1', () => before.clone())
+  await app.tasks.update(key, {}, { files: { photo: photo('mine') } })
+  await app.sync()
+  await app.tasks.update(key, { title: 'Edited' })
+  app.routes.clear()
+  await settle(app)
+  expect([app.remote.get(1)!.title, await app.onServer(), await app.read(key)]).toEqual(['Edited', 'mine', 'mine'])
+})
+
+it("does not take a create's late answer for that of its file, when a pull has confirmed the create", async () => {
+  const server = { idempotency: { field: 'requestKey' } }
+  const app = await fileWorld({ files: { photo: WAYS['as a body after it']() }, server })
+  const answer = app.proxy.holdResponse(({ method }) => method === 'POST')
+  const upload = app.proxy.holdRequest(({ method }) => method === 'PUT')
+  const write = await app.tasks.create({ title: 'Milk' }, { files: { photo: photo('mine') } })
+  const syncing = app.sync()
+  await answer.reached
+  await app.tasks.pull()
+  await upload.reached
+  answer.release()
+  app.routes.set('/tasks/1/photo', () => new Response(null, { status: 413 }))
+  await app.tasks.pull()
+  upload.release()
+  await syncing
+  expect([await app.problems(), await app.read(write.key)]).toMatchObject([[{ error: { httpStatus: 413 } }], 'mine'])
+})
+
+it('sends the file without asking when the server turns out to have the fields that go before it', async () => {
+  const app = await fileWorld({ files: { photo: WAYS['as a body after it']() }, tasks: { conflict: 'manual' } })
+  const key = await app.existing()
+  await app.tasks.update(key, { note: 'Note' }, { files: { photo: photo('mine') } })
+  app.remote.update(1, { note: 'Note' })
+  await app.tasks.pull()
+  await settle(app)
+  expect([await app.outbox(), await app.onServer()]).toEqual([[], 'mine'])
+})
