@@ -105,7 +105,10 @@ export class User {
     // An operation does not show its files. Settling a row moves them into its first operation.
     if (field === 'photo') {
       const own = this.outbox.find(({ id }) => id === operationId)
-      const first = this.isSettled(write) ? this.outbox.find(({ key }) => key === write.key) : undefined
+      const settled = this.decided('insist')
+        .map(({ problem }) => problem?.operations.map(({ id }) => id) ?? [])
+        .findLast((ids) => ids.includes(operationId ?? ''))
+      const first = this.outbox.find(({ id }) => id === settled?.[0])
       return write.state === 'done' ? (own ?? first) : undefined
     }
     if (part) return this.outbox.find(({ id }) => id === operationId)

@@ -25,7 +25,10 @@ export function checkPhotos(world: World, user: User): void {
     )
     const carrier = last?.state === 'done' && user.carrierOf(last)
     if (!carrier || carrier.key !== key || !last.token || mayBeGivenUp(world, user, last)) continue
-    const isRolledBack = carrier.status === 'permanent-failure' && setting.whenRejected === 'rollback'
+    // Settling a row may have moved the photo into its first operation.
+    const holders = user.isSettled(last) ? user.outbox.filter((operation) => operation.key === key) : [carrier]
+    const isRolledBack =
+      setting.whenRejected === 'rollback' && holders.some(({ status }) => status === 'permanent-failure')
     const isShown = files?.photo?.name === last.token && files.photo.onDevice
     const describe = (): string => `${user.name} sees ${JSON.stringify(files)} on ${data.name}, and not ${last.token}`
     world.require(isShown || isRolledBack || api.arrivalOf(last.token), 'Promise 3', describe)

@@ -1,5 +1,5 @@
 import { holds } from '../item.js'
-import { mayFollow, type User, type Write } from '../user.js'
+import { type Decision, mayFollow, type User, type Write } from '../user.js'
 import type { World } from '../world.js'
 import { mayConflict } from './conflicts.js'
 
@@ -107,6 +107,11 @@ function isDropped(world: World, user: User, write: Write): boolean {
   const { operationId, token = '', name } = write
   const drops = user.decided('drop').filter((drop) => mayFollow(drop, write))
   if (drops.some((drop) => drop.operationId === operationId || holds(drop.operation?.payload, token))) return true
+  // A change of a merged field is made only once. If it has corrected a rejected operation, it is discarded with that.
+  const hasCorrected = ({ operation }: Decision): boolean =>
+    !!write.troubled?.some(({ id }) => id === operation?.id) &&
+    Object.hasOwn(Object(operation?.payload), write.field ?? '')
+  if (write.part && drops.some(hasCorrected)) return true
 
   return (
     [name, write.project].some((row) => row && isUnmade(world, user, write, row)) || isOrphan(world, user, write, name)

@@ -53,7 +53,25 @@ function mayReplace(world: World, user: User, { kind, row, before }: Effect, tok
   const isLate = !world.checksVersions && (writes.length === 0 || !!own)
   // An edit of a rejected row is sent in the rejected operation's place, and again after the edits between them.
   const isSentAgain = !!own?.troubled?.some(({ status }) => status === 'permanent-failure')
-  return hasInsisted || isLate || isSentAgain || writes.some((write) => allows(write) || standsBehind(write, own))
+  // The user may have chosen to replace the value in an earlier write, which a later one has joined.
+  const joined = user.writes.filter((earlier) =>
+    writes.some(({ operationId, field }) => earlier.operationId === operationId && earlier.field === field),
+  )
+  return (
+    hasInsisted ||
+    isLate ||
+    isSentAgain ||
+    (kind === 'delete' && !world.checksVersions && cameWithOwnWrite(world, user, token)) ||
+    joined.some(allows) ||
+    writes.some((write) => standsBehind(write, own))
+  )
+}
+
+/** Whether the device first saw the value in the result of its own write, where it may as well be that write's effect. */
+function cameWithOwnWrite({ api }: World, user: User, token: string): boolean {
+  const arrival = api.arrivalOf(token)
+  const effects = arrival ? api.effectsOn(arrival.row.name) : []
+  return effects.find(({ rev }) => rev >= (arrival?.rev ?? 0) && user.shownSince.has(rev))?.by === user.name
 }
 
 /** `retry` and `resolve` correct one operation, and those that were queued behind it still apply. `settle` does not. */

@@ -168,9 +168,9 @@ function arrivedAgainLate(world: World, user: User, { token = '' }: Write, { nam
     .some((effect) => effect.by === user.name && effect.rev <= rev && brings(effect, token))
 }
 
-/** An operation that has only its photo left to send has an empty payload. */
+/** An operation that has only its photo left to send no longer has the write's field in its payload. */
 function isStillSending({ id, kind, payload }: Operation, write: Write): boolean {
-  return id === write.operationId && (kind !== 'update' || Object.keys(Object(payload)).length > 0)
+  return id === write.operationId && (kind !== 'update' || Object.hasOwn(Object(payload), write.field ?? ''))
 }
 
 function brings({ row, before }: Effect, token: string): boolean {

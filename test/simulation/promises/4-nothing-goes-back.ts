@@ -23,9 +23,14 @@ export function checkEmission(world: World, user: User, rows: Row<Item>[]): void
 
     const later = world.api.effectsOn(data.name).filter(({ rev }) => rev > effect.rev)
     // An edit of a deleted row shows on the copy that it was made on, and so does the row that it makes again.
+    // If a repeat of the edit gets the first attempt's answer, that copy stays until a 404 can no longer be due to lag.
+    const isOwnSuccess = ({ kind, by, row }: Effect): boolean =>
+      by === user.name &&
+      (kind === 'create' ||
+        world.network.sent.some((sent) => sent.by === by && sent.isDoubtful && sent.path.endsWith(`/${row.id}`)))
     const isRemnant =
       later.some(({ kind }) => kind === 'delete') &&
-      (sync.status !== 'confirmed' || later.some(({ kind, by }) => kind === 'create' && by === user.name))
+      (sync.status !== 'confirmed' || later.filter(({ kind }) => kind !== 'delete').some(isOwnSuccess))
     const newest = user.newest.get(placeOf(effect)) ?? -1
     const describe = (): string => `${user.name} sees ${data.name} go back from revision ${newest} to ${effect.rev}`
     const isExcused = (): boolean =>

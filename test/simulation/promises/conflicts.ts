@@ -1,7 +1,9 @@
 import type { Effect } from '../api.js'
+import { tokenAt } from '../files/photos.js'
 import { tokensIn } from '../item.js'
-import { needsDecision, type User } from '../user.js'
+import { needsDecision, type User, type Write } from '../user.js'
 import type { World } from '../world.js'
+import { isUnrecognisablyOld } from './lag.js'
 
 /** Whether the row has changed, since the user's writes were made, in a way that their queue does not account for. */
 export function mayConflict(world: World, user: User, name: string): boolean {
@@ -12,13 +14,41 @@ export function mayConflict(world: World, user: User, name: string): boolean {
   const isCompared = world.setting.versions || writes.some(({ rowSeenAt }) => rowSeenAt !== undefined)
   if (!isCompared && !writes.some(({ move }) => move)) return world.api.deletesOf(name).length > 0
   const isDisowned = user.decided('drop').some((drop) => drop.name === name) || user.unguarded.has(name)
+  // An action that the user repeats has two effects, and a lagging read may show the row between them.
+  const hasRepeated = user
+    .decided('insist')
+    .some((decision) => decision.name === name && decision.operation?.conflict?.reason === 'outcome-unknown')
   return world.api
     .effectsOn(name)
     .some(
       (effect) =>
         effect.rev > earliest &&
-        (effect.by !== user.name || isDisowned || effect.kind === 'delete' || isDisguised(world, effect)),
+        (effect.by !== user.name ||
+          isDisowned ||
+          (hasRepeated && isUnrecognisablyOld(world, user, effect.rev)) ||
+          effect.kind === 'delete' ||
+          isDisguised(world, effect) ||
+          isUnnamedUpload(world, user, effect)),
     )
+}
+
+/**
+ * The server names a photo by a URL. If no answer gave that name, only the bytes show whose photo it is, and the device
+ * no longer has them once a read has shown the URL or a correction has replaced the photo.
+ */
+function isUnnamedUpload({ setting, network, api }: World, user: User, { row, before }: Effect): boolean {
+  const upload = row.photo !== before?.photo && user.writes.find(({ token }) => token && token === tokenAt(row.photo))
+  if (!upload) return false
+  const isAnswered = setting.files !== 'own request' && setting.writeAnswer === 'row' && api.lagMs === 0
+  const isCorrection = ({ troubled = [] }: Write): boolean =>
+    network.doubtful.has(upload.token ?? '') && troubled.some(({ id }) => id === upload.operationId)
+  return user.writes.some(
+    (later) =>
+      later.name === row.name &&
+      later.field === 'photo' &&
+      later.at > upload.at &&
+      (isCorrection(later) || (!isAnswered && later.rowSeenAt !== undefined)),
+  )
 }
 
 /** Without an answer or a live key, a write whose value the server has altered looks like someone else's. */
@@ -33,6 +63,8 @@ export function checkConflictsAreReal(world: World, user: User): void {
   for (const { key, kind, conflict } of user.outbox) {
     if (conflict?.reason !== 'version' && conflict?.reason !== 'deleted') continue
     const name = user.names.get(key) ?? ''
+    // After the clock was set, a lagging 404 for a row that was just made is believed.
+    if (conflict.reason === 'deleted' && user.unguarded.has(name) && world.api.lagMs > 0) continue
     const describe = (): string =>
       `${user.name}'s ${kind} of ${name} is in conflict with nobody: ${JSON.stringify(conflict)}`
     world.require(mayConflict(world, user, name), 'Conflicts are real', describe)

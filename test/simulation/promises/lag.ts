@@ -12,7 +12,7 @@ export function isUnrecognisablyOld(world: World, user: User, rev: number | unde
   // The client has only its database and the device's clock by which to tell how recent its write is.
   if (user.unguarded.has(old.row.name)) return true
   const shownSince = user.shownSince.get(old.rev) ?? Number.POSITIVE_INFINITY
-  if (hasDeletedInVain(world, user, old, shownSince)) return true
+  if (hasDeletedInVain(world, user, old, shownSince) || hasCrossedAction(world, user, old, shownSince)) return true
   return world.api
     .effectsOn(old.row.name)
     .filter(({ by, rev }) => by === user.name && rev > old.rev && rev < shownSince)
@@ -28,4 +28,11 @@ function hasDeletedInVain({ api, network }: World, user: User, old: Effect, show
       ({ by, method, path }) => by === user.name && method === 'DELETE' && path === `/${old.collection}/${old.row.id}`,
     )
     .some(({ rev }) => rev > deletion.rev && rev <= shownSince)
+}
+
+/** A copy that arrives while an action is unanswered may already hold its effect, even if the request is in fact late. */
+function hasCrossedAction({ network }: World, user: User, old: Effect, shownSince: number): boolean {
+  return network.sent
+    .filter(({ by, path }) => by === user.name && path === `/${old.collection}/${old.row.id}/tag`)
+    .some(({ isDoubtful, rev }) => isDoubtful && rev === shownSince)
 }
