@@ -272,3 +272,17 @@ describe('a reference that a later release of the app declares', () => {
     await expect(app.orders.update(key, { tags: [2] })).rejects.toMatchObject({ code: 'storage-newer' })
   })
 })
+
+it("brings back a deleted row only after the deleted row that it refers to, under 'last-write-wins'", async () => {
+  const app = related({ orders: { conflict: 'last-write-wins' }, notes: { conflict: 'last-write-wins' } })
+  const order = await app.existing('orders', { title: 'Order' })
+  const note = await app.existing('notes', { title: 'Note', orderId: 1 })
+  await app.orders.update(order, { title: 'My order' })
+  await app.local('notes').update(note, { title: 'My note' })
+  app.server.collection('notes').delete(1)
+  app.server.collection('orders').delete(1)
+  await app.sync()
+  expect(await app.outbox()).toEqual([])
+  const [restored] = app.server.collection('orders').rows()
+  expect(app.server.collection('notes').rows()).toMatchObject([{ title: 'My note', orderId: restored!.id }])
+})

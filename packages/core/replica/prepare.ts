@@ -8,6 +8,7 @@ import {
   THIS_COMMIT,
 } from '../storage/index.js'
 import { advance, canLookUp } from './advance.js'
+import { withCurrentRefs } from './amend.js'
 import { sentBy, withAlreadyApplied, withSent } from './authorship.js'
 import { endStep } from './confirm-files.js'
 import { discard } from './discard.js'
@@ -17,6 +18,7 @@ import { freeze } from './freeze.js'
 import { withoutOldId } from './identities.js'
 import type { OperationContext } from './operation-context.js'
 import { comparesEveryTime, isConditional, isEmptyUpdate, needsNoRequest, reconcile, restated } from './reconcile.js'
+import { refKeys } from './refs.js'
 import { saveWithReplay, withOperation } from './replay.js'
 import { withoutNeedlessOperations } from './review.js'
 
@@ -69,6 +71,8 @@ export async function prepare(
       return send(draft, context, operation, now, operation.progress.request)
     case 'mine': {
       const mine = restated(model, row, operation, ruling.data)
+      if (mine.kind !== operation.kind && (await awaitsTarget(draft, model, mine)))
+        return requeue(draft, context, withCurrentRefs(model, mine))
       return isEmptyUpdate(mine) ? finish(draft, context, now) : send(draft, context, mine, now)
     }
     case 'done':
@@ -115,6 +119,19 @@ async function send(
     sending,
   )
   return sending
+}
+
+/** Whether a create that brings a row back refers to another row that is being brought back and has no new id yet. */
+async function awaitsTarget(draft: Draft, model: Model, { kind, change }: StoredOperation): Promise<boolean> {
+  if (kind !== 'create' || change.mode !== 'optimistic') return false
+  const targets = await draft.rowsByKey(refKeys(model, change.payload))
+  return [...targets.values()].some((target) => target?.id === undefined)
+}
+
+/** Queues the create as a user's decision on the conflict would, so that the next claim makes it wait for its targets. */
+function requeue(draft: Draft, { model, row }: OperationContext, create: StoredOperation): undefined {
+  const conflict = advance(model, create, { type: 'diverged', reason: 'deleted' })
+  savePrepared(draft, model, row, advance(model, conflict, { type: 'amended' }))
 }
 
 /** Whether an update only removes files that the server does not have, as when one was attached and removed offline. */
