@@ -73,7 +73,7 @@ export class Api {
     return this.fetch(url, { ...init, headers })
   }
 
-  /** Puts a row on the server before the run begins. */
+  /** Puts a row on the server that no device has made. */
   seed(account: Account, collection: string, fields: Item, links: Links<ServerId> = {}): ServerId {
     const row = this.servers[account]
       .collection(collection)

@@ -5,6 +5,8 @@ import { decide } from './deciding.js'
 import type { Device } from './device.js'
 import { requireSamePhotos } from './files/file-checks.js'
 import { checkPromises } from './promises/index.js'
+import { pullPastLostCreate } from './promises/pulls-hide-nothing.js'
+import { linkUnsentLabel } from './relations/linking.js'
 import { settle } from './settling.js'
 import { needsDecision } from './user.js'
 import type { World } from './world.js'
@@ -73,6 +75,9 @@ export async function finish(world: World): Promise<void> {
     world.network.hanging = false
   }
   await emptyOutboxes(world)
+  for (const rareCase of [pullPastLostCreate, linkUnsentLabel]) {
+    if (await rareCase(world, world.devices[0] as Device)) await emptyOutboxes(world)
+  }
   // An account that signed out with unsent changes comes back for them.
   for (const device of world.devices) {
     const other = device.account === 'ann' ? 'bob' : 'ann'

@@ -5,6 +5,13 @@ import { mayBeGivenUp } from './1-nothing-is-lost.js'
 /** The operations on a row, or in a lane, reach the server in the order made, whatever the device's clock said. */
 export function checkOrder(world: World, user: User): void {
   const { api, setting } = world
+  // A write that does not wait for a create that it refers to fails on the device, so the server's history cannot show it.
+  for (const { key, kind, error } of user.outbox) {
+    // A deleted row that the user brings back may refer to one that they have left deleted.
+    if (kind === 'create' && api.deletesOf(user.names.get(key) ?? '').length > 0) continue
+    const hasWaited = !error?.message.includes('refers to a row that is not on the server')
+    world.require(hasWaited, 'Promise 6', () => `${user.name}'s ${kind} did not wait: ${error?.message}`)
+  }
   // A write that joined an earlier operation has that operation's place.
   const placeOf = (write: Write): number =>
     user.writes.findIndex(({ operationId }) => operationId === write.operationId)

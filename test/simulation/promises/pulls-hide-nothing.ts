@@ -5,6 +5,7 @@ import { mayBeHiddenByCascade } from '../relations/cascades.js'
 import type { Act } from '../scenario.js'
 import type { User } from '../user.js'
 import type { World } from '../world.js'
+import { WRITING } from '../writing.js'
 
 /**
  * Pulls, and requires that a pull which succeeds leaves no row hidden. Only a pull that ends within its own step is
@@ -37,6 +38,22 @@ export async function pullAndCheck(world: World, device: Device, { collection, f
     rows.filter((row) => !isNew(row)),
   ))
     world.require(false, 'A pull hides no row', () => `${user.name} has pulled ${collection}, and does not see ${name}`)
+}
+
+/**
+ * While a create waits for its retry, a colleague adds a row, which a pull must not hide as the create's echo. Chance
+ * seldom does this, so a run ends with it if its server is one where echoes are told by their values.
+ */
+export async function pullPastLostCreate(world: World, device: Device): Promise<boolean> {
+  const { keys, ids, sending } = world.setting
+  if (keys !== 'header' || ids !== 'server' || sending === 'on sync' || world.api.lagMs > 0) return false
+  world.trace.push(`a create of ${device.user.name} is lost, a colleague adds a task, and the device pulls`)
+  world.network.fates.writes.unshift('drop request')
+  WRITING.create(world, device, { type: 'create', collection: 'tasks', bad: undefined, project: undefined })
+  await world.rest()
+  world.api.seed(device.account, 'tasks', world.newItem())
+  await pullAndCheck(world, device, { type: 'pull', collection: 'tasks', full: false })
+  return true
 }
 
 /** The names of the rows that are off the screen although no queued delete hides them and they are nobody's echo. */

@@ -62,6 +62,20 @@ function valueIn(row: Merged, field: MergedField, member: ServerId): string | un
   return (row[field] as ServerId[] | undefined)?.includes(member) ? PRESENT : undefined
 }
 
+/** Puts a label whose create has been lost into a task's arrays. Chance seldom does this, so a run with relations ends with it. */
+export async function linkUnsentLabel(world: World, device: Device): Promise<boolean> {
+  if (!world.setting.relations) return false
+  world.trace.push(`the create of a label is lost, and ${device.user.name} adds the label to a task`)
+  world.network.fates.writes.unshift('drop request')
+  WRITING.create(world, device, { type: 'create', collection: 'labels', bad: undefined, project: undefined })
+  await world.rest()
+  editPart(world, device, { pick: 0, on: 'key', field: 'labelIds', member: 0, removes: false })
+  await world.rest()
+  LINKING.link(world, device, { type: 'link', pick: 0, on: 'key', field: 'lines', label: 0 })
+  await world.rest()
+  return true
+}
+
 /** The ways in which users and colleagues change references and merged fields. */
 export const LINKING = {
   'edit part': editPart,

@@ -69,7 +69,9 @@ export function checkParts(world: World, user: User): void {
     const valueIn = (row: ServerItem | undefined): unknown => serverParts(world, user, row).get(part.name)
     const effects = world.api.effectsOn(name).filter(({ rev }) => rev >= (write.rev ?? 0))
     const isContested = effects.some(
-      ({ by, rev, row, before }) => by !== user.name && rev !== write.rev && valueIn(row) !== valueIn(before),
+      // Someone who brings a deleted row back sets all of its parts.
+      ({ kind, by, rev, row, before }) =>
+        by !== user.name && rev !== write.rev && (kind === 'create' || valueIn(row) !== valueIn(before)),
     )
 
     const queue = user.outbox.filter((operation) => operation.key === key)
