@@ -1,21 +1,14 @@
-import { existsSync } from 'node:fs'
-import { delimiter, join } from 'node:path'
-import { launch, type Page } from 'puppeteer-core'
+import type { Page } from 'puppeteer-core'
 import { expect, it, onTestFinished } from 'vitest'
 import { serveApp } from '../support/browser-app.js'
 import { startBackend } from './client-app/backend.js'
 import { eventually } from './client-app/harness.js'
-
-const onPath = (process.env.PATH ?? '')
-  .split(delimiter)
-  .flatMap((folder) => ['firefox-esr', 'firefox'].map((name) => join(folder, name)))
-const executablePath = process.env.FIREFOX_PATH ?? onPath.find((path) => existsSync(path))
+import { launchFirefox } from './firefox.js'
 
 it('writes offline, reloads, shares between two tabs and sends, in Firefox', async ({ skip }) => {
-  skip(!executablePath, 'No Firefox on PATH. Install it (Debian: apt-get install firefox-esr), or set FIREFOX_PATH.')
   const [app, backend] = await Promise.all([serveApp(new URL('./client-app/', import.meta.url)), startBackend()])
   onTestFinished(async () => void (await Promise.all([app.stop(), backend.stop()])))
-  const firefox = await launch({ browser: 'firefox', executablePath, timeout: 120_000 })
+  const firefox = await launchFirefox(skip)
   onTestFinished(() => firefox.close())
 
   // Firefox has no Background Sync, so this scheduler must fall back on its timers.

@@ -1,4 +1,5 @@
 import { type Fetch, type FileTransfer, HoldfastError, messageOf, type OnError, threwMessage } from '../model/index.js'
+import { mayUseBrowserCache } from './browser-cache.js'
 
 /** Sees a request after every plugin has, and may change it before it calls `send`. */
 export type LastStep = (init: RequestInit, send: (init: RequestInit) => Promise<Response>) => Promise<Response>
@@ -84,7 +85,8 @@ export class Network {
   async #send(input: Parameters<Fetch>[0], { [TRACE]: given, ...init }: TracedInit = {}): Promise<Response> {
     const trace = given ?? (this.#tracesByKey.size > 0 ? await this.#recover(input, init) : undefined)
     // 'no-cache' still reads and writes the browser's cache, which all accounts share.
-    if (trace || (init.cache ?? Object(input).cache) === 'no-cache') init.cache = 'no-store'
+    if ((trace && mayUseBrowserCache(init)) || (init.cache ?? Object(input).cache) === 'no-cache')
+      init.cache = 'no-store'
     const send = (final: RequestInit): Promise<Response> => {
       if (trace) trace.hasLeft = true
       else this.#untracedRequests++

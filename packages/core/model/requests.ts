@@ -14,20 +14,23 @@ export interface HttpRequest {
 const USUAL_METHODS = ['POST', 'PUT', 'PATCH', 'DELETE']
 const UNLIMITED = { depth: Number.POSITIVE_INFINITY, writeBytes: Number.POSITIVE_INFINITY }
 
-export function encodeRequest(
-  baseUrl: URL,
-  { method, path, url: link, query, headers: own, body }: RemoteRequest,
-  bigIntegers?: BigInteger[],
-): HttpRequest {
+export function encodeRequest(baseUrl: URL, request: RemoteRequest, bigIntegers?: BigInteger[]): HttpRequest {
+  const { method, path, url: link, query, headers: own } = request
   const url = link === undefined ? below(baseUrl, path) : new URL(link, baseUrl)
   for (const [name, value] of queryEntries(query)) url.searchParams.append(name, value)
 
   const headers = new Headers(own)
   if (!headers.has('accept')) headers.set('accept', 'application/json')
-  // Text under a media type of the app's choosing is already encoded.
-  const text = typeof body === 'string' && headers.has('content-type') ? body : stringifyExactly(body, bigIntegers)
+  const text = encodeBody(request, bigIntegers)
   if (text !== undefined && !headers.has('content-type')) headers.set('content-type', 'application/json')
   return { url: url.href, method: method.toUpperCase(), headers: Object.fromEntries(headers), body: text }
+}
+
+/** The text of a request's body, or `undefined` if it has none. */
+export function encodeBody({ headers, body }: RemoteRequest, bigIntegers?: BigInteger[]): string | undefined {
+  // Text under a media type of the app's choosing is already encoded.
+  const isEncoded = typeof body === 'string' && new Headers(headers).has('content-type')
+  return isEncoded ? body : stringifyExactly(body, bigIntegers)
 }
 
 /** Appends a path to `baseUrl`. Whatever the path starts with, the result stays on the same host. */

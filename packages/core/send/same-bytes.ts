@@ -1,6 +1,6 @@
 import { dequal } from 'dequal/lite'
 import type { LastStep } from '../http/index.js'
-import { fingerprint, newId } from '../model/index.js'
+import { encodeBody, fingerprint, newId } from '../model/index.js'
 import { withOperation } from '../replica/index.js'
 import type { FrozenRequest, WireForm } from '../storage/index.js'
 import { type Job, type LeaderContext, withClaimed } from './leader-context.js'
@@ -28,7 +28,7 @@ export class SameBytes {
   constructor(leader: LeaderContext, job: Job, request: FrozenRequest) {
     this.#leader = leader
     this.#job = job
-    this.#text = leader.gateway.encode(request).body
+    this.#text = encodeBody(request.http, request.bigIntegers)
     this.#form = request.wire
     this.#isPinned = !!job.operation.progress.maybeApplied
   }

@@ -33,6 +33,7 @@ export async function startBackend() {
   return {
     proxy,
     hideETag: cors.hideETag,
+    omitCacheControl: cors.omitCacheControl,
     /** What a client of this account starts with. */
     async setup(account = 'ada') {
       if (!sessions.has(account)) sessions.set(account, signIn(account))
@@ -54,6 +55,7 @@ export type Backend = Awaited<ReturnType<typeof startBackend>>
 
 async function startCorsGateway(origin: string) {
   let exposed = 'Link, ETag'
+  let omitsCacheControl = false
   const server = createServer((incoming, client) => {
     const { method, url: path, headers } = incoming
     const allowed = {
@@ -65,6 +67,7 @@ async function startCorsGateway(origin: string) {
     }
     if (method === 'OPTIONS') return void client.writeHead(204, allowed).end()
     const outgoing = request(origin, { method, path, headers, agent: false }, (response) => {
+      if (omitsCacheControl) delete response.headers['cache-control']
       response.pipe(client.writeHead(response.statusCode!, { ...response.headers, ...allowed }))
     })
     incoming.pipe(outgoing).on('error', () => client.destroy())
@@ -74,6 +77,10 @@ async function startCorsGateway(origin: string) {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
     hideETag() {
       exposed = 'Link'
+    },
+    /** The example API forbids caching its answers, but many APIs say nothing about it. */
+    omitCacheControl() {
+      omitsCacheControl = true
     },
     async stop() {
       server.close().closeAllConnections()
