@@ -1,6 +1,9 @@
+import { WRITE_METHODS } from '../model/index.js'
+
 type NavigatorWithBrands = Navigator & { userAgentData?: { brands: { brand: string }[] } }
 
-const WRITE_METHODS = ['POST', 'PUT', 'PATCH', 'DELETE']
+const brands = (globalThis.navigator as NavigatorWithBrands | undefined)?.userAgentData?.brands ?? []
+const isChromium = brands.some(({ brand }) => brand === 'Chromium')
 
 /**
  * Whether the browser might answer this request from its HTTP cache, or keep the response there.
@@ -10,8 +13,6 @@ const WRITE_METHODS = ['POST', 'PUT', 'PATCH', 'DELETE']
  * stores the response to a write, so its writes are spared. Firefox does store the responses to POST and PATCH.
  */
 export function mayUseBrowserCache({ method = 'GET', redirect }: RequestInit): boolean {
-  const brands = (globalThis.navigator as NavigatorWithBrands | undefined)?.userAgentData?.brands ?? []
-  const isChromium = brands.some(({ brand }) => brand === 'Chromium')
   // A redirect that is followed turns a write into a GET.
   return !(isChromium && WRITE_METHODS.includes(method) && redirect === 'manual')
 }

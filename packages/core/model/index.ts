@@ -67,7 +67,15 @@ export type {
   RemoteResponse,
   Verdict,
 } from './remote-port.js'
-export { below, checkRequest, encodeBody, encodeRequest, type Fetch, type HttpRequest } from './requests.js'
+export {
+  below,
+  checkRequest,
+  encodeBody,
+  encodeRequest,
+  type Fetch,
+  type HttpRequest,
+  WRITE_METHODS,
+} from './requests.js'
 export { dataAsRead, type FileChanges, noteSource, type Row, type StampedRow, type SyncStatus } from './row.js'
 export type {
   Alarm,

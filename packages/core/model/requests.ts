@@ -11,7 +11,9 @@ export interface HttpRequest {
   body?: string
 }
 
-const USUAL_METHODS = ['POST', 'PUT', 'PATCH', 'DELETE']
+/** The usual methods of a write. */
+export const WRITE_METHODS: readonly string[] = ['POST', 'PUT', 'PATCH', 'DELETE']
+
 const UNLIMITED = { depth: Number.POSITIVE_INFINITY, writeBytes: Number.POSITIVE_INFINITY }
 
 export function encodeRequest(baseUrl: URL, request: RemoteRequest, bigIntegers?: BigInteger[]): HttpRequest {
@@ -51,7 +53,7 @@ export function checkRequest(request: RemoteRequest, subject: string): RemoteReq
   if (copy.url !== undefined) throw new HoldfastError('invalid-config', `${subject}: a write takes a path, not a url.`)
   try {
     // Encoding is slow, and in the usual write only the headers can be wrong.
-    const isUsual = USUAL_METHODS.includes(copy.method) && typeof copy.path === 'string' && copy.query === undefined
+    const isUsual = WRITE_METHODS.includes(copy.method) && typeof copy.path === 'string' && copy.query === undefined
     if (isUsual) new Headers(copy.headers)
     else {
       const { url, ...init } = encodeRequest(new URL('http://localhost'), copy)
