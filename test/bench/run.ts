@@ -41,7 +41,7 @@ for (const keepsProfile of [false, true]) {
   description ??= stage.description
   try {
     for (const name of names) {
-      const { samples, hasFailed } = await runRounds(stage, name, mode)
+      const { hasFailed, ...samples } = await runRounds(stage, name, mode)
       lines.push(...linesOf(workloads[name]!.comparisons, samples))
       if (hasFailed) process.exitCode = 1
     }

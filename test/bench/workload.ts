@@ -48,6 +48,10 @@ export interface Comparison {
   /** Default 'ms'. */
   unit?: string
   target?: Target
+  /** Both sides also run with the page's CPU throttled, and are then held to this target, if it is one. */
+  throttled?: true | Target
+  /** How many operations or rows the timed work has. The line then gives the CPU time for each. */
+  operations?: number
 }
 
 /** Node reads a workload for its plan and the page for its functions, so it imports peers only on demand. */

@@ -6,6 +6,7 @@ import type { Page } from 'playwright'
 import { devtoolsOf, launchBrowser, serveApp } from '../../support/browser-app.js'
 import type { Cue, Host } from '../page/main.js'
 import type { Sample } from '../workload.js'
+import { THROTTLING, watchCpu } from './cpu.js'
 import { watchMemory } from './memory.js'
 import type { Profiler } from './profiler.js'
 import { serveApi } from './server.js'
@@ -21,12 +22,18 @@ export function removeKeptProfile(): void {
   rmSync(KEPT_PROFILE, { recursive: true, force: true })
 }
 
+/** What happens to a page while its work is timed. */
+export interface Conditions {
+  profiler?: Profiler
+  isThrottled?: boolean
+}
+
 /** One Chromium with a profile on disk, the benchmark's page and its API. */
 export interface Stage {
   /** The browser and the machine, for the table's caption. */
   description: string
-  /** Runs one step of a case in a new page. */
-  play(cue: Omit<Cue, 'apiUrl'>, profiler?: Profiler): Promise<Sample>
+  /** Runs one step of a case in a new page. It adds the metric `cpuMs`, for all the timed work. */
+  play(cue: Omit<Cue, 'apiUrl'>, conditions: Conditions): Promise<Sample>
   stop(): Promise<void>
 }
 
@@ -40,16 +47,20 @@ export async function openStage(keepsProfile: boolean): Promise<Stage> {
 
   return {
     description: `Chromium ${browser.context.browser()!.version()} on ${machine}. Load average at the start: ${load}.`,
-    async play(cue, profiler) {
+    async play(cue, conditions) {
       // Chromium keeps an origin's IndexedDB databases together, so one peer's large database would slow another's opening.
       const page = await browser.open(
         keepsProfile ? app.url.replace('127.0.0.1', `${cue.database}.localhost`) : app.url,
       )
       try {
-        for (const [name, service] of Object.entries(await hostOf(page, profiler)))
-          await page.exposeFunction(name, service)
+        let cpuMs = 0
+        const host = await hostOf(page, conditions, (ms) => {
+          cpuMs += ms
+        })
+        for (const [name, service] of Object.entries(host)) await page.exposeFunction(name, service)
         const sample = page.evaluate((cue) => window.play(cue), { ...cue, apiUrl: api.url })
-        return await Promise.race([sample, timeOut(TIMEOUT_MS[cue.step])])
+        const metrics = await Promise.race([sample, timeOut(TIMEOUT_MS[cue.step])])
+        return cue.step === 'run' ? { ...metrics, cpuMs } : metrics
       } finally {
         await page.close()
       }
@@ -61,16 +72,26 @@ export async function openStage(keepsProfile: boolean): Promise<Stage> {
   }
 }
 
-async function hostOf(page: Page, profiler: Profiler | undefined): Promise<Host> {
+async function hostOf(page: Page, { profiler, isThrottled }: Conditions, addCpu: (ms: number) => void): Promise<Host> {
   const devtools = await devtoolsOf(page)
+  const throttle = (rate: number): unknown => isThrottled && devtools.send('Emulation.setCPUThrottlingRate', { rate })
+  let cpuSinceStart: () => Promise<number>
   let stopWatching: () => number
   return {
     async startWatchingMemory() {
       stopWatching = await watchMemory(page)
     },
     stopWatchingMemory: async () => stopWatching(),
-    startProfiling: async () => profiler?.start(devtools),
-    stopProfiling: async () => profiler?.stop(),
+    async startTiming() {
+      await profiler?.start(devtools)
+      await throttle(THROTTLING)
+      cpuSinceStart = await watchCpu(page)
+    },
+    async stopTiming() {
+      addCpu(await cpuSinceStart())
+      await throttle(1)
+      await profiler?.stop()
+    },
     async heapMegabytes() {
       await devtools.send('HeapProfiler.collectGarbage')
       return (await devtools.send('Runtime.getHeapUsage')).usedSize / 1e6

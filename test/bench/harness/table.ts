@@ -1,30 +1,65 @@
 import { median } from '../statistics.js'
-import type { Comparison, Sample, Target } from '../workload.js'
+import type { Comparison, Target } from '../workload.js'
+import { THROTTLING } from './cpu.js'
+import type { Results, Samples } from './rounds.js'
 
 /** The first two lines of the Markdown table. */
 export const TABLE_HEAD = [
-  '| Work | holdfast | Against | Theirs | Ratio | Target | Result |',
-  '|---|--:|---|--:|---|---|---|',
+  `| Work | holdfast | Against | Theirs | Ratio | Target | CPU for each, ours and theirs | Throttled ${THROTTLING}× |`,
+  '|---|--:|---|--:|---|---|--:|---|',
 ]
 
+/** Holdfast's values in one comparison, and those of the best rival if it has one. */
+interface Sides {
+  ours: number[]
+  rival?: { name: string; values: number[] }
+  ratio: number
+}
+
 /** A line for each comparison whose cases have all run. */
-export function linesOf(comparisons: Comparison[], samples: Map<string, Sample[]>): string[] {
-  const valuesOf = (name: string, metric: string): number[] =>
-    samples.get(name)?.flatMap((sample) => sample[metric] ?? []) ?? []
-
+export function linesOf(comparisons: Comparison[], { plain, throttled }: Omit<Results, 'hasFailed'>): string[] {
   return comparisons.flatMap((comparison) => {
-    const { work, of = 'holdfast', against = [], metric = 'ms', theirMetric = metric, unit = 'ms', target } = comparison
-    const ours = valuesOf(of, metric)
-    const rivals = [against].flat().map((name) => ({ name, values: valuesOf(name, theirMetric) }))
-    if (ours.length === 0 || rivals.some(({ values }) => values.length === 0)) return []
-
-    const [rival] = rivals.toSorted((one, other) => median(one.values) - median(other.values))
-    const ratio = median(ours) / median(rival?.values ?? [])
-    const sides = rival ? [rival.name, figure(rival.values, unit), ratioText(ratio, unit)] : ['', '', '']
-    const [goal, isMet] = target ? judge(target, median(ours), ratio, unit) : []
-    const verdict = goal ? [goal, isMet ? 'met' : '**missed**'] : ['', '']
-    return `| ${[work, figure(ours, unit), ...sides, ...verdict].join(' | ')} |`
+    const { work, unit = 'ms', target } = comparison
+    const sides = sidesOf(comparison, plain)
+    if (!sides) return []
+    const { ours, rival, ratio } = sides
+    const theirs = rival ? [rival.name, figure(rival.values, unit), ratioText(ratio, unit)] : ['', '', '']
+    const cells = [work, figure(ours, unit), ...theirs, verdictOf(target, sides, unit)]
+    return `| ${[...cells, cpuText(comparison, sides, plain), throttledText(comparison, throttled)].join(' | ')} |`
   })
+}
+
+function valuesOf(samples: Samples, name: string, metric: string): number[] {
+  return samples.get(name)?.flatMap((sample) => sample[metric] ?? []) ?? []
+}
+
+function sidesOf(comparison: Comparison, samples: Samples): Sides | undefined {
+  const { of = 'holdfast', against = [], metric = 'ms', theirMetric = metric } = comparison
+  const ours = valuesOf(samples, of, metric)
+  const rivals = [against].flat().map((name) => ({ name, values: valuesOf(samples, name, theirMetric) }))
+  if (ours.length === 0 || rivals.some(({ values }) => values.length === 0)) return undefined
+  const [rival] = rivals.toSorted((one, other) => median(one.values) - median(other.values))
+  return { ours, rival, ratio: median(ours) / median(rival?.values ?? []) }
+}
+
+function cpuText({ of = 'holdfast', operations }: Comparison, { rival }: Sides, samples: Samples): string {
+  if (!operations) return ''
+  const names = rival ? [of, rival.name] : [of]
+  return names.map((name) => `${rounded(median(valuesOf(samples, name, 'cpuMs')) / operations)} ms`).join(', ')
+}
+
+function throttledText(comparison: Comparison, samples: Samples): string {
+  const { unit = 'ms', throttled } = comparison
+  const sides = throttled && sidesOf(comparison, samples)
+  if (!sides) return ''
+  const parts = [`${rounded(median(sides.ours))} ${unit}`, sides.rival && ratioText(sides.ratio, unit)]
+  return [...parts, throttled !== true && verdictOf(throttled, sides, unit)].filter(Boolean).join(', ')
+}
+
+function verdictOf(target: Target | undefined, { ours, ratio }: Sides, unit: string): string {
+  if (!target) return ''
+  const [goal, isMet] = judge(target, median(ours), ratio, unit)
+  return `${goal}: ${isMet ? 'met' : '**missed**'}`
 }
 
 function judge(target: Target, value: number, ratio: number, unit: string): [goal: string, isMet: boolean] {

@@ -13,8 +13,8 @@ export interface Cue {
 
 /** What the harness does for the page. */
 export interface Host {
-  startProfiling(): Promise<void>
-  stopProfiling(): Promise<void>
+  startTiming(): Promise<void>
+  stopTiming(): Promise<void>
   heapMegabytes(): Promise<number>
   startWatchingMemory(): Promise<void>
   /** Resolves to the largest rise since the start, in megabytes. */
@@ -28,11 +28,11 @@ declare global {
 }
 
 async function time(work: () => Promise<unknown>): Promise<number> {
-  await window.startProfiling()
+  await window.startTiming()
   const startedAt = performance.now()
   await work()
   const ms = performance.now() - startedAt
-  await window.stopProfiling()
+  await window.stopTiming()
   return ms
 }
 

@@ -36,16 +36,11 @@ export async function openOutbox({ database: name }: Trial): Promise<BulkOutbox>
   }
 }
 
-/** One `bulkPut` for each page. It leaves a `bulkPut` measure on the performance timeline. */
+/** One `bulkPut` for each page. */
 export async function openReplica({ database: name, api }: Trial): Promise<Replica> {
   const { tasks } = await open(name, { tasks: 'id, rank, [project+rank]' })
   return {
-    pull: () =>
-      api.list(async (rows) => {
-        const start = performance.now()
-        await tasks.bulkPut(rows)
-        performance.measure('bulkPut', { start })
-      }),
+    pull: () => api.list((rows) => tasks.bulkPut(rows)),
     first: (limit) => tasks.orderBy('rank').limit(limit).toArray(),
     count: () => tasks.count(),
   }

@@ -47,13 +47,14 @@ export const burst: Workload = {
     { name: 'TanStack Query, one save a tick', run: perWrite(peers.tanstackQuery('per tick')), ...slow },
   ],
   comparisons: [
+    { work, against: 'bare SQL', target: { within: 2.5 }, throttled: true, operations: WRITES },
     {
       work: `${work}, against the fastest peer called per write`,
       against: ['Dexie strict', 'offline-transactions', 'TanStack Query', 'RxDB', 'Workbox'],
       target: { faster: 3 },
     },
     ...['offline-transactions', 'RxDB', 'Workbox'].map((against) => ({ work, against, target: { faster: 10 } })),
-    { work, against: 'Dexie, one transaction', target: { faster: 1.5 } },
-    ...['RxDB, bulkInsert', 'TanStack Query, one save a tick', 'bare SQL'].map((against) => ({ work, against })),
+    { work, against: 'Dexie, one transaction', target: { faster: 1.5 }, throttled: true, operations: WRITES },
+    ...['RxDB, bulkInsert', 'TanStack Query, one save a tick'].map((against) => ({ work, against })),
   ],
 }

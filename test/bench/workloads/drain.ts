@@ -1,6 +1,6 @@
 import * as peers from '../peers/index.js'
 import type { Workload } from '../workload.js'
-import { draining } from './draining.js'
+import { draining, WRITES } from './draining.js'
 
 const work = 'Drain 1,000 at 20 ms latency'
 /** One round of a peer that sends one request at a time takes half a minute, nearly all of it latency. */
@@ -18,7 +18,7 @@ export const drain: Workload = {
     { name: 'RxDB', run: draining(peers.rxdb()), ...once },
   ],
   comparisons: [
-    { work, against: 'bare fetch', target: { within: 1.1 } },
+    { work, against: 'bare fetch', target: { within: 1.1 }, throttled: { within: 1.25 }, operations: WRITES },
     { work, against: 'offline-transactions', target: { faster: 5 } },
     { work, against: 'Workbox', target: { faster: 5 } },
     { work, against: 'TanStack Query' },

@@ -3,7 +3,7 @@ import type { OutboxPeer, SendingOutbox } from '../peers/peer.js'
 import { tasksFrom } from '../tasks.js'
 import type { Case } from '../workload.js'
 
-const WRITES = 1000
+export const WRITES = 1000
 const LATENCY_MS = 20
 
 /** From coming online until the server has every write, once, and the outbox is empty. */

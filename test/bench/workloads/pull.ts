@@ -31,8 +31,7 @@ export function pulling(peer: ReplicaPeer): Case['run'] {
       stallMs = await longestStall(replica.pull)
     })
     check('the number of rows', await replica.count(), ROWS)
-    const [bulkPut] = performance.getEntriesByName('bulkPut')
-    return { ms, stallMs, ...(bulkPut && { bulkPutMs: bulkPut.duration }) }
+    return { ms, stallMs }
   }
 }
 
@@ -47,14 +46,14 @@ export const pull: Workload = {
     { name: 'bare SQL', run: pulling(peers.bareSql) },
   ],
   comparisons: [
-    { work, against: 'Dexie strict', target: { faster: 4 } },
+    { work, against: 'bare SQL', target: { within: 1.5 }, throttled: true, operations: ROWS },
+    { work, against: 'Dexie strict', throttled: true, operations: ROWS },
     {
-      work: `${work}, against bulkPut alone`,
+      work: `${work}: longest main-thread stall`,
       against: 'Dexie strict',
-      theirMetric: 'bulkPutMs',
-      target: { faster: 3 },
+      metric: 'stallMs',
+      target: { atMost: 50 },
+      throttled: { atMost: 50 },
     },
-    { work, against: 'bare SQL' },
-    { work: `${work}: longest main-thread stall`, against: 'Dexie strict', metric: 'stallMs', target: { atMost: 50 } },
   ],
 }

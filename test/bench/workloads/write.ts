@@ -36,10 +36,9 @@ export const write: Workload = {
     { name: 'Workbox', run: awaitedWrites(peers.workbox), ...slow },
   ],
   comparisons: [
-    { work, against: 'Dexie strict', target: { within: 1 } },
-    { work, against: 'Dexie strict', target: { within: 1.25 } },
+    { work, against: 'bare SQL', target: { within: 1.5 }, throttled: true, operations: WRITES },
+    { work, against: 'Dexie strict', target: { within: 1 }, throttled: true, operations: WRITES },
     { work: `${work}, mean with outliers`, against: 'Dexie strict', metric: 'meanMs' },
-    { work, against: 'bare SQL' },
     ...['offline-transactions', 'TanStack Query', 'RxDB', 'Workbox'].map((against) => ({
       work: `${work}, against one that is not flushed`,
       against,
