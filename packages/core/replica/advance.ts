@@ -1,62 +1,22 @@
-import { isRepeatable, type OutboxItem, type OutboxItemEvent, outboxItemMachine } from 'holdfast/machines'
-import { type AnyActorScope, createActor, type StateValue } from 'xstate'
+import { isRepeatable, type OutboxItem, type OutboxItemEvent } from 'holdfast/machines'
 import type { Model } from '../model/index.js'
 import type { OperationState, Progress, StoredOperation } from '../storage/index.js'
 import { nextStep, uploadsAfterRefusal } from './file-steps.js'
-
-export const STATE_VALUES: Record<OperationState, StateValue> = {
-  ready: { pending: 'ready' },
-  blocked: { pending: 'blocked' },
-  checking: { pending: 'checking' },
-  preparing: { pending: 'preparing' },
-  sending: { pending: 'sending' },
-  'handed-over': { pending: 'handedOver' },
-  'backing-off': { pending: 'backingOff' },
-  delayed: { pending: 'delayed' },
-  'waiting-auth': 'waitingAuth',
-  'version-conflict': { conflict: 'version' },
-  'deleted-conflict': { conflict: 'deleted' },
-  'business-conflict': { conflict: 'business' },
-  'outcome-unknown': { conflict: 'outcomeUnknown' },
-  failed: 'permanentFailure',
-  confirmed: 'confirmed',
-  discarded: 'discarded',
-}
-
-const STATES = new Map(Object.entries(STATE_VALUES).map(([state, value]) => [JSON.stringify(value), state]))
+import { itemAfter } from './transitions.js'
 
 /** Moving between ready and blocked keeps `revision`, so a retry or discard that is on screen stays valid. */
 const UNREMARKABLE: OperationState[] = ['ready', 'blocked']
-
-let scope: AnyActorScope | undefined
-
-/**
- * The machine only assigns, so every transition can share a scope that does nothing. XState's own `transition`
- * builds one for each call, which costs as much again as the transition.
- */
-function inertScope(): AnyActorScope {
-  if (scope) return scope
-  const self = createActor(outboxItemMachine, { input: { attempts: 0, repeat: 'harmless' } })
-  const ignore = (): void => {}
-  const effects = { logger: ignore, defer: ignore, emit: ignore, stopChild: ignore, actionExecutor: ignore }
-  scope = { self, id: self.id, sessionId: self.sessionId, system: self.system, ...effects }
-  return scope
-}
 
 /**
  * Runs one event through `outboxItemMachine`, which is the only way to change an operation's state. Returns the same
  * object if the machine ignores the event.
  */
 export function advance(model: Model, operation: StoredOperation, event: OutboxItemEvent): StoredOperation {
-  const before = outboxItemMachine.resolveState({
-    value: STATE_VALUES[operation.state],
-    context: itemOf(model, operation),
-  })
-  const after = outboxItemMachine.transition(before, event, inertScope())
-  if (after === before && !before.can(event)) return operation
+  const after = itemAfter(operation.state, itemOf(model, operation), event)
+  if (!after) return operation
 
-  const { repeat, canLookUp: _, maxAttempts, ...progress } = after.context
-  const state = STATES.get(JSON.stringify(after.value)) as OperationState
+  const { state } = after
+  const { repeat, canLookUp: _, maxAttempts, ...progress } = after.item
   const onlyWaits = state !== operation.state && UNREMARKABLE.includes(state) && UNREMARKABLE.includes(operation.state)
   // A retry counts its attempts from 0 again, but the writes that were sent can still not be cancelled.
   const startsOver = operation.progress.attempts > 0 && (event.type === 'retried' || event.type === 'amended')

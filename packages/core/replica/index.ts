@@ -1,7 +1,7 @@
 // Every rule for changing a row: queueing a write, replaying it, confirming it, receiving the server's copy, and
 // settling a conflict. Each works on a draft. Nothing here uses the network or a timer.
 
-export { advance, canRepeat, isAction, STATE_VALUES } from './advance.js'
+export { advance, canRepeat, isAction } from './advance.js'
 export type { Attachment } from './attachments.js'
 export { sentBy, withSent } from './authorship.js'
 export { cancel, type Undo } from './cancel.js'
@@ -39,4 +39,5 @@ export { movesRow, routeOf, routesToRead } from './route.js'
 export { storeGone, storeServerCopy } from './server-copy.js'
 export { dropAll, keep } from './settlement.js'
 export type { Target } from './targets.js'
+export { STATE_VALUES } from './transitions.js'
 export { planAction, planCreate, planDelete, planUpdate, type WritePlan } from './writes.js'
