@@ -1,5 +1,5 @@
 // The number of unsent writes is the one fact that is kept in plain text, so that it can be told without the secret.
-import type { SqlExecutor } from '../sqlite/batch.js'
+import type { SqlExecutor } from '../sqlite/executor.js'
 
 /** The file, inside an encrypted database's folder, that holds the number. */
 export const UNSENT_FILE = 'unsent'

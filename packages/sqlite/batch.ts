@@ -1,5 +1,7 @@
 import type { SqlRow, SqlValue, Statement } from 'holdfast'
+import type { SqlExecutor } from './executor.js'
 import { resultCodeOf, SQLITE } from './fault.js'
+import { shrink } from './shrink.js'
 
 /** Statements that run together in one transaction. */
 export interface SqlBatch {
@@ -9,12 +11,6 @@ export interface SqlBatch {
 
 /** The rows of each statement, or 'refused' if a commit violated a constraint and was rolled back. */
 export type SqlBatchResult = SqlRow[][] | 'refused'
-
-/** The methods that `runBatch` needs from a synchronous SQLite binding. */
-export interface SqlExecutor {
-  query(sql: string, params: SqlValue[]): SqlRow[]
-  inTransaction(): boolean
-}
 
 /** Every connection runs these first. With `secure_delete`, SQLite overwrites deleted content with zeros. */
 export const CONNECTION_PRAGMAS = 'PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY'
@@ -32,6 +28,7 @@ export function runBatch(executor: SqlExecutor, { mode, statements }: SqlBatch):
     executor.query(mode === 'commit' ? 'BEGIN IMMEDIATE' : 'BEGIN', [])
     const results = statements.map(({ sql, params = [] }) => executor.query(sql, params))
     executor.query('COMMIT', [])
+    if (mode === 'commit') giveSpaceBack(executor)
     return results
   } catch (error) {
     // On a full disk, SQLite has already rolled back. A second ROLLBACK would throw "cannot rollback", and that error
@@ -39,6 +36,14 @@ export function runBatch(executor: SqlExecutor, { mode, statements }: SqlBatch):
     if (executor.inTransaction()) executor.query('ROLLBACK', [])
     if (mode === 'commit' && resultCodeOf(error) === SQLITE.CONSTRAINT) return 'refused'
     throw error
+  }
+}
+
+function giveSpaceBack(executor: SqlExecutor): void {
+  try {
+    if (shrink(executor)) executor.query(CHECKPOINT, [])
+  } catch {
+    // The commit is on disk, and must not be reported as failed. The next one tries again.
   }
 }
 

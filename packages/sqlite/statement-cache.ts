@@ -11,7 +11,8 @@ export function statementCache<Prepared extends object>(
   return {
     get(sql) {
       // Some pragmas take effect when they are prepared, not when they run, so a pragma is prepared every time.
-      const cached = /^\s*pragma\b/i.test(sql) ? undefined : cache.get(sql)
+      // The exception only reads, and runs after every commit.
+      const cached = /^\s*pragma\b(?! freelist_count$)/i.test(sql) ? undefined : cache.get(sql)
       if (cached) return cached
       const statement = prepare(sql)
       cache.set(sql, statement)

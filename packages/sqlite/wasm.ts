@@ -1,6 +1,7 @@
 import type { Database, PreparedStatement, Sqlite3Static } from '@sqlite.org/sqlite-wasm'
 import type { SqlRow, SqlValue } from 'holdfast'
-import { bindable, type SqlExecutor } from './batch.js'
+import { bindable } from './batch.js'
+import type { SqlExecutor } from './executor.js'
 import { statementCache } from './statement-cache.js'
 
 /**

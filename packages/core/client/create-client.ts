@@ -2,9 +2,9 @@ import { BehaviorSubject, Subject } from 'rxjs'
 import { Network } from '../http/index.js'
 import {
   type AnyCollectionOptions,
-  DEFAULT_LIMITS,
   type Emit,
   errorReporter,
+  limitsOf,
   modelsOf,
   type RunningMachine,
   type SpaceFreer,
@@ -27,10 +27,7 @@ export function createClient<Collections extends Record<string, AnyCollectionOpt
 ): Client<Collections> {
   checkOptions(options)
   const { account, plugins = [], now = () => Date.now() } = options
-  const limits = {
-    ...DEFAULT_LIMITS,
-    ...Object.fromEntries(Object.entries(options.limits ?? {}).filter(([, limit]) => limit !== undefined)),
-  }
+  const limits = limitsOf(options.limits)
   const onError = errorReporter(options.onError)
   const models = modelsOf(options.collections, limits, onError)
   const network = new Network(options.http, plugins, account, onError)

@@ -1,5 +1,5 @@
 import type { AttemptError } from 'holdfast/machines'
-import { defer, distinctUntilChanged, filter, type Observable } from 'rxjs'
+import { defer, distinctUntilChanged, filter, map, type Observable } from 'rxjs'
 import { HoldfastError, type Key } from '../model/index.js'
 import { Decoder, live } from '../query/index.js'
 import { listedOperationOf, type Operation, operationOf, type Problem, problemOf } from '../replica/index.js'
@@ -20,6 +20,10 @@ type OutboxContext = Pick<OpenClient, 'journal' | 'models' | 'now'>
 type OutboxReader<T> = (opened: OutboxContext, query: OutboxQuery | undefined) => () => Promise<T[]>
 
 const STATUSES: unknown[] = ['pending', 'waiting-auth', 'conflict', 'permanent-failure']
+
+const LONG_LIST = 50
+/** A pause is this many times as long as the read before it. */
+const PAUSE_FACTOR = 10
 
 export const operationsReader: OutboxReader<Operation> = ({ journal, models, now }, query) => {
   const statement = selectOperations(filterOf(query))
@@ -57,7 +61,27 @@ export function watchOutbox<T>(
   query: OutboxQuery | undefined,
 ): Observable<T[]> {
   const changes$ = opened.journal.commits$.pipe(filter((commit) => touches(commit, 'outbox', 'settings')))
-  return defer(() => live([changes$], reader(opened, query))).pipe(distinctUntilChanged())
+  // A commit is dropped here, so that those which come during a pause do not stay in memory.
+  return defer(() => live([changes$.pipe(map(() => true))], withPauses(reader(opened, query)))).pipe(
+    distinctUntilChanged(),
+  )
+}
+
+/**
+ * During a drain, every commit would have a long list read again. So each read of a long list is followed by a pause,
+ * and reading takes a small share of the time however long the list is.
+ */
+function withPauses<T>(read: () => Promise<T[]>): () => Promise<T[]> {
+  let notBefore = 0
+  return async () => {
+    const waitMs = notBefore - performance.now()
+    if (waitMs > 0) await new Promise((resolve) => setTimeout(resolve, waitMs))
+    const startedAt = performance.now()
+    const items = await read()
+    const endedAt = performance.now()
+    if (items.length >= LONG_LIST) notBefore = endedAt + PAUSE_FACTOR * (endedAt - startedAt)
+    return items
+  }
 }
 
 function filterOf(query: OutboxQuery | undefined): OutboxFilter {

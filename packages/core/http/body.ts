@@ -41,7 +41,7 @@ export async function readBody(
   // JSON is always UTF-8, whatever the Content-Type header says.
   const charset = (isTextFormat && /charset="?([\w-]+)/i.exec(type ?? '')?.[1]) || 'UTF-8'
   const gauge = jsonGauge(
-    isTextFormat ? { ...limits, depth: Number.POSITIVE_INFINITY, responseItems: Number.POSITIVE_INFINITY } : limits,
+    isTextFormat ? { ...limits, depth: Infinity, responseItems: Infinity, responseObjects: Infinity } : limits,
   )
   let decoder: TextDecoder | undefined
   let text = ''

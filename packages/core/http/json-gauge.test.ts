@@ -27,6 +27,8 @@ const childrenOf = (value: unknown): unknown[] | undefined =>
   typeof value === 'object' && value !== null ? Object.values(value) : undefined
 const depthOf = (value: unknown): number =>
   childrenOf(value) ? 1 + Math.max(0, ...childrenOf(value)!.map(depthOf)) : 0
+const objectsIn = (value: unknown): number =>
+  childrenOf(value)?.reduce<number>((sum, child) => sum + objectsIn(child), 1) ?? 0
 const longestArray = (value: unknown): number =>
   Math.max(Array.isArray(value) ? value.length : 0, ...(childrenOf(value) ?? []).map(longestArray))
 
@@ -34,6 +36,7 @@ describe('the JSON gauge', () => {
   it.each([
     ['depth', depthOf],
     ['responseItems', longestArray],
+    ['responseObjects', objectsIn],
     ['responseBytes', (value: unknown) => encode(JSON.stringify(value, null, 1)).length],
   ])('passes JSON that is at limits.%s and stops JSON that is one over, however it is cut', (name, measure) => {
     const property = fc.property(json, cuts, (value, at) => {

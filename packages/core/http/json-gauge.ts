@@ -9,11 +9,13 @@ const [QUOTE, BACKSLASH, COMMA, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJE
  */
 export function jsonGauge(
   limits: Limits,
-): (chunk: Uint8Array) => 'responseBytes' | 'responseItems' | 'depth' | undefined {
+): (chunk: Uint8Array) => 'responseBytes' | 'responseItems' | 'responseObjects' | 'depth' | undefined {
+  const { responseObjects: maxObjects = Number.POSITIVE_INFINITY } = limits
   /** The entries so far in each array or object that is still open. */
   const outer: number[] = []
   let entries = 0
   let bytes = 0
+  let objects = 0
   let inString = false
   let escaped = false
 
@@ -30,6 +32,7 @@ export function jsonGauge(
         if (++entries > limits.responseItems) return 'responseItems'
       } else if (byte === OPEN_ARRAY || byte === OPEN_OBJECT) {
         if (outer.push(entries) > limits.depth) return 'depth'
+        if (++objects > maxObjects) return 'responseObjects'
         // The fields of an object are not items.
         entries = byte === OPEN_ARRAY ? 1 : Number.NEGATIVE_INFINITY
       } else if (byte === CLOSE_ARRAY || byte === CLOSE_OBJECT) entries = outer.pop() ?? 0

@@ -1,6 +1,6 @@
 import type { Direction } from 'holdfast/machines'
 import { orderSql, rankSql, type Selection } from '../query/index.js'
-import { all, inCollection, type ListState, limitTo, raw, type Sql, sql } from '../storage/index.js'
+import { all, inCollection, type ListState, limitTo, raw, type Sql, STAMP, sql } from '../storage/index.js'
 import type { List } from './lists.js'
 import type { WindowQuery } from './window.js'
 
@@ -39,7 +39,7 @@ export function selectJoinedAt(list: List, belongs: Sql, state: ListState, end: 
   const first = outwards[0] as Selection['order'][number]
   const edge = rankAtEdge({ list, window: { first: state.low, last: state.high } }, end === 'append' ? 'DESC' : 'ASC')
   return sql`SELECT key, ${rankSql(first)} AS rank FROM rows
-    WHERE ${belongs} AND copy IS NOT NULL AND stamp > ${state.stamp} AND ${notListed({ list })}
+    WHERE ${belongs} AND copy IS NOT NULL AND ${STAMP} > ${state.stamp} AND ${notListed({ list })}
       AND ${rankSql(first)} ${raw(first.direction === 'asc' ? '>=' : '<=')} ${edge}
     ORDER BY ${orderSql(outwards)}`
 }
@@ -65,7 +65,7 @@ function joinsUnloaded({ list: { model, selection }, belongs, pageSize, openedSt
  * belong in the list.
  */
 function isNewerThan({ stamp }: ListState): Sql {
-  return sql`stamp > ${stamp} OR status IS NOT NULL`
+  return sql`${STAMP} > ${stamp} OR status IS NOT NULL`
 }
 
 function rankAtEdge(query: Pick<WindowQuery, 'list' | 'window'>, edge: 'ASC' | 'DESC'): Sql {

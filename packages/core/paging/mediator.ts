@@ -60,6 +60,7 @@ export class Mediator {
     const changes$ = journal.commits$.pipe(filter((commit) => touches(commit, 'lists', ...topics)))
     const views$ = live([changes$], () => this.#view.update())
     this.#links.add(views$.subscribe({ next: () => this.#viewed(), error: (error) => this.close(error) }))
+    this.#links.add(journal.signals$('cleaning-up').subscribe(() => this.#markAsUsed()))
     const close = (): void => this.close()
     lifetime.addEventListener('abort', close)
     this.#links.add(() => lifetime.removeEventListener('abort', close))
@@ -204,8 +205,13 @@ export class Mediator {
     const fresh = age >= 0 && age < this.#options.staleAfterMs
     if (fresh) this.#view.startsOver = false
     this.#actor.send({ type: 'opened', fresh })
+    this.#markAsUsed()
+  }
+
+  #markAsUsed(): void {
+    const { journal, now } = this.#services
     // If this write fails, the only effect is that the list expires sooner.
-    if (state) this.#services.journal.write((draft) => noteOpened(draft, this.#list, now)).catch(() => {})
+    if (this.#view.state) journal.write((draft) => noteOpened(draft, this.#list, now())).catch(() => {})
   }
 
   #show(): void {

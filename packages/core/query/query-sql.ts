@@ -51,7 +51,7 @@ export function orderSql(order: Selection['order'], ties: Sql = raw(`seq ${order
  * the including row, and `position` is a row's place among that row's referrers. For a count, `row` is the number.
  */
 export function selectRows(selection: Selection): Sql {
-  if (selection.includes.length === 0) return selectTop(selection, VISIBLE_ROW)
+  if (selection.includes.length === 0) return selectTop(selection, sql`seq, ${VISIBLE_ROW}`)
   const parts = partsOf(selection)
   const nameOf = (part: Selection): string => `part${parts.indexOf(part)}`
   const tables = [

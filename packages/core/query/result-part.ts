@@ -6,6 +6,7 @@ import { type Field, hasEach, holdsList, valuesIn } from './operand.js'
 import { visibleRowText } from './query-sql.js'
 import type { Effect } from './reading.js'
 import { RowDecoder } from './row-decoder.js'
+import { isSameList, keyOf, RowList } from './row-list.js'
 import type { Include, Selection } from './selection.js'
 import type { Condition } from './where.js'
 
@@ -21,28 +22,13 @@ export function isSelected(
   return match && search !== undefined ? undefined : match
 }
 
-/** A row's text starts with its key. */
-const keyOf = (text: string): Key => text.slice(2, text.indexOf('"', 2))
-
-const isSameList = (one: unknown, other: unknown): boolean =>
-  one === other ||
-  (Array.isArray(one) &&
-    Array.isArray(other) &&
-    one.length === other.length &&
-    one.every((item, index) => item === other[index]))
-
 /** The rows of a query, or of one of its includes. A row stays the same object until it or a related row changes. */
 export class ResultPart {
   readonly children: IncludedPart[]
   /** The condition as it was last resolved. */
   where: Condition
   /** The rows without `related`, in the order of the result. */
-  #rows: AnyRow[] = []
-  /** The text of each of those rows, in the same order. */
-  #texts = new Map<Key, string>()
-  /** `apply` has changed a text. A commit can change thousands, so they are decoded once, in `build`. */
-  #isPatched = false
-  #keys = new Set<Key>()
+  readonly #list: RowList
   /** The fields that decide where a row is shown, and which rows are shown with it. */
   readonly #placingFields: Field[]
   readonly #selection: Selection
@@ -56,6 +42,7 @@ export class ResultPart {
     this.#placingFields = [...selection.order.map(({ operand }) => operand.via ?? operand), ...targetRefs, ...ownerRef]
     this.#selection = selection
     this.#decoder = new RowDecoder(journal, selection.model)
+    this.#list = new RowList(this.#decoder, selection.order)
     this.where = selection.where
     this.children = selection.includes.map((include) => new IncludedPart(journal, include, this))
   }
@@ -66,13 +53,11 @@ export class ResultPart {
   }
 
   has(key: Key): boolean {
-    return this.#keys.has(key)
+    return this.#list.has(key)
   }
 
   load(records: SqlRow[]): void {
-    this.#texts = new Map(records.map(({ row }) => [keyOf(String(row)), String(row)]))
-    this.#decode()
-    this.#keys = new Set(this.#rows.map(({ key }) => key))
+    this.#list.load(records)
   }
 
   repair(): Promise<boolean> {
@@ -87,14 +72,36 @@ export class ResultPart {
     if (!isShown || !row || !before || !after || !(isSameData || this.#keepsItsPlace(before, after))) {
       return isSameData && !isShown ? 'none' : this.applyMove(change)
     }
-    this.#texts.set(key, visibleRowText(row))
-    this.#isPatched = true
-    return 'updated'
+    return this.#list.replace(key, visibleRowText(row)) ? 'updated' : 'outdated'
   }
 
   /** The effect of a row that may have entered the result, left it or moved within it. */
-  protected applyMove({ before, after }: RowChange): Effect {
-    return [before, after].some((data) => isSelected(this.where, this.#selection, data) !== false) ? 'outdated' : 'none'
+  protected applyMove(change: RowChange): Effect {
+    const [was, is] = [change.before, change.after].map((data) => isSelected(this.where, this.#selection, data))
+    if (was === false && is === false) return 'none'
+    return is === undefined || !this.#isOrderedInMemory() ? 'outdated' : this.#move(change, is)
+  }
+
+  /** Whether a row's place follows from its own data, and showing it needs nothing else to be read. */
+  #isOrderedInMemory(): boolean {
+    const { order, offset, search, includes } = this.#selection
+    const isSimple = offset === 0 && search === undefined && includes.length === 0
+    return isSimple && !this.#list.hasGaps && order.every(({ operand }) => !operand.via)
+  }
+
+  #move({ key, row, after, seq }: RowChange, isSelectedNow: boolean): Effect {
+    const list = this.#list
+    const { limit = Number.POSITIVE_INFINITY } = this.#selection
+    const wasShown = list.has(key)
+    // The row that would move up into a full result is not known.
+    if (wasShown && list.size >= limit) return 'outdated'
+    list.remove(key)
+    if (!isSelectedNow || !row || !after) return wasShown ? 'updated' : 'none'
+
+    const index = seq === undefined ? undefined : list.indexFor(after, seq)
+    if (index === undefined) return 'outdated'
+    if (index >= limit) return 'none'
+    return list.insert(index, visibleRowText(row), seq as number, limit) ? 'updated' : 'outdated'
   }
 
   /** Whether a shown row still matches, sorts as before, and refers to the same rows. */
@@ -103,19 +110,14 @@ export class ResultPart {
     return isSelected(this.where, this.#selection, after) === true && this.#placingFields.every(isSame)
   }
 
-  #decode(): void {
-    this.#rows = this.#decoder.decodeAll([...this.#texts.values()])
-    this.#isPatched = false
-  }
-
   /** The rows with their `related`. */
   build(): AnyRow[] {
-    if (this.#isPatched) this.#decode()
-    if (this.children.length === 0) return this.#rows
+    const { rows } = this.#list
+    if (this.children.length === 0) return rows
     const lookups = this.children.map((child) => [child.name, child.lookup()] as const)
     const old = this.#built
     this.#built = new Map()
-    const result = this.#rows.map((plain) => {
+    const result = rows.map((plain) => {
       const last = old.get(plain.key)
       const kept = last?.row.related
       const entries = lookups.map(([name, lookup]) => {

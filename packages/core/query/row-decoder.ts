@@ -7,7 +7,7 @@ import { Decoder } from './live.js'
 export class RowDecoder {
   readonly #journal: Journal
   readonly #model: Model
-  readonly #decoder = new Decoder((text) => this.#decode(text))
+  readonly #decoder = new Decoder((text) => this.decode(text))
   #refused = new Map<Key, unknown>()
 
   constructor(journal: Journal, model: Model) {
@@ -39,7 +39,8 @@ export class RowDecoder {
     return repaired.length > 0
   }
 
-  #decode(text: string): StampedRow<unknown> | undefined {
+  /** Returns `undefined` if the schema refuses the row. */
+  decode(text: string): StampedRow<unknown> | undefined {
     const [key, id, status, operationId, stamp, files, json] = JSON.parse(text)
     const sync: Row<unknown>['sync'] = status === null ? { status: 'confirmed' } : { status, operationId }
     try {

@@ -85,7 +85,7 @@ export async function sealReferrers(draft: Draft, key: Key): Promise<void> {
   const seal = (operation: StoredOperation): StoredOperation =>
     isOpen(operation) ? { ...operation, change: { ...operation.change, sealed: true } } : operation
   const rows = await draft.select(
-    havingOperation(referringTo(key)),
+    havingOperation(referringTo([key])),
     (row) => row.key !== key && row.operations.some(isOpen),
   )
   for (const row of rows) draft.put({ ...row, operations: row.operations.map(seal) })

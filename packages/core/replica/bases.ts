@@ -1,7 +1,7 @@
 import { changedFields, isSameValue, type JsonObject, type Model, withFieldsFrom } from '../model/index.js'
 import type { StoredOperation, StoredRow } from '../storage/index.js'
 import { rebased } from './merging.js'
-import { applyToData, hasEnded, touchedFields, withOperation } from './replay.js'
+import { applyToData, hasEnded, replayStep, touchedFields, withOperation } from './replay.js'
 
 interface Shift {
   /** `from` is the row as it was assumed to be before the first affected operation. `to` is what it really is. */
@@ -23,9 +23,11 @@ export function withShiftedBases(
   row: StoredRow,
   { from, to, afterSeq = 0, unsure = [] }: Shift,
 ): StoredRow {
+  const lastSeq = lastSeqOffBase(model, row, to, afterSeq)
+  if (lastSeq === undefined) return row
   let [was, is] = [from, to]
   const operations = row.operations.map((operation) => {
-    if (operation.seq <= afterSeq || hasEnded(operation)) return operation
+    if (operation.seq <= afterSeq || operation.seq > lastSeq || hasEnded(operation)) return operation
     const { base } = operation.change
     const [old, fresh] = [was, is]
     was = applyToData(model, operation, was)
@@ -44,6 +46,28 @@ export function withShiftedBases(
       : { ...operation, change: rebased(model, operation.change, shifted) }
   })
   return { ...row, operations }
+}
+
+/**
+ * The `seq` of the last operation whose base is not what replaying on `data` gives. The bases after it are right as they
+ * are, and usually all are.
+ */
+function lastSeqOffBase(
+  model: Model,
+  row: StoredRow,
+  data: JsonObject | undefined,
+  afterSeq: number,
+): number | undefined {
+  let [current, lastSeq]: [JsonObject | undefined, number?] = [data]
+  for (const operation of row.operations) {
+    if (operation.seq <= afterSeq || hasEnded(operation)) continue
+    const { base } = operation.change
+    const step = replayStep(model, operation, current)
+    step.startsFromBase ??= !base || !current || changedFields(model, base, current).length === 0
+    if (!step.startsFromBase) lastSeq = operation.seq
+    current = step.output
+  }
+  return lastSeq
 }
 
 /**

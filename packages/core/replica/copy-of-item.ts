@@ -11,10 +11,10 @@ import {
 } from '../model/index.js'
 import type { Draft, ServerCopy } from '../storage/index.js'
 import { withDeclaredOnly } from './declared-fields.js'
-import { loadRefTargets, withLocalKeys } from './refs.js'
+import { refTargets, withLocalKeys } from './refs.js'
 
 /**
- * Turns an item into a copy, and throws if the schema refuses it. Call `loadRefTargets` first, and for an item of a
+ * Turns an item into a copy, and throws if the schema refuses it. Load its `refTargets` first, and for an item of a
  * list also `draft.loadIds`.
  */
 export async function copyOf(draft: Draft, model: Model, item: Item): Promise<ServerCopy> {
@@ -74,7 +74,7 @@ export async function seenIn(
   { found, stamp }: { found?: Item | 'gone'; stamp: number },
 ): Promise<SeenCopy | undefined> {
   if (!found || found === 'gone') return found && { copy: found, stamp }
-  await loadRefTargets(draft, model, [found.fields])
+  if (model.refs.length > 0) await draft.load(refTargets(model, [found.fields]))
   const copy = await copyOf(draft, model, found).catch(() => undefined)
   return copy && { copy, stamp }
 }

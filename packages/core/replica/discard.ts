@@ -18,21 +18,37 @@ export async function discard(draft: Draft, models: Models, row: StoredRow, oper
  * be sent. If that drops another create, its dependants are handled too.
  */
 export async function discardDependants(draft: Draft, models: Models, key: Key): Promise<void> {
-  const lost = [key]
-  for (const target of lost) {
-    const mentions = ({ refs }: StoredOperation): boolean => !!refs?.includes(target)
-    const referrers = await draft.select(havingOperation(referringTo(target)), (row) => row.operations.some(mentions))
-    for (const referrer of referrers) {
-      for (const { id } of referrer.operations.filter(mentions)) {
-        const context = await findOperation(draft, models, referrer.key, id)
-        if (!context) continue
-        const { model, row, operation } = context
-        const rest = withoutReference(context, target)
-        if (rest) saveWithReplay(draft, model, withChangedEffect(model, row, operation, rest))
-        else if (dropOwn(draft, model, row, operation)) lost.push(row.key)
-      }
+  const referrers = new Map<Key, Set<Key>>()
+  function note(row: StoredRow | undefined): void {
+    for (const target of row?.operations.flatMap(({ refs = [] }) => refs) ?? [])
+      referrers.set(target, (referrers.get(target) ?? new Set<Key>()).add((row as StoredRow).key))
+  }
+  for (const row of draft.rows.values()) note(row)
+
+  // Each round reads the referrers of all the rows that the round before has lost.
+  for (let lost = [key]; lost.length > 0; ) {
+    for (const stored of await draft.readSet.loadWhere(havingOperation(referringTo(lost)))) note(draft.loaded(stored))
+    const targets = lost
+    lost = []
+    for (const target of targets) {
+      for (const referrer of referrers.get(target) ?? [])
+        if (await dropReferences(draft, models, referrer, target)) lost.push(referrer)
     }
   }
+}
+
+/** Handles one row's operations that refer to `target`. Returns true if this row will now never exist either. */
+async function dropReferences(draft: Draft, models: Models, key: Key, target: Key): Promise<boolean> {
+  let isLost = false
+  for (const { id } of draft.loaded(key)?.operations.filter(({ refs }) => refs?.includes(target)) ?? []) {
+    const context = await findOperation(draft, models, key, id)
+    if (!context) continue
+    const { model, row, operation } = context
+    const rest = withoutReference(context, target)
+    if (rest) saveWithReplay(draft, model, withChangedEffect(model, row, operation, rest))
+    else if (dropOwn(draft, model, row, operation)) isLost = true
+  }
+  return isLost
 }
 
 /** Drops one operation of a row. Returns true if it was the row's create and the row will now never exist. */

@@ -11,7 +11,7 @@ import {
 } from '../model/index.js'
 import {
   type Draft,
-  FROZEN_CREATES,
+  frozenCreatesAfter,
   havingOperation,
   type PlacedOperation,
   type StoredOperation,
@@ -19,19 +19,20 @@ import {
   WITHHELD,
 } from '../storage/index.js'
 import { isInDoubt } from './advance.js'
+import { CreateIndex } from './create-index.js'
 import { saveWithReplay } from './replay.js'
 
 /** The creates that the server may have applied without our knowing their ids. A pull may bring their rows. */
 export async function openCreates(draft: Draft, model: Model): Promise<PlacedOperation[]> {
   if (model.remote.ids === 'client') return []
-  const rows = await draft.select(
-    havingOperation(FROZEN_CREATES),
-    ({ collection, id }) => collection === model.name && id === undefined,
-  )
-  return rows.flatMap((row) => {
-    const [operation] = row.operations
-    return operation?.kind === 'create' && operation.progress.request ? [{ row, operation }] : []
-  })
+  await draft.load([havingOperation(frozenCreatesAfter(0))])
+  return draft.loadedRows().flatMap((row) => openCreateOf(model, row) ?? [])
+}
+
+/** The row's create, if it is one of the `openCreates`. */
+export function openCreateOf(model: Model, row: StoredRow | undefined): PlacedOperation | undefined {
+  const operation = row?.collection === model.name && row.id === undefined ? row.operations[0] : undefined
+  return row && operation?.kind === 'create' && operation.progress.request ? { row, operation } : undefined
 }
 
 /**
@@ -103,18 +104,27 @@ async function releaseEchoes(draft: Draft, models: Models): Promise<void> {
   for (const collection of new Set(withheld.map((row) => row.collection))) {
     const model = models.get(collection)
     if (!model) continue
-    const unexplained = new Set(withheld.filter((row) => row.collection === collection))
-    let creates = await openCreates(draft, model)
-    for (const mustBeExact of [true, false]) {
-      creates = creates.filter((create) => {
-        const isEcho = ({ copy }: StoredRow): boolean =>
-          !!copy &&
-          mayBeEchoOf(model, create, copy.data) &&
-          (!mustBeExact || matchesExactly(model, create.operation, copy.data))
-        const echo = [...unexplained].find(isEcho)
-        return !echo || !unexplained.delete(echo)
-      })
-    }
-    for (const row of unexplained) saveWithReplay(draft, model, { ...row, withheld: false })
+    const rows = withheld.filter((row) => row.collection === collection)
+    for (const row of withoutEchoes(model, rows, await openCreates(draft, model)))
+      saveWithReplay(draft, model, { ...row, withheld: false })
   }
+}
+
+function withoutEchoes(model: Model, rows: StoredRow[], creates: PlacedOperation[]): StoredRow[] {
+  const unpaired = new Map(creates.map((create) => [create.row.key, create]))
+  const index = new CreateIndex(model)
+  for (const { row, operation } of creates) index.add(row.key, operation)
+  const inFlight = creates.filter(({ operation }) => operation.state === 'sending').map(({ row }) => row.key)
+
+  function pairs(data: JsonObject, mustBeExact: boolean): boolean {
+    for (const key of mustBeExact ? index.candidates(data) : inFlight) {
+      const create = unpaired.get(key)
+      if (!create || !mayBeEchoOf(model, create, data)) continue
+      if (!mustBeExact || matchesExactly(model, create.operation, data)) return unpaired.delete(key)
+    }
+    return false
+  }
+  return rows
+    .filter(({ copy }) => !copy || !pairs(copy.data, true))
+    .filter(({ copy }) => !copy || !pairs(copy.data, false))
 }

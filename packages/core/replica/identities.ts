@@ -115,7 +115,7 @@ async function rowsMentioning(draft: Draft, model: Model, key: Key): Promise<{ r
     const refers = ({ collection, copy, operations }: StoredRow): boolean =>
       collection === referrer.name &&
       ((!!copy && refKeys(referrer, copy.data).includes(key)) || operations.some(({ refs }) => refs?.includes(key)))
-    await draft.load([havingOperation(referringTo(key))])
+    await draft.load([havingOperation(referringTo([key]))])
     const rows = await draft.select(sql`${inCollection(referrer.name)} AND ${containingText(key)}`, refers)
     for (const other of rows) found.push({ referrer, other })
   }

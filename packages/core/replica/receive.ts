@@ -1,9 +1,17 @@
-import { type BigInteger, HoldfastError, type Item, type Model, newId, type ServerId } from '../model/index.js'
-import type { Draft, StoredRow } from '../storage/index.js'
+import {
+  type BigInteger,
+  type HoldfastError,
+  type Item,
+  type Model,
+  newId,
+  Pacer,
+  type ServerId,
+} from '../model/index.js'
+import type { Address, Draft, ServerCopy, StoredRow } from '../storage/index.js'
 import { confirm } from './confirm.js'
 import { copyOf } from './copy-of-item.js'
-import { mayBeEchoOf, openCreates } from './echoes.js'
-import { loadRefTargets } from './refs.js'
+import { refTargets } from './refs.js'
+import { SentCreates } from './sent-creates.js'
 import { storeServerCopy } from './server-copy.js'
 
 /** What one request brought. `stamp` is from when it started. */
@@ -24,64 +32,61 @@ export interface SkippedItem {
   error: HoldfastError
 }
 
+/** What `receive` will read. */
+export function readsOf(model: Model, { items, deleted, missing = [] }: Delivery, creates: SentCreates): Address[] {
+  const ids = items.map(({ id }) => id).concat(deleted, missing)
+  const targets = refTargets(
+    model,
+    items.map(({ fields }) => fields),
+  )
+  return [{ collection: model.name, ids }, ...targets, ...creates.reads]
+}
+
 /** Stores rows and deletions from the server. Call `reviewEchoes` in the same draft. */
 export async function receive(
   draft: Draft,
   model: Model,
-  { items, deleted, missing = [], stamp }: Delivery,
+  delivery: Delivery,
   now: number,
+  sentCreates = new SentCreates(model),
 ): Promise<SkippedItem[]> {
   const { name } = model
-  const ids = items.map(({ id }) => id)
-  const [creates] = await Promise.all([
-    openCreates(draft, model),
-    draft.loadIds(name, [...ids, ...deleted, ...missing]),
-  ])
-  await loadRefTargets(
-    draft,
-    model,
-    items.map(({ fields }) => fields),
-  )
+  const { items, deleted, missing = [], stamp } = delivery
+  await draft.load(readsOf(model, delivery, sentCreates))
+  const creates = await sentCreates.lookUp(draft, stamp)
   const rowOf = (id: ServerId): StoredRow =>
     draft.withId(name, id) ?? { key: newId(), collection: name, id, stamp: 0, operations: [] }
 
+  const pacer = new Pacer()
   const skipped: SkippedItem[] = []
   for (const item of items) {
-    const copy = await copyOf(draft, model, item).catch((error: HoldfastError) => error)
-    if (copy instanceof HoldfastError) {
-      skipped.push({ raw: item.raw, id: item.id, bigIntegers: item.bigIntegers, error: copy })
+    if (pacer.isDue()) await pacer.pause()
+    let copy: ServerCopy
+    try {
+      copy = await copyOf(draft, model, item)
+    } catch (error) {
+      skipped.push({ raw: item.raw, id: item.id, bigIntegers: item.bigIntegers, error: error as HoldfastError })
       continue
     }
-    const own = creates.findIndex(
-      ({ operation }) =>
-        item.idempotencyKey && operation.progress.request?.intent.idempotencyKey === item.idempotencyKey,
-    )
-    const [created] = own < 0 ? [] : creates.splice(own, 1)
+    const created = creates && (await creates.withKeyOf(item))
     if (created) {
-      const row = (await draft.row(created.row.key)) ?? created.row
-      await confirm(
-        draft,
-        { model, row, operation: created.operation },
-        { id: item.id, seen: { copy, stamp }, adopted: true },
-        now,
-      )
+      await confirm(draft, { model, ...created }, { id: item.id, seen: { copy, stamp }, adopted: true }, now)
       continue
     }
     const row = rowOf(item.id)
     // A new row may be an echo, unless it has an idempotency key: the keys of this device's creates were matched above.
     const isNew = !row.copy && row.operations.length === 0
-    await storeServerCopy(
-      draft,
-      model,
-      isNew
-        ? { ...row, withheld: !item.idempotencyKey && creates.some((create) => mayBeEchoOf(model, create, copy.data)) }
-        : row,
-      copy,
-      stamp,
-      now,
-    )
+    const withheld = isNew ? !item.idempotencyKey && !!creates && (await creates.mayBeEcho(copy.data)) : row.withheld
+    await storeServerCopy(draft, model, !withheld === !row.withheld ? row : { ...row, withheld }, copy, stamp, now)
   }
-  for (const id of deleted) await storeServerCopy(draft, model, rowOf(id), 'deleted', stamp, now)
-  for (const id of missing) await storeServerCopy(draft, model, rowOf(id), 'missing', stamp, now)
+  for (const [ids, news] of [
+    [deleted, 'deleted'],
+    [missing, 'missing'],
+  ] as const) {
+    for (const id of ids) {
+      if (pacer.isDue()) await pacer.pause()
+      await storeServerCopy(draft, model, rowOf(id), news, stamp, now)
+    }
+  }
   return skipped
 }

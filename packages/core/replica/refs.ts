@@ -14,7 +14,7 @@ import {
   stepsIn,
   valuesAt,
 } from '../model/index.js'
-import type { Draft, StoredRow } from '../storage/index.js'
+import type { Address, Draft, StoredRow } from '../storage/index.js'
 
 type Fields = Record<string, unknown>
 
@@ -90,12 +90,12 @@ function refuseDeadEnd({ name }: Model, { path }: Ref): never {
   )
 }
 
-/** Loads the rows that these items refer to into the draft, in bulk. `withLocalKeys` needs them. */
-export async function loadRefTargets(draft: Draft, model: Model, items: unknown[]): Promise<void> {
-  for (const ref of model.refs) {
+/** The rows that these items refer to. `withLocalKeys` needs them in the draft. */
+export function refTargets(model: Model, items: unknown[]): Address[] {
+  return model.refs.map((ref) => {
     const ids = items.flatMap((item) => (isPlainObject(item) ? targetsOf(ref, item) : []))
-    await draft.loadIds(ref.to, [...new Set(ids.filter(isServerId))])
-  }
+    return { collection: ref.to, ids: [...new Set(ids.filter(isServerId))] }
+  })
 }
 
 /** Replaces server ids with keys. */

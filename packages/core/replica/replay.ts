@@ -9,7 +9,7 @@ import {
   omit,
   withFilesOf,
 } from '../model/index.js'
-import { type Draft, needsDecision, type StoredOperation, type StoredRow } from '../storage/index.js'
+import { type Change, type Draft, needsDecision, type StoredOperation, type StoredRow } from '../storage/index.js'
 import { isAction } from './advance.js'
 import { replayEdit } from './merging.js'
 
@@ -17,9 +17,10 @@ type Data = JsonObject | undefined
 
 /** Stores a row as the user is to see it: the server's copy, with the unconfirmed operations replayed on it. */
 export function saveWithReplay(draft: Draft, model: Model, changed: StoredRow): void {
-  const operations = changed.operations.filter((operation) => !hasEnded(operation))
-  const row = { ...changed, operations }
-  for (const operation of changed.operations.filter(hasEnded)) draft.end({ row, operation })
+  const ended = changed.operations.filter(hasEnded)
+  const operations = ended.length > 0 ? changed.operations.filter((each) => !hasEnded(each)) : changed.operations
+  const row = ended.length > 0 ? { ...changed, operations } : changed
+  for (const operation of ended) draft.end({ row, operation })
 
   const data = visibleData(model, row)
   const isEmpty = operations.length === 0 && row.id === undefined && row.deletedAt === undefined
@@ -54,6 +55,30 @@ export function applyToData(model: Model, { kind, change }: StoredOperation, dat
     if (!(error instanceof HoldfastError)) model.report(error, `actions.${kind}.apply`)
     return data
   }
+}
+
+/** One operation's part in a replay. */
+export interface ReplayStep {
+  kind: string
+  input: Data
+  output: Data
+  /** Whether `input` is the operation's base. `withShiftedBases` fills it in. */
+  startsFromBase?: boolean
+}
+
+const lastSteps = new WeakMap<Change, ReplayStep>()
+
+/**
+ * As `applyToData`, but it remembers each operation's last step. A long queue is replayed for every change to its row,
+ * and most of its operations then get the same data as last time.
+ */
+export function replayStep(model: Model, operation: StoredOperation, input: Data): ReplayStep {
+  const { kind, change } = operation
+  const last = lastSteps.get(change)
+  if (last?.kind === kind && (last.input === input || dequal(last.input, input))) return last
+  const step = { kind, input, output: applyToData(model, operation, input) }
+  lastSteps.set(change, step)
+  return step
 }
 
 export function applyAction(
@@ -92,7 +117,8 @@ function visibleData(model: Model, row: StoredRow): Data {
     const { base, onRow } = operation.change
     // An edit of a row that someone else has deleted, or that is no longer stored, stays on screen until it is decided.
     const showsOnBase = row.deletedAt !== undefined || (onRow && row.stale)
-    data = applyToData(model, operation, data ?? (showsOnBase ? base : undefined))
+    const input = data ?? (showsOnBase ? base : undefined)
+    data = shown.length > 1 ? replayStep(model, operation, input).output : applyToData(model, operation, input)
   }
 
   // A row that needs a decision stays visible even if the server no longer has it.

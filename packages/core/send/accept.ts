@@ -77,7 +77,7 @@ async function confirmWith(
     if (!isLast && !(await isConclusive(draft, context, evidence))) return 'inconclusive'
     await confirm(draft, context, evidence, leader.now())
   }
-  return (await withClaimed(leader, job, attempt, [{ collection: model.name, id: known.id }])) !== 'inconclusive'
+  return (await withClaimed(leader, job, attempt, [{ collection: model.name, ids: [known.id] }])) !== 'inconclusive'
 }
 
 /**

@@ -11,11 +11,11 @@ import {
   earlierFiles,
   filesToUploadFirst,
   findOperation,
-  loadRefTargets,
   mayHaveUploaded,
   needsWholeItem,
   type OperationContext,
   prepare,
+  refTargets,
   sendEvent,
   sentFiles,
   storeServerCopy,
@@ -59,7 +59,7 @@ export async function readBeforeSending(leader: LeaderContext, job: Job, tools: 
     const failure = [hasSent, hasEarlier].find((outcome) => typeof outcome === 'object')
     if (failure) return void sendEvent(draft, context, eventOfRead(failure, now))
     if (!found) return void sendEvent(draft, context, fault ? unusable(fault, now) : eventOfRead(reply as Failure, now))
-    if (found !== 'gone') await loadRefTargets(draft, model, [found.fields])
+    if (found !== 'gone') await draft.load(refTargets(model, [found.fields]))
     const news = found === 'gone' ? 'missing' : await copyOf(draft, model, found).catch((error: HoldfastError) => error)
     if (news instanceof Error)
       return void sendEvent(draft, context, {

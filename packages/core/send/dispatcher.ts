@@ -1,6 +1,7 @@
 import type { DrainEvent } from 'holdfast/machines'
 import { type Reply, readRow } from '../http/index.js'
 import { canRepeat, sendEvent } from '../replica/index.js'
+import { AnswerGroups } from './answer-groups.js'
 import { readBeforeSending } from './check.js'
 import type { ConnectivityProbe } from './connectivity-probe.js'
 import { exchange } from './exchange.js'
@@ -10,6 +11,13 @@ import type { SlowRoutes } from './slow-routes.js'
 
 /** Stores the result of one operation's request. It may be run again if its commit fails. */
 type Settlement = () => Promise<unknown>
+
+/** What one request has left to store. */
+interface Attempt {
+  settlements: Settlement[]
+  /** It is one confirmation that no caller awaits, and that a repeated request would bring again after a crash. */
+  canWait?: boolean
+}
 
 interface DispatcherOptions {
   leader: LeaderContext
@@ -24,10 +32,14 @@ interface DispatcherOptions {
 export class Dispatcher {
   readonly #options: DispatcherOptions
   readonly #inFlight = new Map<AbortController, Job[]>()
+  readonly #groups: AnswerGroups
   #unsaved: Settlement[] = []
+  /** How many claimed requests are waiting for a slot. */
+  #queued = 0
 
   constructor(options: DispatcherOptions) {
     this.#options = options
+    this.#groups = new AnswerGroups(2 * options.leader.concurrency)
   }
 
   readonly read: RowReader = (model, id, written) =>
@@ -41,7 +53,13 @@ export class Dispatcher {
   /** Sends one request. The machine hears `answered` as soon as its slot is free, and `settled` once it is stored. */
   async dispatch(jobs: Job[]): Promise<void> {
     this.#options.slowRoutes.begin(jobs)
-    const settlements = await this.#options.leader.limiter.run('write', () => this.#attempt(jobs))
+    this.#queued++
+    const { settlements, canWait } = await this.#options.leader.limiter.run('write', () => {
+      this.#queued--
+      return this.#attempt(jobs)
+    })
+    if (canWait && this.#queued > 0) await this.#groups.join()
+    else this.#groups.release()
     await this.#store(settlements).catch(() => this.#options.send({ type: 'storageFailed' }))
     this.#options.send({ type: 'settled' })
   }
@@ -66,7 +84,7 @@ export class Dispatcher {
     }
   }
 
-  async #attempt(claimed: Job[]): Promise<Settlement[]> {
+  async #attempt(claimed: Job[]): Promise<Attempt> {
     const { leader, connectivity, slowRoutes, send, mayLeave } = this.#options
     const release = (job: Job) => () =>
       withClaimed(leader, job, (draft, context) => sendEvent(draft, context, { type: 'released' }))
@@ -79,20 +97,26 @@ export class Dispatcher {
     }
 
     try {
-      if (!mayLeave()) return claimed.map(release)
+      if (!mayLeave()) return { settlements: claimed.map(release) }
       this.#inFlight.set(controller, claimed)
       const [first] = claimed
       const checked =
         first?.operation.state === 'checking' ? await readBeforeSending(leader, first, { signal, note }) : first
-      if (!checked) return []
+      if (!checked) return { settlements: [] }
       const jobs = [checked, ...claimed.slice(1)]
       const replies = await exchange(leader, jobs, signal)
       for (const reply of new Set(replies)) note(reply)
-      return jobs.map((job, index) => () => storeReply(leader, job, replies[index] as Reply, this.read))
+      const { model, operation } = checked
+      const isRoutine =
+        jobs.length === 1 && replies[0]?.verdict === 'confirmed' && operation.change.mode !== 'online-only'
+      return {
+        settlements: jobs.map((job, index) => () => storeReply(leader, job, replies[index] as Reply, this.read)),
+        canWait: isRoutine && !operation.progress.request?.attached && canRepeat(model, operation, leader.now()),
+      }
     } catch {
       // Only the commit in `readBeforeSending` can throw here, and at that point the write has not been sent.
       send({ type: 'storageFailed' })
-      return claimed.map(release)
+      return { settlements: claimed.map(release) }
     } finally {
       this.#inFlight.delete(controller)
       slowRoutes.end(claimed)

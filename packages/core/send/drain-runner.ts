@@ -6,6 +6,7 @@ import type { Alarm, Handover } from '../model/index.js'
 import { sendEvent } from '../replica/index.js'
 import { dueAt, inState, sql, touches } from '../storage/index.js'
 import { type Claim, claim } from './claim.js'
+import { hourlyCleanUp } from './clean-up.js'
 import { ConnectivityProbe } from './connectivity-probe.js'
 import { CourierOutbox } from './courier-outbox.js'
 import { Dispatcher } from './dispatcher.js'
@@ -27,6 +28,7 @@ export class DrainRunner {
   readonly #dispatcher: Dispatcher
   readonly #handover: Handover
   readonly #slowRoutes: SlowRoutes
+  readonly #cleanUpIfDue: () => void
 
   /** When the drain next has work to do, or `undefined` if nothing is scheduled. */
   dueAt: number | undefined
@@ -41,6 +43,7 @@ export class DrainRunner {
     const mayLeave = (): boolean => this.#actor.getSnapshot().hasTag('sending') && !services.gateway.heldUntil()
     this.#leader = leader
     this.#slowRoutes = slowRoutes
+    this.#cleanUpIfDue = hourlyCleanUp(leader)
     this.#alarm = services.scheduler.start((reason) => send({ type: reason === 'due' ? 'wake' : 'hint' }), {
       account: services.account,
       job: 'send',
@@ -77,16 +80,22 @@ export class DrainRunner {
       if (lifetime.aborted) this.#dispatcher.abort('all')
     }
     const links = new Subscription()
-    links.add(journal.commits$.subscribe((commit) => touches(commit, 'outbox') && this.send({ type: 'changed' })))
+    links.add(
+      journal.commits$.subscribe((commit) => {
+        this.#cleanUpIfDue()
+        if (touches(commit, 'outbox') && !this.#knowsOfChanges()) this.send({ type: 'changed' })
+      }),
+    )
     links.add(journal.signals$('auth-resumed').subscribe(() => this.send({ type: 'authResumed' })))
-    let lastState = ''
+    let lastState: unknown
     let isBusy = false
     this.#actor.subscribe((snapshot) => {
       const { value } = snapshot
-      if (lastState !== JSON.stringify(value)) emit({ type: 'drain-changed', state: value, rest: restOf(value) })
-      lastState = JSON.stringify(value)
-      if (isBusy !== hasWork(snapshot)) setBusy(!isBusy)
-      isBusy = hasWork(snapshot)
+      if (!dequal(lastState, value)) emit({ type: 'drain-changed', state: value, rest: restOf(value) })
+      lastState = value
+      if (isBusy === hasWork(snapshot)) return
+      isBusy = !isBusy
+      setBusy(isBusy)
     })
     for (const signal of [stop, lifetime]) {
       signal.addEventListener('abort', finish)
@@ -106,6 +115,7 @@ export class DrainRunner {
   send(event: DrainEvent): void {
     const { status, context } = this.#actor.getSnapshot()
     if (status !== 'active') return
+    if (event.type === 'sync') this.#cleanUpIfDue()
     const conditions = this.#conditions()
     if (!dequal(conditions, context.conditions)) this.#actor.send({ type: 'observed', conditions })
     if (this.#actor.getSnapshot().status === 'active') this.#actor.send(event)
@@ -114,6 +124,12 @@ export class DrainRunner {
   cancel(): void {
     this.send({ type: 'cancel' })
     this.#dispatcher.abort('repeatable')
+  }
+
+  /** Whether one more `changed` would do nothing. Every write that is made offline comes this way. */
+  #knowsOfChanges(): boolean {
+    const { context, value } = this.#actor.getSnapshot()
+    return context.rescan && restOf(value) === 'offline' && !this.#alarm.courier
   }
 
   #conditions(): DrainConditions {

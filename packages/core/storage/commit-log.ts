@@ -1,7 +1,15 @@
 import { type Observable, Subject } from 'rxjs'
 import { type Connection, newId, type SqlRow } from '../model/index.js'
 import type { CommitBatch } from './commit-batch.js'
-import { commitsAfter, decodeEntry, logCommit, SELECT_CLOCK, TRIM_COMMITS } from './commits-table.js'
+import {
+  commitsAfter,
+  commitsBetween,
+  decodeEntry,
+  type LogEntry,
+  logCommit,
+  SELECT_CLOCK,
+  TRIM_COMMITS,
+} from './commits-table.js'
 import { documentText, FENCE, type Fence, parseDocument, selectDocument, textOf } from './documents.js'
 import type { Commit } from './notice.js'
 import { type Sql, sql } from './sql.js'
@@ -44,12 +52,13 @@ export class CommitLog {
   }
 
   async catchUp(): Promise<void> {
-    const [fence, entries] = await this.#connection.read([selectDocument(FENCE), commitsAfter(this.#clock)])
+    const [fence, rows = []] = await this.#connection.read([selectDocument(FENCE), commitsAfter(this.#clock)])
+    const entries = rows.map(decodeEntry)
     try {
       this.#adoptFence(fence)
     } catch (error) {
       // This tab's last batch may have been applied before the fence changed, and its callers must still be told.
-      this.#absorb(entries?.filter((row) => decodeEntry(row).writer === this.#writer))
+      this.#absorb(entries.filter(({ writer }) => writer === this.#writer))
       throw error
     }
     this.#absorb(entries)
@@ -75,16 +84,22 @@ export class CommitLog {
       this.#commits.next({ ...batch.commit, number: this.#clock })
     }
     const entry = { writer: this.#writer, serial: ++this.#serial, notice: batch.notice }
+    const seen = this.#clock
     const results = await this.#connection.commit([
-      logCommit(entry, this.#clock, sql`${documentText(FENCE)} IS ${fence}`),
+      logCommit(entry, seen, sql`${documentText(FENCE)} IS ${fence}`),
       ...guards,
       ...batch.statements,
-      commitsAfter(this.#clock),
+      commitsBetween(seen),
       ...(trim ? [TRIM_COMMITS] : []),
     ])
-    if (results !== 'refused') this.#absorb(results.at(trim ? -2 : -1))
-    // The store may have run the batch twice, and refused the second run.
-    else await this.catchUp().catch((error) => (applied ? undefined : Promise.reject(error)))
+    if (results === 'refused') {
+      // The store may have run the batch twice, and refused the second run.
+      await this.catchUp().catch((error) => (applied ? undefined : Promise.reject(error)))
+    } else {
+      batch.takeResults(results.slice(1 + guards.length))
+      const others = (results.at(trim ? -2 : -1) ?? []).map(decodeEntry)
+      this.#absorb([...others, { ...entry, number: (others.at(-1)?.number ?? seen) + 1 }])
+    }
     if (applied) return 'applied'
     return this.#clock > builtAt || this.#fence !== fence ? 'outdated' : 'refused'
   }
@@ -94,8 +109,8 @@ export class CommitLog {
     this.#fence = textOf(rows)
   }
 
-  #absorb(rows: SqlRow[] = []): void {
-    for (const { number, writer, serial, notice } of rows.map(decodeEntry)) {
+  #absorb(entries: LogEntry[]): void {
+    for (const { number, writer, serial, notice } of entries) {
       if (number <= this.#clock) continue
       const missed = number > this.#clock + 1
       this.#clock = number

@@ -24,6 +24,16 @@ export function assertion(condition: Sql): Sql {
   return sql`INSERT INTO commits (writer) SELECT NULL WHERE NOT (${condition})`
 }
 
+/**
+ * As `assertion`, for the guards of what was read after the commit with the number `readAt`. They hold anyway if this
+ * batch is the next commit, and are then not evaluated.
+ */
+export function readGuards(conditions: Sql[], readAt: number): Sql[] {
+  return conditions.map((condition) =>
+    assertion(sql`CASE ${CLOCK} WHEN ${readAt + 1} THEN TRUE ELSE (${condition}) END`),
+  )
+}
+
 /** Logs a batch, and refuses it if it has been logged already or the condition fails. */
 export function logCommit({ writer, serial, notice }: Omit<LogEntry, 'number'>, seen: number, condition: Sql): Sql {
   const isNew = sql`NOT EXISTS (SELECT 1 FROM commits WHERE number > ${seen} AND writer = ${writer} AND serial = ${serial})`
@@ -31,8 +41,15 @@ export function logCommit({ writer, serial, notice }: Omit<LogEntry, 'number'>, 
     VALUES (CASE WHEN ${isNew} AND ${condition} THEN ${writer} END, ${serial}, ${JSON.stringify(notice)})`
 }
 
+const SELECT_ENTRIES = raw('SELECT json_array(number, writer, serial, json(notice)) AS entry FROM commits')
+
 export function commitsAfter(seen: number): Sql {
-  return sql`SELECT json_array(number, writer, serial, json(notice)) AS entry FROM commits WHERE number > ${seen} ORDER BY number`
+  return sql`${SELECT_ENTRIES} WHERE number > ${seen} ORDER BY number`
+}
+
+/** As `commitsAfter`, for use inside a batch. It leaves out the batch's own commit. */
+export function commitsBetween(seen: number): Sql {
+  return sql`${SELECT_ENTRIES} WHERE number > ${seen} AND number < ${CLOCK} ORDER BY number`
 }
 
 export function decodeEntry({ entry }: SqlRow): LogEntry {

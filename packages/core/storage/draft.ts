@@ -1,14 +1,14 @@
 import { type Connection, isSameId, type Key, type ServerId, type SqlRow } from '../model/index.js'
-import { assertion } from './commits-table.js'
 import { type DocumentRef, parseDocument } from './documents.js'
+import type { LongQueues } from './long-queues.js'
 import type { Signal, Topic } from './notice.js'
 import { type PlacedOperation, UNSAVED } from './outbox-table.js'
 import { documentName, KeysById, ReadSet } from './read-set.js'
 import type { StoredRow } from './records.js'
 import type { Sql } from './sql.js'
 
-/** Something to read: a row by its key or its id, the rows that meet a condition, or a document. */
-export type Address = Key | { collection: string; id: ServerId } | Sql | DocumentRef<unknown>
+/** Something to read: a row by its key, rows by their ids, the rows that meet a condition, or a document. */
+export type Address = Key | { collection: string; ids: ServerId[] } | Sql | DocumentRef<unknown>
 
 /**
  * One commit in the making. It reads through to the database and keeps its changes in memory, so no transaction is
@@ -20,6 +20,7 @@ export class Draft {
   readonly rows = new Map<Key, StoredRow | undefined>()
   readonly documents = new Map<string, { document: DocumentRef<unknown>; value: unknown }>()
   readonly ended: PlacedOperation[] = []
+  readonly conditions: Sql[] = []
   readonly statements: Sql[] = []
   readonly topics: Topic[] = []
   readonly signals: Signal[] = []
@@ -29,8 +30,8 @@ export class Draft {
   #undo: (() => void)[] = []
   #seq = UNSAVED
 
-  constructor(connection: Connection) {
-    this.readSet = new ReadSet(connection)
+  constructor(connection: Connection, longQueues: LongQueues) {
+    this.readSet = new ReadSet(connection, longQueues)
   }
 
   /** Runs one change. If it throws, the draft is as it was before. */
@@ -56,15 +57,15 @@ export class Draft {
   /** Loads all the addresses in one round trip to the store. */
   async load(addresses: Address[]): Promise<void> {
     const keys: Key[] = []
-    const ids = new Map<string, ServerId[]>()
+    const ids = new Map<string, ServerId[][]>()
     const loads: Promise<unknown>[] = []
     for (const address of new Set(addresses)) {
       if (typeof address === 'string') keys.push(address)
       else if ('sql' in address) loads.push(this.readSet.loadWhere(address))
       else if ('table' in address) loads.push(this.readSet.documentText(address))
-      else ids.get(address.collection)?.push(address.id) ?? ids.set(address.collection, [address.id])
+      else ids.get(address.collection)?.push(address.ids) ?? ids.set(address.collection, [address.ids])
     }
-    await Promise.all([...loads, this.loadKeys(keys), ...[...ids].map(([name, its]) => this.loadIds(name, its))])
+    await Promise.all([...loads, this.loadKeys(keys), ...[...ids].map(([name, its]) => this.loadIds(name, its.flat()))])
   }
 
   /** Reads the database without adding a guard and without this draft's changes. Use it to find out what to load. */
@@ -111,9 +112,14 @@ export class Draft {
   /** The rows that pass `test`, including this draft's changes. `where` must match every stored row that could pass. */
   async select(where: Sql, test: (row: StoredRow) => boolean): Promise<StoredRow[]> {
     await this.readSet.loadWhere(where)
-    return [...new Map([...this.readSet.rows, ...this.rows]).values()].filter(
-      (row): row is StoredRow => !!row && test(row),
-    )
+    return this.loadedRows().filter(test)
+  }
+
+  /** All the records that the draft has read or written, as they are now. */
+  loadedRows(): StoredRow[] {
+    const keys = new Set(this.readSet.rows.keys())
+    for (const key of this.rows.keys()) keys.add(key)
+    return [...keys].map((key) => this.loaded(key)).filter((row) => row !== undefined)
   }
 
   async document<T>(document: DocumentRef<T>): Promise<T | undefined> {
@@ -149,7 +155,7 @@ export class Draft {
 
   /** Makes the store refuse the commit unless `condition` holds at its start. */
   guard(condition: Sql): void {
-    this.#push(this.readSet.guards, assertion(condition))
+    this.#push(this.conditions, condition)
   }
 
   /** Adds statements to run after the rows and documents are written. */

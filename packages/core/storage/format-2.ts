@@ -36,6 +36,14 @@ const TABLES = [
     BEGIN DELETE FROM files WHERE key = old.key; ${ADD_FILES}; END`,
   `CREATE TRIGGER files_removed AFTER DELETE ON rows WHEN old.files IS NOT NULL
     BEGIN DELETE FROM files WHERE key = old.key; END`,
+
+  // The stamps of rows that the server has sent again unchanged. See `stamps-table.ts`.
+  `CREATE TABLE row_stamps (seq INTEGER PRIMARY KEY, stamp INTEGER NOT NULL)`,
+  `CREATE TRIGGER row_stamps_removed AFTER DELETE ON rows BEGIN DELETE FROM row_stamps WHERE seq = old.seq; END`,
+
+  // With the stamp in this index, a pull can read only the creates that were sent since its last page.
+  `DROP INDEX outbox_frozen`,
+  `CREATE INDEX outbox_frozen ON outbox (kind, stamp) WHERE stamp IS NOT NULL`,
 ]
 
 /**

@@ -32,7 +32,7 @@ export {
 } from './files-table.js'
 export { upgradeFormat } from './format.js'
 export { addToHistory, limitHistory, removeHistoryPayloads, selectHistory } from './history.js'
-export { type DraftChange, Journal } from './journal.js'
+export { type DraftChange, Journal, type PlannedChange } from './journal.js'
 export {
   CLEAR_MEMBERS,
   deleteMembers,
@@ -53,7 +53,7 @@ export {
   CLAIMED_OR_ATTENDED,
   dueAt,
   FIRST_OF_EACH_ROUTE,
-  FROZEN_CREATES,
+  frozenCreatesAfter,
   havingOperation,
   inState,
   LEAST_TRIED_FIRST,
@@ -122,6 +122,7 @@ export {
   selectKeptSummary,
 } from './skipped-items.js'
 export { all, join, limitTo, list, literal, present, raw, type Sql, sql } from './sql.js'
+export { STAMP } from './stamps-table.js'
 export {
   type CollectionState,
   collectionState,

@@ -1,19 +1,41 @@
 import { filter, mergeMap, type Observable } from 'rxjs'
 import { type Connection, type Emit, HoldfastError, type SpaceFreer, type SqlRow, withRoom } from '../model/index.js'
-import { batchOf } from './commit-batch.js'
+import { batchOf, type CommitBatch } from './commit-batch.js'
 import type { CommitLog } from './commit-log.js'
+import { assertion, readGuards } from './commits-table.js'
 import { type Address, Draft } from './draft.js'
+import { LongQueues } from './long-queues.js'
 import type { Commit, Signal } from './notice.js'
 import type { Sql } from './sql.js'
 
 /** Reads and changes a draft. It runs again if another tab's commit gets in between, so it does nothing else. */
 export type DraftChange<T> = (draft: Draft) => T | Promise<T>
 
-interface Waiting {
-  change: DraftChange<unknown>
+/** A change, and what it is expected to read. */
+export interface PlannedChange<T> {
+  change: DraftChange<T>
   reads: Address[]
+}
+
+interface Waiting extends PlannedChange<unknown> {
   resolve(value: unknown): void
   reject(error: unknown): void
+}
+
+/** A draft that has what its changes are expected to read. */
+interface Loaded {
+  draft: Draft
+  /** The latest commit that this tab knew of before the first read. */
+  readAt: number
+  startedAt: number
+}
+
+/** A draft with all its changes made. `settlers` tell their callers the results. */
+interface Built extends Loaded {
+  batch: CommitBatch | undefined
+  settlers: (() => void)[]
+  /** Set once a guard has refused it. */
+  isOutdated?: boolean
 }
 
 /** The one way to write. Changes that are asked for together share a commit, and one that fails, fails alone. */
@@ -23,6 +45,7 @@ export class Journal {
   readonly #emit: Emit
   readonly #spaceFreers: SpaceFreer[]
   readonly #lastStep: DraftChange<void> | undefined
+  readonly #longQueues = new LongQueues()
   #waiting: Waiting[] = []
   #flushed: Promise<void> = Promise.resolve()
   #closedBy: HoldfastError | undefined
@@ -70,10 +93,48 @@ export class Journal {
     })
   }
 
+  /**
+   * Commits the changes in order, one in each commit, and stops at the first that fails. The page builds each while the
+   * store works on the one before. So it reads before that one is committed, and its guards catch what it has missed.
+   */
+  async writeInTurn<T>(changes: Iterator<PlannedChange<T>, void>): Promise<T[]> {
+    const results: T[] = []
+    let isWorthBuildingAhead = true
+    const loadNext = (): { planned: PlannedChange<T>; loading?: Promise<Loaded | undefined> } | undefined => {
+      const { done, value: planned } = changes.next()
+      // If a read fails, the commit reads again, and reports the failure.
+      const loading = !done && isWorthBuildingAhead ? this.#load([planned]).catch(() => undefined) : undefined
+      return done ? undefined : { planned, loading }
+    }
+
+    let previous: Promise<unknown> = Promise.resolve()
+    for (let next = loadNext(); next; ) {
+      const { planned, loading } = next
+      let group: Waiting[] = []
+      const stored = new Promise<T>((resolve, reject) => {
+        group = [{ ...planned, resolve, reject }]
+      })
+      const built = await loading?.then((loaded) => loaded && this.#build(loaded, group)).catch(() => undefined)
+      next = loadNext()
+      await previous
+      if (this.#closedBy) throw this.#closedBy
+      this.#flushed = this.#flushed.then(() => this.#commit(group, built))
+      previous = stored.then((result) => {
+        results.push(result)
+        // These changes depend on each other, or on other work, so building ahead would mean building twice.
+        if (built?.isOutdated) isWorthBuildingAhead = false
+      })
+      // Avoids an unhandled rejection. It is awaited once the next change is built.
+      previous.catch(() => {})
+    }
+    await previous
+    return results
+  }
+
   /** Lends a draft for reading alone. */
   async inspect<T>(look: DraftChange<T>): Promise<T> {
     if (this.#closedBy) throw this.#closedBy
-    return look(new Draft(this.#connection))
+    return look(new Draft(this.#connection, this.#longQueues))
   }
 
   signal(signal: Signal): Promise<void> {
@@ -90,9 +151,10 @@ export class Journal {
     return this.#flushed
   }
 
-  async #commit(group: Waiting[]): Promise<void> {
+  async #commit(group: Waiting[], builtAhead?: Built): Promise<void> {
+    const unused = [builtAhead]
     try {
-      for (const settle of await withRoom(this.#spaceFreers, () => this.#apply(group))) settle()
+      for (const settle of await withRoom(this.#spaceFreers, () => this.#apply(group, unused.pop()))) settle()
     } catch (error) {
       const code = error instanceof HoldfastError ? error.code : undefined
       // One large or impossible change must not take the others down with it.
@@ -106,30 +168,48 @@ export class Journal {
     }
   }
 
-  async #apply(group: Waiting[]): Promise<(() => void)[]> {
-    for (;;) {
-      const [draft, builtAt, startedAt] = [new Draft(this.#connection), this.clock, performance.now()]
-      await draft.load(group.flatMap(({ reads }) => reads))
-      const settlers: (() => void)[] = []
-      for (const { change, resolve, reject } of group) {
-        try {
-          const value = await draft.attempt(change)
-          settlers.push(() => resolve(value))
-        } catch (error) {
-          settlers.push(() => reject(error))
-        }
-      }
-
-      await draft.finish()
-      if (this.#lastStep && draft.rows.size > 0) await this.#lastStep(draft)
-      const batch = batchOf(draft)
+  async #apply(group: Waiting[], builtAhead: Built | undefined): Promise<(() => void)[]> {
+    for (let ready = builtAhead; ; ready = undefined) {
+      const built = ready ?? (await this.#build(await this.#load(group), group))
+      const { draft, batch, settlers, readAt, startedAt } = built
       if (!batch) return [...draft.hooks, ...settlers]
-      const result = await this.#log.append(batch, draft.readSet.guards, builtAt, draft.hooks)
+      const guards = [...readGuards(draft.readSet.guards, readAt), ...draft.conditions.map(assertion)]
+      const result = await this.#log.append(batch, guards, readAt, [() => this.#noteQueues(draft), ...draft.hooks])
       if (result === 'refused') throw new HoldfastError('invalid-data', 'The database refused this change.')
       if (result === 'applied') {
         this.#emit({ type: 'committed', durationMs: performance.now() - startedAt, rows: draft.rows.size })
         return settlers
       }
+      built.isOutdated = true
+    }
+  }
+
+  async #load(group: PlannedChange<unknown>[]): Promise<Loaded> {
+    const draft = new Draft(this.#connection, this.#longQueues)
+    const loaded = { draft, readAt: this.clock, startedAt: performance.now() }
+    await draft.load(group.flatMap(({ reads }) => reads))
+    return loaded
+  }
+
+  async #build(loaded: Loaded, group: Waiting[]): Promise<Built> {
+    const { draft } = loaded
+    const settlers: (() => void)[] = []
+    for (const { change, resolve, reject } of group) {
+      try {
+        const value = await draft.attempt(change)
+        settlers.push(() => resolve(value))
+      } catch (error) {
+        settlers.push(() => reject(error))
+      }
+    }
+    await draft.finish()
+    if (this.#lastStep && draft.rows.size > 0) await this.#lastStep(draft)
+    return { ...loaded, settlers, batch: batchOf(draft) }
+  }
+
+  #noteQueues({ rows, readSet }: Draft): void {
+    for (const [key, before] of readSet.rows) {
+      if (before?.operations.length && rows.has(key)) this.#longQueues.note(key, before, rows.get(key), this.clock)
     }
   }
 }

@@ -14,7 +14,7 @@ export function holdEnd(hold: Hold | undefined, now: number): number | undefined
 
 /** What the tabs of one account tell each other. */
 export type Signal =
-  | { type: 'took-lead' | 'auth-resumed' }
+  | { type: 'took-lead' | 'auth-resumed' | 'cleaning-up' }
   | { type: 'sync-asked' | 'sync-done'; id: string }
   | { type: 'auth-refreshed'; ok: boolean }
   | { type: 'held'; hold: Hold }
@@ -40,6 +40,8 @@ export type Topic = 'everything' | 'outbox' | 'settings' | 'sync_state' | 'lists
 export interface RowChange extends Pick<StoredRow, 'key' | 'collection' | 'id'> {
   /** The row as the commit has left it, unless it was removed. */
   row?: StoredRow
+  /** The row's place in the table, which breaks ties in an order. Absent if it is not known. */
+  seq?: number
   before?: JsonObject
   after?: JsonObject
 }

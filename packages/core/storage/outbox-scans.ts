@@ -34,8 +34,9 @@ const ONLINE_ONLY = raw('attended_until IS NOT NULL')
 export const CLAIMED_OR_ATTENDED = sql`seq IN (
   SELECT seq FROM outbox WHERE blocked_by IS NULL AND state IN ('sending', 'checking')
   UNION ALL SELECT seq FROM outbox WHERE ${ONLINE_ONLY})`
-export const FROZEN_CREATES = raw(`stamp IS NOT NULL AND kind = 'create'`)
-export const referringTo = (key: Key): Sql => sql`seq IN (SELECT seq FROM outbox_refs WHERE key = ${key})`
+/** Matches the creates whose request was frozen after the commit with this number. */
+export const frozenCreatesAfter = (stamp: number): Sql => sql`kind = 'create' AND stamp > ${stamp}`
+export const referringTo = (keys: Key[]): Sql => sql`seq IN (SELECT seq FROM outbox_refs WHERE key IN ${list(keys)})`
 
 /**
  * Matches operations whose retry or delay is due. If the clock has gone back, a wait could be very long. So a retry more

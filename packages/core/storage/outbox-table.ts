@@ -1,6 +1,6 @@
 import { CLOCK } from './commits-table.js'
 import type { StoredOperation, StoredRow } from './records.js'
-import { at, items, list, present, raw, type Sql, sql } from './sql.js'
+import { list, present, raw, type Sql, sql, tableOf } from './sql.js'
 
 /** Draft sequence numbers start here, after any that the database has assigned. */
 export const UNSAVED = 2 ** 52
@@ -9,7 +9,15 @@ export const UNSAVED = 2 ** 52
 export const OPERATION = raw(`json_array(outbox.seq, outbox.id, kind, outbox.revision, state, created_at, blocked_by,
   outbox.stamp, lane, json(refs), json(change), json(progress))`)
 
+/** SQL for all the operations of a row in `rows`. */
 export const OPERATIONS_OF_ROW = sql`(SELECT json_group_array(${OPERATION}) FROM outbox WHERE outbox.key = rows.key)`
+
+/** As `OPERATIONS_OF_ROW`, without those whose `seq` is from `first` to `last`. */
+export function operationsOfRowOutside(first: Sql, last: Sql): Sql {
+  return sql`(SELECT json_group_array(${OPERATION}) FROM outbox WHERE outbox.seq IN (
+    SELECT seq FROM outbox WHERE outbox.key = rows.key AND seq < ${first}
+    UNION ALL SELECT seq FROM outbox WHERE outbox.key = rows.key AND seq > ${last}))`
+}
 
 // biome-ignore lint/suspicious/noExplicitAny: the array is the one that OPERATION builds.
 export function decodeOperation(columns: any[]): StoredOperation {
@@ -53,12 +61,11 @@ function encodeOperation({ row, operation }: PlacedOperation): unknown[] {
   ]
 }
 
-const OPERATION_VALUES = sql`${at(0, 10)}, min(${at(11)}, ${CLOCK}), ${at(12, 15)}`
-
 export function upsertOperations(operations: PlacedOperation[]): Sql {
   const inOrder = operations.toSorted((one, other) => one.operation.seq - other.operation.seq)
+  const { columns, from } = tableOf(inOrder.map(encodeOperation))
   return sql`INSERT INTO outbox
-    SELECT ${OPERATION_VALUES} FROM ${items(inOrder.map(encodeOperation))} WHERE TRUE
+    SELECT ${columns(0, 10)}, min(${columns(11)}, ${CLOCK}), ${columns(12, 15)} FROM ${from} WHERE TRUE
     ON CONFLICT (seq) DO UPDATE SET key = excluded.key, kind = excluded.kind, revision = excluded.revision,
       state = excluded.state, blocked_by = excluded.blocked_by, next_attempt_at = excluded.next_attempt_at,
       attended_until = excluded.attended_until, stamp = excluded.stamp, refs = excluded.refs,

@@ -1,6 +1,6 @@
 import type { Connection, Key, ServerId, SqlRow } from '../model/index.js'
-import { assertion } from './commits-table.js'
 import { type DocumentRef, documentText, selectDocument, textOf } from './documents.js'
+import type { LongQueues } from './long-queues.js'
 import type { StoredRow } from './records.js'
 import { decodeRecords, recordsUnchanged, selectRecords, withIds, withKeys } from './rows-table.js'
 import { type Sql, sql } from './sql.js'
@@ -17,19 +17,23 @@ export class KeysById {
   }
 }
 
-/** What a draft has read, each thing once, with the guards that refuse its commit if any of it has changed. */
+/** What a draft has read, each thing once, with the conditions under which none of it has changed. */
 export class ReadSet {
   /** `undefined`: read, and not there. */
   readonly rows = new Map<Key, StoredRow | undefined>()
   readonly keysById = new KeysById()
+  /** The `seq` of each row in `rows`. */
+  readonly seqs = new Map<Key, number>()
   readonly guards: Sql[] = []
   readonly #documents = new Map<string, string | null>()
-  readonly #selections = new Set<string>()
+  readonly #selections = new Map<string, Key[]>()
   readonly #connection: Connection
+  readonly #longQueues: LongQueues
   readonly #asked: Sql[] = []
   #trip: Promise<SqlRow[][]> | undefined
 
-  constructor(connection: Connection) {
+  constructor(connection: Connection, longQueues: LongQueues) {
+    this.#longQueues = longQueues
     this.#connection = connection
   }
 
@@ -61,11 +65,12 @@ export class ReadSet {
     for (const id of unread) if (!known.has(id)) known.set(id, undefined)
   }
 
-  async loadWhere(where: Sql): Promise<void> {
-    const name = JSON.stringify(where)
-    if (this.#selections.has(name)) return
-    await this.#load(where)
-    this.#selections.add(name)
+  /** Returns the keys of the stored rows that meet the condition. */
+  async loadWhere(where: Sql): Promise<Key[]> {
+    const name = where.sql + JSON.stringify(where.params)
+    const keys = this.#selections.get(name) ?? (await this.#load(where))
+    this.#selections.set(name, keys)
+    return keys
   }
 
   async documentText(document: DocumentRef<unknown>): Promise<string | null> {
@@ -74,18 +79,22 @@ export class ReadSet {
     const [rows] = await this.peek([selectDocument(document)])
     const text = textOf(rows)
     this.#documents.set(documentName(document), text)
-    this.guards.push(assertion(sql`${documentText(document)} IS ${text}`))
+    this.guards.push(sql`${documentText(document)} IS ${text}`)
     return text
   }
 
-  async #load(where: Sql): Promise<void> {
-    const [[result = {}] = []] = await this.peek([selectRecords(where)])
-    this.guards.push(assertion(recordsUnchanged(where, result)))
-    for (const row of decodeRecords(result)) {
+  async #load(where: Sql): Promise<Key[]> {
+    const { unknown, complete } = this.#longQueues.source()
+    const [[result = {}] = []] = await this.peek([selectRecords(where, unknown)])
+    this.guards.push(recordsUnchanged(where, result))
+    return decodeRecords(result).map((record) => {
+      const { key, id, collection } = record.row
       // Keep the first read of a row. If the row has changed since, the guard of that read refuses the commit.
-      if (this.rows.has(row.key)) continue
-      this.rows.set(row.key, row)
-      if (row.id !== undefined) this.keysById.of(row.collection).set(String(row.id), row.key)
-    }
+      if (this.rows.has(key)) return key
+      this.rows.set(key, complete(record))
+      this.seqs.set(key, record.seq)
+      if (id !== undefined) this.keysById.of(collection).set(String(id), key)
+      return key
+    })
   }
 }

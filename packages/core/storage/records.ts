@@ -273,11 +273,19 @@ export function needsDecision({ state }: StoredOperation): boolean {
 
 const BY_URGENCY: string[] = ['conflict', 'permanent-failure', 'waiting-auth', 'pending']
 
+const RANK_OF_STATE = new Map(
+  Object.entries(STATUS_OF_STATE).map(([state, status]) => [state, BY_URGENCY.indexOf(status)]),
+)
+
 /** The latest of the operations whose status most needs attention. */
 export function mostUrgent(operations: StoredOperation[]): StoredOperation | undefined {
-  const rank = ({ state }: StoredOperation): number => BY_URGENCY.indexOf(STATUS_OF_STATE[state])
-  return operations.reduce<StoredOperation | undefined>(
-    (best, next) => (best && rank(best) < rank(next) ? best : next),
-    undefined,
-  )
+  let best: StoredOperation | undefined
+  for (const next of operations) {
+    const isAsUrgent =
+      !best ||
+      best.state === next.state ||
+      Number(RANK_OF_STATE.get(next.state)) <= Number(RANK_OF_STATE.get(best.state))
+    if (isAsUrgent) best = next
+  }
+  return best
 }

@@ -1,9 +1,10 @@
 import type { Key, ServerId, SqlRow } from '../model/index.js'
 import { CLOCK } from './commits-table.js'
-import { decodeOperation, OPERATIONS_OF_ROW } from './outbox-table.js'
+import { decodeOperation } from './outbox-table.js'
 import { packCopy, unpackCopy } from './packed-copy.js'
 import { mostUrgent, STATUS_OF_STATE, type StoredRow } from './records.js'
-import { at, items, list, literal, present, raw, type Sql, sql } from './sql.js'
+import { list, literal, present, raw, type Sql, sql, tableOf } from './sql.js'
+import { LAST_CHANGE, STAMP } from './stamps-table.js'
 
 export const withKeys = (keys: Key[]): Sql => sql`key IN ${list(keys)}`
 export const withIds = (collection: string, ids: ServerId[]): Sql =>
@@ -20,31 +21,42 @@ export const referringToAny = (keys: Key[]): Sql => sql`key IN (SELECT key FROM 
   UNION SELECT outbox.key FROM outbox_refs AS ref CROSS JOIN outbox USING (seq) WHERE ref.key IN ${list(keys)})`
 export const WITHHELD = raw('withheld = 1')
 
-/** One JSON text for the whole result, because each column costs the browser's SQLite a call across wasm. */
-export function selectRecords(where: Sql): Sql {
-  return sql`SELECT count(*) AS count, max(revision) AS revision, json_group_array(json_array(
-      key, collection, id, stamp, created_stamp, deleted_at, stale, withheld, alias_of, json(data), json(copy),
-      json(refs), json(files), json(CASE WHEN status IS NULL THEN '[]' ELSE ${OPERATIONS_OF_ROW} END)
+/**
+ * One JSON text for the whole result, because each column costs the browser's SQLite a call across wasm. `operations`
+ * is the SQL for a row's operations.
+ */
+export function selectRecords(where: Sql, operations: Sql): Sql {
+  return sql`SELECT count(*) AS count, max(${LAST_CHANGE}) AS revision, json_group_array(json_array(
+      seq, revision, key, collection, id, ${STAMP}, created_stamp, deleted_at, stale, withheld, alias_of,
+      json(data), json(copy), json(refs), json(files), json(CASE WHEN status IS NULL THEN '[]' ELSE ${operations} END)
     )) AS records FROM rows WHERE ${where}`
 }
 
 /**
- * A guard that the rows matching `where` are as they were read. The count and the highest revision are enough, since
- * any change to a row or its operations gives the row the highest revision.
+ * The condition that the rows matching `where` are as they were read. The count and the highest revision are enough,
+ * since any change to a row or its operations gives the row the highest revision.
  */
 export function recordsUnchanged(where: Sql, { count = 0, revision = null }: SqlRow): Sql {
-  return sql`SELECT count(*) = ${count} AND max(revision) IS ${revision} FROM rows WHERE ${where}`
+  return sql`SELECT count(*) = ${count} AND max(${LAST_CHANGE}) IS ${revision} FROM rows WHERE ${where}`
 }
 
-export function decodeRecords({ records }: SqlRow): StoredRow[] {
+/** A row as it was read, with its place in the table and the number of the commit that last wrote it. */
+export interface ReadRecord {
+  row: StoredRow
+  seq: number
+  revision: number
+}
+
+export function decodeRecords({ records }: SqlRow): ReadRecord[] {
   return JSON.parse(String(records)).map(decodeRecord)
 }
 
 // biome-ignore lint/suspicious/noExplicitAny: the array is the one that selectRecords builds.
-function decodeRecord(columns: any[]): StoredRow {
-  const [key, collection, id, stamp, createdStamp, deletedAt, stale, withheld, aliasOf, ...json] = columns
+function decodeRecord(columns: any[]): ReadRecord {
+  const [seq, revision, key, collection, id, stamp, createdStamp, deletedAt, stale, withheld, aliasOf, ...json] =
+    columns
   const [data, copy, refs, files, operations] = json
-  return {
+  const row = {
     key,
     collection,
     id: present(id),
@@ -62,6 +74,7 @@ function decodeRecord(columns: any[]): StoredRow {
       .map(decodeOperation)
       .sort((one: { seq: number }, other: { seq: number }) => one.seq - other.seq),
   }
+  return { row, seq, revision }
 }
 
 function encodeRecord(row: StoredRow): unknown[] {
@@ -84,18 +97,28 @@ function encodeRecord(row: StoredRow): unknown[] {
   ]
 }
 
-const RECORD_VALUES = sql`${CLOCK}, ${at(0, 4)}, min(${at(5)}, ${CLOCK}), min(${at(6)}, ${CLOCK}), ${at(7, 15)}`
-
 export function upsertRecords(rows: StoredRow[]): Sql {
+  const { columns, from } = tableOf(rows.map(encodeRecord))
   return sql`INSERT INTO rows (revision, key, collection, id, status, operation_id, stamp, created_stamp, deleted_at,
       stale, withheld, alias_of, data, copy, refs, sort_keys, files)
-    SELECT ${RECORD_VALUES} FROM ${items(rows.map(encodeRecord))} WHERE TRUE
+    SELECT ${CLOCK}, ${columns(0, 4)}, min(${columns(5)}, ${CLOCK}), min(${columns(6)}, ${CLOCK}), ${columns(7, 15)}
+    FROM ${from} WHERE TRUE
     ON CONFLICT (key) DO UPDATE SET revision = excluded.revision, id = excluded.id, status = excluded.status,
       operation_id = excluded.operation_id, stamp = excluded.stamp, created_stamp = excluded.created_stamp,
       deleted_at = excluded.deleted_at, stale = excluded.stale, withheld = excluded.withheld,
       alias_of = excluded.alias_of, data = excluded.data, copy = excluded.copy, refs = excluded.refs,
       sort_keys = excluded.sort_keys, files = excluded.files`
 }
+
+/**
+ * SQLite shrinks a row in its place, and leaves the page nearly empty. An update of `seq` makes it take the row out and
+ * put it in again, which merges such pages.
+ */
+export function repackRecords(where: Sql): Sql {
+  return sql`UPDATE rows SET seq = seq WHERE ${where}`
+}
+
+export const SELECT_LAST_SEQ = raw('SELECT max(seq) AS seq FROM rows')
 
 export function selectKeys(where: Sql): Sql {
   return sql`SELECT json_group_array(key) AS keys FROM rows WHERE ${where}`
@@ -105,13 +128,16 @@ export function deleteRecords(where: Sql): Sql {
   return sql`DELETE FROM rows WHERE ${where}`
 }
 
-/** Forgets rows that have no unsent change. A row that others may refer to keeps its key and id. */
+/**
+ * Forgets rows that have no unsent change. A row that others may refer to keeps its key and id. It sets `seq` for the
+ * same reason as `repackRecords`.
+ */
 export function forgetRecords(where: Sql, referable: string[]): Sql[] {
   const idle = sql`status IS NULL AND ${where}`
   return [
     deleteRecords(sql`${idle} AND collection NOT IN ${list(referable)}`),
-    sql`UPDATE rows SET revision = ${CLOCK}, data = NULL, copy = NULL, refs = NULL, sort_keys = NULL, files = NULL,
-      deleted_at = NULL, stale = NULL WHERE ${idle}`,
+    sql`UPDATE rows SET revision = ${CLOCK}, stamp = ${STAMP}, data = NULL, copy = NULL, refs = NULL, sort_keys = NULL,
+      files = NULL, deleted_at = NULL, stale = NULL, seq = seq WHERE ${idle}`,
   ]
 }
 
@@ -130,7 +156,7 @@ export function selectStaleIds(collection: string, needsData: boolean): Sql {
 /** The rows that the server has not mentioned since the stamp, and whether each has queued operations. */
 export function selectUnheard(collection: string, stamp: number, where: Sql): Sql {
   return sql`SELECT id, status IS NOT NULL AS isQueued FROM rows
-    WHERE ${inCollection(collection)} AND copy IS NOT NULL AND stamp <= ${stamp} AND ${where}`
+    WHERE ${inCollection(collection)} AND copy IS NOT NULL AND ${STAMP} <= ${stamp} AND ${where}`
 }
 
 /** Leaves out the rows that were read between these times because a listing lacked them. */

@@ -2,6 +2,7 @@ import { type BigInteger, fingerprint, type ServerId } from '../model/index.js'
 import type { DocumentRef } from './documents.js'
 import { inCollection } from './rows-table.js'
 import { limitTo, type Sql, sql } from './sql.js'
+import { STAMP } from './stamps-table.js'
 
 /** An item of a change feed that could not be stored. The feed will not bring it again, so it is kept as it came. */
 export interface KeptItem {
@@ -34,7 +35,7 @@ export function selectKeptItems(collection: string, limit: number, afterName?: s
 /** True of a kept item whose row has not been stored or deleted by the server since. */
 function isStillMissing(collection: string): Sql {
   return sql`NOT EXISTS (SELECT 1 FROM rows WHERE ${inCollection(collection)} AND id IS NOT NULL
-    AND CAST(id AS TEXT) = CAST(value ->> 'id' AS TEXT) AND stamp > value ->> 'stamp')`
+    AND CAST(id AS TEXT) = CAST(value ->> 'id' AS TEXT) AND ${STAMP} > value ->> 'stamp')`
 }
 
 /** How many items are kept, how many of those are still missing, and the reason for one that is. */

@@ -37,17 +37,36 @@ export function list(values: readonly unknown[]): Sql {
   return sql`(SELECT value FROM json_each(${JSON.stringify(values)}))`
 }
 
-/**
- * Arrays as a table with the one column `item`, for `at` to read. The OFFSET keeps SQLite from merging this into the
- * outer query, where it would parse each array again for every column: that is three times slower.
- */
-export function items(arrays: unknown[][]): Sql {
-  return sql`(SELECT jsonb(value) AS item FROM json_each(${JSON.stringify(arrays)}) LIMIT -1 OFFSET 0)`
+/** With fewer rows than this, `tableOf` always gives the same SQL, which saves preparing another statement. */
+const MANY_ROWS = 50
+
+/** Values to insert: `SELECT <columns> FROM <from>`. */
+export interface ValueTable {
+  /** The columns from one index to another. */
+  columns(first: number, last?: number): Sql
+  from: Sql
 }
 
-/** The elements of `item` from one index to another, as columns. */
-export function at(first: number, last: number = first): Sql {
-  return raw(Array.from({ length: last - first + 1 }, (_, offset) => `item ->> '$[${first + offset}]'`).join(', '))
+/**
+ * Passes rows to SQLite as one JSON text. Extracting a value costs about as much as storing it, so a column that is the
+ * same in all of many rows is passed once.
+ */
+export function tableOf(rows: unknown[][]): ValueTable {
+  const [first = []] = rows
+  const isShared = (index: number): boolean =>
+    rows.length >= MANY_ROWS && rows.every((row) => (row[index] ?? null) === (first[index] ?? null))
+  const varying = [...first.keys()].filter((index) => !isShared(index))
+  const columns = first.map((value = null, index) => {
+    if (varying.includes(index)) return raw(`item ->> '$[${varying.indexOf(index)}]'`)
+    return value === null ? raw('NULL') : sql`(${JSON.stringify(value)} ->> '$')`
+  })
+  const items = varying.length === first.length ? rows : rows.map((row) => varying.map((index) => row[index]))
+  return {
+    columns: (start, last = start) => join(columns.slice(start, last + 1), ', '),
+    // The OFFSET keeps SQLite from merging this into the outer query, where it would parse each item again for every
+    // column: that is three times slower.
+    from: sql`(SELECT jsonb(value) AS item FROM json_each(${JSON.stringify(items)}) LIMIT -1 OFFSET 0)`,
+  }
 }
 
 /**

@@ -9,6 +9,7 @@ import { CONNECTION_PRAGMAS, runBatch } from '../../sqlite/batch.js'
 import { type DatabaseFile, FILE, inodeOf } from '../../sqlite/node/database-file.js'
 import type { OpenDatabase } from '../../sqlite/node/libsql.js'
 import { WriteLock } from '../../sqlite/node/write-lock.js'
+import { allowShrinking } from '../../sqlite/shrink.js'
 import { wasmExecutor } from '../../sqlite/wasm.js'
 import { openEncrypted } from '../cipher.js'
 import { recordUnsent, UNSENT_FILE } from '../unsent-count.js'
@@ -34,7 +35,10 @@ export function openEncryptedFile(
   const database = lock.hold(() => openEncrypted(sqlite3, DISK_VFS, path, key))
   const executor = wasmExecutor(sqlite3, database)
   try {
-    lock.hold(() => database.exec(`${CONNECTION_PRAGMAS}; ${DURABILITY_PRAGMAS}`))
+    lock.hold(() => {
+      database.exec(`${CONNECTION_PRAGMAS}; ${DURABILITY_PRAGMAS}`)
+      allowShrinking(executor)
+    })
   } catch (error) {
     executor.close()
     lock.close()

@@ -1,5 +1,5 @@
 import type { Database, SAHPoolUtil, Sqlite3Static } from '@sqlite.org/sqlite-wasm'
-import type { SqlExecutor } from '../batch.js'
+import type { SqlExecutor } from '../executor.js'
 
 /** A database file that an engine has opened. */
 export interface OpenFile {

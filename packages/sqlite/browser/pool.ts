@@ -1,6 +1,7 @@
 import type { SAHPoolUtil, Sqlite3Static } from '@sqlite.org/sqlite-wasm'
-import type { SqlExecutor } from '../batch.js'
+import type { SqlExecutor } from '../executor.js'
 import { REFUSED_BY_BROWSER } from '../fault.js'
+import { allowShrinking } from '../shrink.js'
 import { fileLockOf, findFolder, retryWhileInUse } from './folders.js'
 import { acquireLock } from './web-lock.js'
 import type { AccessHandle } from './write-buffer.js'
@@ -73,6 +74,7 @@ export function makeDurable(executor: SqlExecutor): void {
   executor.query('PRAGMA locking_mode = EXCLUSIVE', [])
   // A commit writes whole pages, so smaller pages are cheaper. The default size is 8192.
   executor.query('PRAGMA page_size = 4096', [])
+  allowShrinking(executor)
   const mode = executor.query('PRAGMA journal_mode = WAL', [])[0]?.journal_mode
   if (mode !== 'wal') throw new Error(`its journal mode is ${mode}, which would not survive a crash`)
   executor.query('PRAGMA synchronous = FULL', [])

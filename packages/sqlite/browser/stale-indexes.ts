@@ -1,4 +1,4 @@
-import type { SqlExecutor } from '../batch.js'
+import type { SqlExecutor } from '../executor.js'
 
 /**
  * Rebuilds the indexes on expressions if another version of SQLite has written the file. Versions round some numbers

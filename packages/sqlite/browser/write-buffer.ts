@@ -14,8 +14,8 @@ export interface AccessHandle {
  * Patches `handles` so that consecutive writes to a file are buffered and made as one. SQLite writes each page of its
  * write-ahead log in two calls, and the cost of a commit depends on the number of calls, not of bytes.
  *
- * Commits are as durable as before. Every other operation on any file first writes the buffer, and throws if that write
- * fails. And SQLite always calls `flush` before it reports a commit.
+ * Commits are as durable as before. Every other operation first writes the buffer, and throws if that write fails. The
+ * exception is a read of another file, as when a checkpoint copies pages from the log. And SQLite always calls `flush` before it reports a commit.
  */
 export function coalesceWrites(handles: AccessHandle): void {
   const { write } = handles
@@ -48,7 +48,7 @@ export function coalesceWrites(handles: AccessHandle): void {
     const method = handles[name] as (...args: unknown[]) => unknown
     handles[name] = function (...args: unknown[]) {
       try {
-        writeBuffered()
+        if (name !== 'read' || buffered?.handle === this) writeBuffered()
       } catch (error) {
         // `close` must release the file even if the write fails. Data that was never flushed belongs to no commit.
         if (name !== 'close') throw error

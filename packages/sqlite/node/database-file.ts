@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import { CONNECTION_PRAGMAS, runBatch, type SqlBatch, type SqlBatchResult } from '../batch.js'
 import { noDatabaseError } from '../errors.js'
 import { faultOf } from '../fault.js'
+import { allowShrinking } from '../shrink.js'
 import { libsqlExecutor, type OpenDatabase, pagesOf } from './libsql.js'
 import { WriteAheadLog } from './write-ahead-log.js'
 import { WAIT_FOR_LOCKS } from './write-lock.js'
@@ -27,6 +28,7 @@ export function openDatabaseFile(open: OpenDatabase, folder: string): DatabaseFi
   let log: WriteAheadLog
   try {
     database.exec(`${WAIT_FOR_LOCKS}; ${CONNECTION_PRAGMAS}; ${DURABILITY_PRAGMAS}`)
+    allowShrinking(executor)
     const mode = executor.query('PRAGMA journal_mode = WAL', [])[0]?.journal_mode
     if (mode !== 'wal') throw new Error(`${folder} does not support a write-ahead log; choose a local disk`)
     log = new WriteAheadLog(open, database, path)

@@ -1,6 +1,7 @@
 import { HoldfastError } from 'holdfast'
 import type Libsql from 'libsql'
-import { bindable, type SqlExecutor } from '../batch.js'
+import { bindable } from '../batch.js'
+import type { SqlExecutor } from '../executor.js'
 import { resultCodeOf, SQLITE } from '../fault.js'
 import { statementCache } from '../statement-cache.js'
 import { decodeText, withTextAsBytes } from './text-results.js'

@@ -1,0 +1,7 @@
+import type { SqlRow, SqlValue } from 'holdfast'
+
+/** The methods that holdfast needs from a synchronous SQLite binding. */
+export interface SqlExecutor {
+  query(sql: string, params: SqlValue[]): SqlRow[]
+  inTransaction(): boolean
+}
