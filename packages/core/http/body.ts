@@ -1,4 +1,4 @@
-import { type BigInteger, HoldfastError, type Limits, parseExactly } from '../model/index.js'
+import { type BigInteger, HoldfastError, type Limits, nextTask, parseExactly } from '../model/index.js'
 import { jsonGauge } from './json-gauge.js'
 
 export interface Body {
@@ -20,6 +20,9 @@ const TEXT_FORMAT = /^[^;]*(nd-?json|json-?l|json-seq|csv|tab-separated|[/+]xml)
 /** Recognises NDJSON without an NDJSON content type: one object on the first line, and another starting on the next. */
 const JSON_LINES = /^\s*\{.*\}\r?\n\{/
 
+/** A large body is checked and decoded in tasks of about this size, and then parsed in a task of its own. */
+const BYTES_PER_TASK = 256 * 2 ** 10
+
 /** Told the decoded size of each JSON body, and how long parsing it took. */
 export type OnBody = (bytes: number, parseMs: number) => void
 
@@ -32,10 +35,11 @@ export async function readBody(
   onBody?: OnBody,
 ): Promise<Body> {
   const type = response.headers.get('content-type')
-  const encoding = response.headers.get('content-encoding') ?? 'identity'
-  const source = `The response from ${new URL(url).host} (${type ?? 'no media type'}, encoding ${encoding})`
-  const failure = (code: 'limit-exceeded' | 'invalid-response', problem: string): HoldfastError =>
-    new HoldfastError(code, `${source} ${problem}.`, { httpStatus: response.status })
+  function failure(code: 'limit-exceeded' | 'invalid-response', problem: string): HoldfastError {
+    const encoding = response.headers.get('content-encoding') ?? 'identity'
+    const source = `The response from ${new URL(url).host} (${type ?? 'no media type'}, encoding ${encoding})`
+    return new HoldfastError(code, `${source} ${problem}.`, { httpStatus: response.status })
+  }
 
   const isTextFormat = TEXT_FORMAT.test(type ?? '')
   // JSON is always UTF-8, whatever the Content-Type header says.
@@ -64,11 +68,18 @@ export async function readBody(
   for (let done = !reader; !done && !fault; ) {
     const next = await reader?.read()
     signal.throwIfAborted()
-    decode(next?.value)
-    bytes += next?.value?.length ?? 0
+    const chunk = next?.value ?? new Uint8Array()
+    for (let start = 0; start < chunk.length && !fault; start += BYTES_PER_TASK) {
+      const part = chunk.subarray(start, start + BYTES_PER_TASK)
+      decode(part)
+      bytes += part.length
+      if (bytes % BYTES_PER_TASK < part.length) await nextTask()
+    }
     done = !!next?.done
+    if (done) decode()
   }
   if (fault) stop()
+  else if (bytes > BYTES_PER_TASK) await nextTask()
 
   // PHP labels JSON as HTML unless it is told otherwise.
   const isPage = /^text\/html/i.test(type ?? '') ? !/^\s*[[{]/.test(text) : /^\s*<(!doctype\s+)?html/i.test(text)

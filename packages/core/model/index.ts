@@ -56,7 +56,7 @@ export { type Limits, limitsOf, MAX_TIMER_MS } from './limits.js'
 export { local } from './local.js'
 export { changedParts, overlapTest, type Part, partOfKey, withParts } from './merge-rules.js'
 export { type Model, type Models, modelNamed, modelOrStandIn, modelsOf, type Ref } from './model.js'
-export { Pacer } from './pacer.js'
+export { nextTask, Pacer } from './pacer.js'
 export type { Below, PathEntry } from './paths.js'
 export { EACH, mapAt, mapElements, stepsIn, valuesAt } from './paths.js'
 export type {

@@ -27,7 +27,8 @@ export class Draft {
   readonly hooks: (() => void)[] = []
   readonly #keysById = new KeysById()
   readonly #finishers = new Map<string, (draft: Draft) => Promise<void>>()
-  #undo: (() => void)[] = []
+  /** Set while a change runs whose failure must not affect the others. */
+  #undo: (() => void)[] | undefined
   #seq = UNSAVED
 
   constructor(connection: Connection, longQueues: LongQueues) {
@@ -36,12 +37,15 @@ export class Draft {
 
   /** Runs one change. If it throws, the draft is as it was before. */
   async attempt<T>(change: (draft: Draft) => T | Promise<T>): Promise<T> {
-    this.#undo = []
+    const steps: (() => void)[] = []
+    this.#undo = steps
     try {
       return await change(this)
     } catch (error) {
-      for (const undo of this.#undo.reverse()) undo()
+      for (const undo of steps.reverse()) undo()
       throw error
+    } finally {
+      this.#undo = undefined
     }
   }
 
@@ -174,13 +178,17 @@ export class Draft {
   }
 
   #set<V>(map: Map<string, V>, key: string, value: V): void {
-    const old = map.get(key) as V
-    this.#undo.push(map.has(key) ? () => map.set(key, old) : () => map.delete(key))
+    this.#undo?.push(restorerOf(map, key))
     map.set(key, value)
   }
 
   #push<V>(array: V[], value: V): void {
     const index = array.push(value) - 1
-    this.#undo.push(() => array.splice(index, 1))
+    this.#undo?.push(() => array.splice(index, 1))
   }
+}
+
+function restorerOf<V>(map: Map<string, V>, key: string): () => void {
+  const old = map.get(key) as V
+  return map.has(key) ? () => map.set(key, old) : () => map.delete(key)
 }

@@ -1,5 +1,13 @@
 import { filter, mergeMap, type Observable } from 'rxjs'
-import { type Connection, type Emit, HoldfastError, type SpaceFreer, type SqlRow, withRoom } from '../model/index.js'
+import {
+  type Connection,
+  type Emit,
+  HoldfastError,
+  nextTask,
+  type SpaceFreer,
+  type SqlRow,
+  withRoom,
+} from '../model/index.js'
 import { batchOf, type CommitBatch } from './commit-batch.js'
 import type { CommitLog } from './commit-log.js'
 import { assertion, readGuards } from './commits-table.js'
@@ -114,7 +122,10 @@ export class Journal {
       const stored = new Promise<T>((resolve, reject) => {
         group = [{ ...planned, resolve, reject }]
       })
-      const built = await loading?.then((loaded) => loaded && this.#build(loaded, group)).catch(() => undefined)
+      // Serialising thousands of rows gets a task of its own.
+      const built = await loading
+        ?.then((loaded) => loaded && this.#build(loaded, group, nextTask))
+        .catch(() => undefined)
       next = loadNext()
       await previous
       if (this.#closedBy) throw this.#closedBy
@@ -172,7 +183,7 @@ export class Journal {
     for (let ready = builtAhead; ; ready = undefined) {
       const built = ready ?? (await this.#build(await this.#load(group), group))
       const { draft, batch, settlers, readAt, startedAt } = built
-      if (!batch) return [...draft.hooks, ...settlers]
+      if (!batch) return settlers
       const guards = [...readGuards(draft.readSet.guards, readAt), ...draft.conditions.map(assertion)]
       const result = await this.#log.append(batch, guards, readAt, [() => this.#noteQueues(draft), ...draft.hooks])
       if (result === 'refused') throw new HoldfastError('invalid-data', 'The database refused this change.')
@@ -191,20 +202,24 @@ export class Journal {
     return loaded
   }
 
-  async #build(loaded: Loaded, group: Waiting[]): Promise<Built> {
+  async #build(loaded: Loaded, group: Waiting[], beforeBatch?: () => Promise<void>): Promise<Built> {
     const { draft } = loaded
     const settlers: (() => void)[] = []
     for (const { change, resolve, reject } of group) {
       try {
-        const value = await draft.attempt(change)
+        // A change that has the draft to itself needs no record for undoing it.
+        const value = await (group.length === 1 ? change(draft) : draft.attempt(change))
         settlers.push(() => resolve(value))
       } catch (error) {
+        if (group.length === 1) return { ...loaded, batch: undefined, settlers: [() => reject(error)] }
         settlers.push(() => reject(error))
       }
     }
     await draft.finish()
     if (this.#lastStep && draft.rows.size > 0) await this.#lastStep(draft)
-    return { ...loaded, settlers, batch: batchOf(draft) }
+    await beforeBatch?.()
+    const batch = batchOf(draft)
+    return { ...loaded, batch, settlers: batch ? settlers : [...draft.hooks, ...settlers] }
   }
 
   #noteQueues({ rows, readSet }: Draft): void {

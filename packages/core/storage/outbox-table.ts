@@ -45,7 +45,6 @@ export interface PlacedOperation {
 function encodeOperation({ row, operation }: PlacedOperation): unknown[] {
   const { seq, id, kind, revision, state, createdAt, stamp, lane, refs, change } = operation
   const { blockedBy, ...progress } = operation.progress
-  const scheduling = [blockedBy, progress.nextAttemptAt, progress.attendedUntil, progress.request && stamp, lane, refs]
   return [
     seq < UNSAVED ? seq : null,
     id,
@@ -55,7 +54,12 @@ function encodeOperation({ row, operation }: PlacedOperation): unknown[] {
     revision,
     state,
     createdAt,
-    ...scheduling,
+    blockedBy,
+    progress.nextAttemptAt,
+    progress.attendedUntil,
+    progress.request && stamp,
+    lane,
+    refs,
     change,
     progress,
   ]

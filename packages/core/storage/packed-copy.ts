@@ -22,7 +22,9 @@ interface PackedCopy {
 export function packCopy({ raw, data, version, notes }: ServerCopy, visible: JsonObject | undefined): PackedCopy {
   const hidden = data === visible ? undefined : data
   if (!isPlainObject(raw)) return { version, data: hidden, raw, notes }
-  const own = Object.entries(raw).filter(([field, value]) => !Object.hasOwn(data, field) || !dequal(value, data[field]))
+  const own = Object.keys(raw)
+    .filter((field) => !Object.hasOwn(data, field) || !dequal(raw[field], data[field]))
+    .map((field) => [field, raw[field]])
   const lacks = Object.keys(data).filter((field) => !Object.hasOwn(raw, field))
   return { version, data: hidden, own: Object.fromEntries(own), lacks: lacks.length > 0 ? lacks : undefined, notes }
 }

@@ -80,7 +80,6 @@ function decodeRecord(columns: any[]): ReadRecord {
 function encodeRecord(row: StoredRow): unknown[] {
   const urgent = mostUrgent(row.operations)
   const copy = row.copy && packCopy(row.copy, row.data)
-  const marks = [row.createdStamp, row.deletedAt, row.stale || null, row.withheld || null, row.aliasOf]
   return [
     row.key,
     row.collection,
@@ -88,7 +87,11 @@ function encodeRecord(row: StoredRow): unknown[] {
     urgent && STATUS_OF_STATE[urgent.state],
     urgent?.id,
     row.stamp,
-    ...marks,
+    row.createdStamp,
+    row.deletedAt,
+    row.stale || null,
+    row.withheld || null,
+    row.aliasOf,
     row.data,
     copy,
     row.refs,

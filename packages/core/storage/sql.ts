@@ -7,9 +7,10 @@ export type Sql = Required<Statement>
 export function sql(parts: TemplateStringsArray, ...values: (SqlValue | Sql)[]): Sql {
   const built: Sql = { sql: parts[0] ?? '', params: [] }
   values.forEach((value, index) => {
-    const piece = typeof value === 'object' && value !== null ? value : { sql: '?', params: [value] }
-    built.sql += piece.sql + parts[index + 1]
-    built.params.push(...piece.params)
+    const isSql = typeof value === 'object' && value !== null
+    built.sql += (isSql ? value.sql : '?') + parts[index + 1]
+    if (!isSql) built.params.push(value)
+    else if (value.params.length > 0) built.params.push(...value.params)
   })
   return built
 }
@@ -53,20 +54,35 @@ export interface ValueTable {
  */
 export function tableOf(rows: unknown[][]): ValueTable {
   const [first = []] = rows
-  const isShared = (index: number): boolean =>
-    rows.length >= MANY_ROWS && rows.every((row) => (row[index] ?? null) === (first[index] ?? null))
-  const varying = [...first.keys()].filter((index) => !isShared(index))
+  if (rows.length < MANY_ROWS) return { columns: itemColumns, from: itemsOf(rows) }
+
+  const varying = [...first.keys()].filter((index) => {
+    const shared = first[index] ?? null
+    for (const row of rows) if ((row[index] ?? null) !== shared) return true
+    return false
+  })
   const columns = first.map((value = null, index) => {
-    if (varying.includes(index)) return raw(`item ->> '$[${varying.indexOf(index)}]'`)
+    if (varying.includes(index)) return itemColumns(varying.indexOf(index))
     return value === null ? raw('NULL') : sql`(${JSON.stringify(value)} ->> '$')`
   })
-  const items = varying.length === first.length ? rows : rows.map((row) => varying.map((index) => row[index]))
   return {
     columns: (start, last = start) => join(columns.slice(start, last + 1), ', '),
-    // The OFFSET keeps SQLite from merging this into the outer query, where it would parse each item again for every
-    // column: that is three times slower.
-    from: sql`(SELECT jsonb(value) AS item FROM json_each(${JSON.stringify(items)}) LIMIT -1 OFFSET 0)`,
+    from: itemsOf(rows.map((row) => varying.map((index) => row[index]))),
   }
+}
+
+/**
+ * Arrays as a table with the one column `item`. The OFFSET keeps SQLite from merging this into the outer query, where it
+ * would parse each array again for every column: that is three times slower.
+ */
+function itemsOf(arrays: unknown[][]): Sql {
+  return sql`(SELECT jsonb(value) AS item FROM json_each(${JSON.stringify(arrays)}) LIMIT -1 OFFSET 0)`
+}
+
+function itemColumns(first: number, last: number = first): Sql {
+  let text = `item ->> '$[${first}]'`
+  for (let index = first + 1; index <= last; index++) text += `, item ->> '$[${index}]'`
+  return raw(text)
 }
 
 /**

@@ -189,7 +189,7 @@ async function run(given: Scenario): Promise<void> {
 it(
   'live queries agree with a plain model in both tabs, emit only changes, and keep unchanged rows',
   async () => {
-    await fc.assert(fc.asyncProperty(scenario, run), { seed, numRuns })
+    await fc.assert(fc.asyncProperty(scenario, run), { seed, numRuns, endOnFailure: true })
   },
   numRuns * 20_000,
 )

@@ -68,8 +68,9 @@ function passes(value: unknown, operator: string, operand: any): boolean {
 
 function meets(value: unknown, condition: unknown): boolean {
   const isOperators = isObject(condition) && Object.keys(condition).some((key) => OPERATORS.includes(key))
-  if (!isOperators) return equal(value, condition)
-  return Object.entries(condition).every(([operator, operand]) => passes(value, operator, operand))
+  // An object without members has no operators, and so sets no condition.
+  if (!isOperators && JSON.stringify(condition) !== '{}') return equal(value, condition)
+  return Object.entries(condition as object).every(([operator, operand]) => passes(value, operator, operand))
 }
 
 function isFound({ data }: StoredRow, search = ''): boolean {
