@@ -3,11 +3,14 @@ import { HoldfastError } from 'holdfast'
 import { catchError, concatWith, defer, map, NEVER, type Observable, of, share, tap, throwError } from 'rxjs'
 import type { Bindable } from './client.js'
 
-/** A local read that keeps itself up to date. An empty result is `ready`. */
+/**
+ * A local read that keeps itself up to date. An empty result is `ready`. `provisional` is set while the rows are from the
+ * `snapshot` plugin.
+ */
 export type Live<T> =
-  | { status: 'loading'; data?: undefined; error?: undefined }
-  | { status: 'ready'; data: T; error?: undefined }
-  | { status: 'error'; data?: undefined; error: HoldfastError }
+  | { status: 'loading'; data?: undefined; error?: undefined; provisional?: undefined }
+  | { status: 'ready'; data: T; error?: undefined; provisional?: true }
+  | { status: 'error'; data?: undefined; error: HoldfastError; provisional?: undefined }
 
 /** A stream in the form that frameworks take. It does nothing until subscribed to, so a render may make one. */
 export interface Source<State> {
@@ -36,9 +39,7 @@ export function createSource<C extends Bindable, Question, T, Extras = unknown>(
   const changes$ = defer(() => (client ? open(client, question) : NEVER)).pipe(
     // A stream ends with its client, perhaps by a logout in another tab, and the account's rows must leave the screen.
     concatWith(throwError(() => new HoldfastError('closed', 'The client is closed. Provide a new one to go on.'))),
-    map(
-      (data): Live<T> => (data instanceof HoldfastError ? { status: 'error', error: data } : { status: 'ready', data }),
-    ),
+    map((data): Live<T> => (data instanceof HoldfastError ? { status: 'error', error: data } : ready(data))),
     catchError((error) => of<Live<T>>({ status: 'error', error })),
     tap((live) => {
       state = dress(live)
@@ -54,6 +55,12 @@ export function createSource<C extends Bindable, Question, T, Extras = unknown>(
       return () => subscription.unsubscribe()
     },
   }
+}
+
+function ready<T>(data: T): Live<T> {
+  // The data may be rows, a pager's state or one row.
+  const first = Array.isArray(data) ? data[0] : (Object(data).rows?.[0] ?? data)
+  return first?.provisional ? { status: 'ready', data, provisional: true } : { status: 'ready', data }
 }
 
 /** The held source if `next` asks the same of the same client, so that an inline query does not resubscribe. */

@@ -20,6 +20,7 @@ export {
   operationHistory,
   type Plugin,
   retention,
+  snapshot,
   unstable_fileEngine,
   type Write,
   type Writer,

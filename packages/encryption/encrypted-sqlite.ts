@@ -57,10 +57,13 @@ export function encryptedSqlite(options: EncryptedSqliteOptions): EncryptedSqlit
 
   // Each of these asks for the secret before it locks the account's folder, since a user may take long to type it.
 
-  async function open(account: string, signal: AbortSignal | undefined): Promise<Connection> {
+  async function open(
+    account: string,
+    { signal, onSnapshotFiles }: Parameters<SqliteStore['open']>[1] = {},
+  ): Promise<Connection> {
     const secret = await secretOf(account, signal)
     const { database, dataKey } = await platform.withAccount(account, (folder) => unlock(folder, secret))
-    const connection = await database.connect(dataKey)
+    const connection = await database.connect(dataKey, (files) => onSnapshotFiles?.(encryptedFiles(files, dataKey)))
     return { ...connection, files: encryptedFiles(connection.files as FileStore, dataKey) }
   }
 
@@ -80,7 +83,7 @@ export function encryptedSqlite(options: EncryptedSqliteOptions): EncryptedSqlit
 
   return {
     isEncrypted: true,
-    open: (account, { signal } = {}) => open(account, signal).catch(rethrowAsStorageError),
+    open: (account, given) => open(account, given).catch(rethrowAsStorageError),
     erase: (account) => platform.erase(account).catch(rethrowAsStorageError),
     export: (account) => exportPlain(account).catch(rethrowAsStorageError),
     changeSecret: (account, next) => changeSecret(account, next).catch(rethrowAsStorageError),

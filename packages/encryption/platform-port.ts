@@ -34,7 +34,7 @@ export interface EncryptedDatabase {
   unsentCount(): Promise<number>
   remove(): Promise<void>
   /** This and `export` may be called after `withAccount` has ended. */
-  connect(dataKey: DataKey): Promise<Connection>
+  connect(dataKey: DataKey, onSnapshotFiles?: (files: FileStore) => void): Promise<Connection>
   export(dataKey: DataKey): Promise<Uint8Array>
 }
 

@@ -11,7 +11,7 @@ const triedToRebuild = new WeakSet<SqlExecutor>()
 
 /** Lets a new file shrink later. It must run before the journal mode is set, and does nothing to an existing file. */
 export function allowShrinking(executor: SqlExecutor): void {
-  if (numberOf(executor, 'page_count') === 0) executor.query('PRAGMA auto_vacuum = INCREMENTAL', [])
+  if (numberOf(executor, 'page_count') === 0) executor.exec('PRAGMA auto_vacuum = INCREMENTAL')
 }
 
 /**
@@ -22,15 +22,15 @@ export function shrink(executor: SqlExecutor): boolean {
   const free = numberOf(executor, 'freelist_count')
   if (free <= SPARE_PAGES) return false
   if (numberOf(executor, 'auto_vacuum') === INCREMENTAL) {
-    executor.query('PRAGMA incremental_vacuum', [])
+    executor.exec('PRAGMA incremental_vacuum')
     return true
   }
   // A file that was made without `allowShrinking` has to be rebuilt once.
   const used = numberOf(executor, 'page_count') - free
   if (used > Math.min(free, MAX_REBUILT_PAGES) || triedToRebuild.has(executor)) return false
   triedToRebuild.add(executor)
-  executor.query('PRAGMA auto_vacuum = INCREMENTAL', [])
-  executor.query('VACUUM', [])
+  executor.exec('PRAGMA auto_vacuum = INCREMENTAL')
+  executor.exec('VACUUM')
   return true
 }
 

@@ -45,6 +45,7 @@ export function wasmExecutor({ capi }: Sqlite3Static, database: Database): SqlEx
         if (params.length > 0) statement.clearBindings()
       }
     },
+    exec: (sql) => void database.exec(sql),
     inTransaction: () => capi.sqlite3_get_autocommit(database) === 0,
     close() {
       statements.clear()

@@ -26,7 +26,7 @@ async function measure(variant: Variant, count: number): Promise<Map<string, num
   const schema = z.object({ tags: z.array(z.string()) })
   const collections = {
     tags: collection({ schema: z.object({ name: z.string() }), remote: server.remote('tags') }),
-    posts: collection({ schema, remote: server.remote('posts'), conflict: 'merge-fields', ...variant }),
+    posts: collection({ schema, remote: server.remote('posts'), conflict: 'merge-fields', ...(variant as object) }),
   }
   const [device, other] = [
     testDevice({ collections, http: server.http }),

@@ -7,8 +7,8 @@ import { openStage, removeKeptProfile } from './harness/stage.js'
 import { linesOf, TABLE_HEAD } from './harness/table.js'
 import { workloads } from './workloads/index.js'
 
-/** It runs in Node, and prints tables of its own. */
-const HTTP_CACHE = 'http-cache'
+/** These run in Node, and print tables of their own. */
+const SCRIPTS = { 'http-cache': './http-cache.ts', growth: './growth/main.ts' }
 /** One name for all the workloads on inspections and findings. */
 const QUERIES = 'queries'
 const QUERY_WORKLOADS = ['screen-open', 'screen-write', 'search-keys', 'search-open']
@@ -21,7 +21,7 @@ const { values: mode, positionals } = parseArgs({
     reseed: { type: 'boolean', default: false },
   },
 })
-const known = [...Object.keys(workloads), QUERIES, HTTP_CACHE]
+const known = [...Object.keys(workloads), QUERIES, ...Object.keys(SCRIPTS)]
 const unknown = positionals.find((name) => !known.includes(name))
 if (unknown) {
   console.error(`There is no workload named ${unknown}. Choose from: ${known.join(', ')}.`)
@@ -52,7 +52,7 @@ for (const keepsProfile of [false, true]) {
 // The profiler slows what it watches, so those figures are not worth a table.
 if (description && !mode.profile) console.log(['', description, '', ...TABLE_HEAD, ...lines].join('\n'))
 
-if (positionals.includes(HTTP_CACHE)) {
-  const script = fileURLToPath(new URL('./http-cache.ts', import.meta.url))
+for (const [, path] of Object.entries(SCRIPTS).filter(([name]) => positionals.includes(name))) {
+  const script = fileURLToPath(new URL(path, import.meta.url))
   execFileSync(process.execPath, ['--expose-gc', '--import', 'tsx', script], { stdio: 'inherit' })
 }

@@ -110,6 +110,38 @@ async function workForADay(secret: string | null): Promise<void> {
   })
 }
 
+it.each([
+  ['a plain', null],
+  ['an encrypted', SECRET],
+])('shows a snapshot of %s store before SQLite has loaded, until the user logs out', async (_, secret) => {
+  const page = await open(secret)
+  await page.evaluate(async () => {
+    await clinic.add('Zygomatic')
+    await clinic.firstScreen()
+    await clinic.client.close()
+  })
+  const snapshots = () => profileFilesWith('"results":')
+  expect([snapshots().length, profileFilesWith('Zygomatic').length > 0]).toEqual(secret ? [0, false] : [1, true])
+
+  await page.reload()
+  let loadSqlite = () => {}
+  const mayLoad = new Promise<void>((resolve) => {
+    loadSqlite = resolve
+  })
+  await browser.context.route('**/*.wasm', (route) => mayLoad.then(() => route.continue()))
+  const opening = tryOpen(page, secret)
+  expect(await page.evaluate(() => clinic.firstScreen())).toEqual(['Zygomatic?'])
+  loadSqlite()
+  expect(await opening).toBe('open')
+  expect(await page.evaluate(() => clinic.firstScreen())).toEqual(['Zygomatic'])
+
+  await page.evaluate(() => clinic.client.logout({ unsent: 'keep' }))
+  expect(snapshots()).toEqual([])
+  const reopening = tryOpen(page, secret)
+  expect(await page.evaluate(() => clinic.firstScreen())).toEqual(['Zygomatic'])
+  await reopening
+})
+
 it('leaves none of the text, the files or the secret anywhere in the profile', async () => {
   await workForADay(SECRET)
   const words = ['Zygomatic', 'zygomatic', SECRET]

@@ -26,6 +26,7 @@ import type { CallGate } from './call-gate.js'
 import type { Collection, Writer } from './client.js'
 import { attend } from './online-only.js'
 import type { OpenClient } from './open-client.js'
+import type { CoreHooks, LiveRead } from './plugins/core-hooks.js'
 import { commitWrites, type Write } from './writing.js'
 
 type Fields = Record<string, unknown>
@@ -39,6 +40,7 @@ export function bindCollection(
   models: Models,
   model: Model,
   onRead: OnRead,
+  hooks: CoreHooks[],
 ): Collection<Untyped, Untyped, Untyped> {
   const write = async (plan: () => WritePlan): Promise<Write> => {
     const planned = plan()
@@ -59,14 +61,27 @@ export function bindCollection(
       watchReading(opened.journal, () => start(opened)).pipe(tap((result) => onRead(model, result))),
     )
 
+  const wrapped = <T>(kind: LiveRead['kind'], query: unknown, results$: Observable<T>): Observable<T> =>
+    hooks.reduce((inner$, hook) => hook.wrapLive?.({ kind, model, query }, inner$) ?? inner$, results$)
+
   return {
     ...writerOf(model, write),
     get: (row) => read(({ journal }) => rowReading(journal, model, row)),
     find: (query: unknown) => read(({ journal, models }) => rowsReading(journal, selectionOf(models, model, query))),
     count: (query: unknown) => read(({ models }) => countReading(selectionOf(models, model, query))),
     aggregate: (query: unknown) => read<Untyped>(({ models }) => aggregateReading(models, model, query)),
-    watchRow: (row) => watch(({ journal }) => rowReading(journal, model, row)),
-    watch: (query: unknown) => watch(({ journal, models }) => rowsReading(journal, selectionOf(models, model, query))),
+    watchRow: (row) =>
+      wrapped(
+        'row',
+        row,
+        watch(({ journal }) => rowReading(journal, model, row)),
+      ),
+    watch: (query: unknown) =>
+      wrapped(
+        'rows',
+        query,
+        watch(({ journal, models }) => rowsReading(journal, selectionOf(models, model, query))),
+      ),
     watchCount: (query: unknown) => watch(({ models }) => countReading(selectionOf(models, model, query))),
     watchAggregate: (query: unknown) => watch<Untyped>(({ models }) => aggregateReading(models, model, query)),
     pull: (options) => gate.call(({ puller }) => (model.remote.isLocal ? undefined : puller.pull(model, options))),
@@ -84,7 +99,7 @@ export function bindCollection(
       }),
     pager(options) {
       const pager = createPager(gate, models, model, options)
-      return { ...pager, state$: pager.state$.pipe(tap(() => onRead())) }
+      return { ...pager, state$: wrapped('pager', options, pager.state$.pipe(tap(() => onRead()))) }
     },
   }
 }

@@ -46,7 +46,7 @@ export function createClient<Collections extends Record<string, AnyCollectionOpt
     machines$.next([...new Map([...machines$.value, running].map((each) => [slotOf(each), each])).values()])
   const startedAt = performance.now()
   let hasRead = false
-  const hooks = coreHooksOf(plugins)
+  const hooks = coreHooksOf(plugins, models)
   const onRead: OnRead = (model, result) => {
     for (const hook of hooks) if (model) hook.onRead?.(model, result)
     if (!hasRead) emit({ type: 'first-read', sinceStartMs: performance.now() - startedAt })
@@ -71,7 +71,7 @@ export function createClient<Collections extends Record<string, AnyCollectionOpt
   const client: AnyClient = {
     account,
     collections: Object.fromEntries(
-      [...models].map(([name, model]) => [name, bindCollection(gate, models, model, onRead)]),
+      [...models].map(([name, model]) => [name, bindCollection(gate, models, model, onRead, hooks)]),
     ),
     outbox: bindOutbox(gate),
     status$: withBlocking(gate.stream(watchStatus), isBlocked$, [...models.keys()]),

@@ -6,6 +6,7 @@ import { type Opening, openClient } from './open.js'
 import type { OpenClient } from './open-client.js'
 import type { AnyClientOptions } from './options.js'
 import type { Ending } from './plugin-host.js'
+import type { CoreHooks } from './plugins/core-hooks.js'
 
 type StopPlugins = (ending: Ending) => Promise<void>
 
@@ -20,6 +21,7 @@ export class Lifecycle {
   readonly gate: CallGate
   readonly #options: AnyClientOptions
   readonly #hooks: Hooks
+  readonly #coreHooks: CoreHooks[]
   readonly #emit: Emit
   readonly #life = new AbortController()
   /** `undefined` if the client could not be opened. */
@@ -30,6 +32,7 @@ export class Lifecycle {
     const { emit } = opening
     this.#options = opening.options
     this.#hooks = hooks
+    this.#coreHooks = opening.hooks
     this.#emit = emit
     const opened = openClient({ ...opening, lifetime: this.#life.signal, onFenced: (reason) => void this.#end(reason) })
     this.#running = opened.then(
@@ -55,6 +58,7 @@ export class Lifecycle {
     let hasFenced = false
     const leave = async (opened: OpenClient): Promise<void> => {
       await opened.files.saves.idle()
+      for (const hook of this.#coreHooks) await hook.beforeLogout?.()
       const { isKept } = await opened.journal.write((draft) => signOut(draft, opened.models, unsent))
       hasFenced = true
       await this.#leave(isKept)
@@ -88,6 +92,7 @@ export class Lifecycle {
       await opened?.files.keeper.tidy('all')
       await opened?.journal.close(reason)
       opened?.outcomes.close()
+      for (const hook of opened ? this.#coreHooks : []) await hook.onEnd?.(endingOf(reason).reason)
       await opened?.stopPlugins(endingOf(reason))
       await opened?.connection.close().catch((error) => this.#emit({ type: 'storage-failed', code: error?.code }))
       this.#hooks.onEnded()

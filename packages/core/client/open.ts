@@ -65,11 +65,13 @@ export async function openClient(opening: Opening): Promise<OpenClient> {
 }
 
 /** Opens the database. If another tab is logging out, this waits until the files are erased and then opens new ones. */
-async function connect({ options: { store, account }, models, onBlocked, lifetime }: Opening): Promise<Connection> {
+async function connect({ options, models, onBlocked, lifetime, hooks }: Opening): Promise<Connection> {
+  const { store, account } = options
+  const onSnapshotFiles = hooks.find((hook) => hook.onSnapshotFiles)?.onSnapshotFiles
   for (let isLastTry = false; ; isLastTry = true) {
     let connection: Connection | undefined
     try {
-      const opened = await store.open(account, { signal: lifetime })
+      const opened = await store.open(account, { signal: lifetime, onSnapshotFiles })
       connection = opened
       opened.watchBlocked?.(onBlocked)
       await upgradeFormat(opened, [...models.keys()])
@@ -111,11 +113,10 @@ async function assemble(opening: Opening, connection: Connection, baseUrl: URL):
     spaceFreers,
     now,
   })
-  const [hold, otherApis] = await Promise.all([
-    journal.inspect((draft) => draft.document(HOLD)),
-    journal.write((draft) => countQueuedForOtherApis(draft, baseUrl)),
-    journal.write((draft) => upgrade(draft, models, emit)),
-  ])
+  // Side by side, these share one round trip to the store.
+  const [hold, otherApis] = await journal.write((draft) =>
+    Promise.all([draft.document(HOLD), countQueuedForOtherApis(draft, baseUrl), upgrade(draft, models, emit)]),
+  )
   isUpgraded = true
   if ([...models.values()].some(({ dropsUnknownFields }) => dropsUnknownFields)) await connection.purge?.()
   if (lifetime.aborted && lifetime.reason.code !== 'closed') throw lifetime.reason

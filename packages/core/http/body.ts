@@ -1,4 +1,5 @@
 import { type BigInteger, HoldfastError, type Limits, nextTask, parseExactly } from '../model/index.js'
+import type { Digest } from './digest.js'
 import { jsonGauge } from './json-gauge.js'
 
 export interface Body {
@@ -32,7 +33,7 @@ export async function readBody(
   url: string,
   limits: Limits,
   signal: AbortSignal,
-  onBody?: OnBody,
+  { onBody, digest }: { onBody?: OnBody; digest?: Digest } = {},
 ): Promise<Body> {
   const type = response.headers.get('content-type')
   function failure(code: 'limit-exceeded' | 'invalid-response', problem: string): HoldfastError {
@@ -72,6 +73,7 @@ export async function readBody(
     for (let start = 0; start < chunk.length && !fault; start += BYTES_PER_TASK) {
       const part = chunk.subarray(start, start + BYTES_PER_TASK)
       decode(part)
+      digest?.add(part)
       bytes += part.length
       if (bytes % BYTES_PER_TASK < part.length) await nextTask()
     }

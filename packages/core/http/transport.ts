@@ -10,6 +10,7 @@ import {
   type ServerId,
 } from '../model/index.js'
 import { type Body, type OnBody, readBody } from './body.js'
+import { Digest } from './digest.js'
 import { causesOf, type LastStep, type Network, TRACE, type Trace, type UploadBody } from './network.js'
 
 /** A response from the server, with its body read. */
@@ -18,6 +19,8 @@ export interface Answer extends RemoteResponse, Body {
   redirectedTo?: ServerId
   /** The remote's `isGone` takes this answer to mean what a 404 does. */
   meansGone?: boolean
+  /** For a page of a list: the same for the same bytes. */
+  digest?: string
 }
 
 /** A request that got no response. */
@@ -128,7 +131,11 @@ export class Transport {
       const head = { status: response.status, headers: response.headers, url: response.url || url }
       // A probe needs the body only to tell a web page from JSON that is labelled as one.
       const needsBody = purpose !== 'probe' || /^text\/html/i.test(head.headers.get('content-type') ?? '')
-      if (needsBody) return { ...head, ...(await readBody(response, head.url, limits, signal, onResponse)) }
+      const digest = intent.kind === 'list' ? new Digest() : undefined
+      if (needsBody) {
+        const body = await readBody(response, head.url, limits, signal, { onBody: onResponse, digest })
+        return digest ? { ...head, ...body, digest: String(digest) } : { ...head, ...body }
+      }
       response.body?.cancel().catch(() => {})
       return { ...head, body: undefined }
     } catch (error) {

@@ -13,6 +13,8 @@ export interface Row<T> {
   data: T
   /** The status that most needs attention among this row's operations. */
   sync: { status: SyncStatus; operationId?: string }
+  /** Set on a row from the `snapshot` plugin. It is from the last visit, and the stored row will soon replace it. */
+  provisional?: true
   /** What the query's `include` asked for, by the names that it gave. */
   related?: Record<string, unknown>
   /**

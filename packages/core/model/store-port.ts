@@ -17,8 +17,14 @@ export interface Store {
   /**
    * Creates the database if there is none. Resolves once it is known whether this connection leads. `signal` aborts if the
    * client is closed meanwhile, which matters to a store that waits for the user.
+   *
+   * A store that is slow to open may call `onSnapshotFiles` before it resolves, with a place for the `snapshot` plugin's
+   * file. That place is erased and encrypted as the database is, and an id in it may be written again once it is removed.
    */
-  open(account: string, options?: { signal?: AbortSignal }): Promise<Connection>
+  open(
+    account: string,
+    options?: { signal?: AbortSignal; onSnapshotFiles?(files: FileStore): void },
+  ): Promise<Connection>
   /** Removes the account's files. Connections that are still open reject with `closed`, and recreate nothing. */
   erase(account: string): Promise<void>
 }

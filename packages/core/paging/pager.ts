@@ -16,6 +16,7 @@ interface PagerGate {
 
 type Pages = Pick<Mediator, 'state$' | 'ask' | 'extend' | 'access' | 'close'>
 
+export const DEFAULT_PAGE_SIZE = 30
 const OPTIONS = ['params', 'where', 'orderBy', 'pendingAt', 'pageSize', 'maxSize', 'staleAfterMs']
 
 export function createPager(
@@ -29,7 +30,7 @@ export function createPager(
     where,
     orderBy,
     pendingAt = 'end',
-    pageSize = 30,
+    pageSize = DEFAULT_PAGE_SIZE,
     maxSize = Number.POSITIVE_INFINITY,
     staleAfterMs = 0,
   } = options

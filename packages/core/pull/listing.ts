@@ -2,8 +2,9 @@ import { HoldfastError } from '../model/index.js'
 import { isWithin } from '../replica/index.js'
 import { type ListingProgress, listingProgress } from '../storage/index.js'
 import { CursorLoopDetector } from './cursor-loop-detector.js'
+import { MAX_COMMIT_ROWS } from './page-writer.js'
 import type { Listing, PullRun } from './pull-run.js'
-import { CursorExpired } from './reader.js'
+import { CursorExpired, type Page } from './reader.js'
 
 const PAGE_SIZE = 100
 /** A listing that stopped longer ago than this starts again, since its pages are too old to build on. */
@@ -41,6 +42,13 @@ async function listFrom(
   let hasSkipped = false
   run.resumedFrom = resumed?.startedAt
 
+  // Pages that have come before bring only new stamps, so many of them are stored in one commit.
+  const repeats: Page[] = []
+  async function storeRepeats(): Promise<void> {
+    const counts = await Promise.all(repeats.splice(0).map((page) => run.store(page)))
+    hasSkipped ||= counts.some((count) => count > 0)
+  }
+
   for (let isFirst = !resumed; isFirst || (progress.next ?? progress.previous) !== undefined; isFirst = false) {
     const backwards = !isFirst && progress.next === undefined
     const cursor = backwards ? progress.previous : progress.next
@@ -54,12 +62,18 @@ async function listFrom(
     }
     // Progress is stored from the second page that has items. A shorter list is cheap to fetch again, and is then fresh.
     isStored ||= !isFirst && page.items.length > 0 && (next.next ?? next.previous) !== undefined
-    const skipped = await run.store(
-      page,
-      isStored ? (draft) => draft.putDocument(listingProgress(model.name, params), next) : undefined,
-    )
-    // A skipped item's row looks unlisted although it exists, so the listing must not remove rows.
-    hasSkipped ||= skipped > 0
+    const isLast = (next.next ?? next.previous) === undefined
+    const rows = [...repeats, page].reduce((sum, { items }) => sum + items.length, 0)
+    if (!isLast && rows < MAX_COMMIT_ROWS && run.reader.isRepeat(page)) repeats.push(page)
+    else {
+      await storeRepeats()
+      const skipped = await run.store(
+        page,
+        isStored ? (draft) => draft.putDocument(listingProgress(model.name, params), next) : undefined,
+      )
+      // A skipped item's row looks unlisted although it exists, so the listing must not remove rows.
+      hasSkipped ||= skipped > 0
+    }
     loops.check(cursor, page, onward)
     loops.add(cursor, page)
     progress = next

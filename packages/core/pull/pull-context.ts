@@ -1,6 +1,7 @@
 import type { Authenticator, Gateway, RequestLimiter } from '../http/index.js'
 import type { Emit, Model, Models, Params, RunningMachine, Scheduler } from '../model/index.js'
 import type { Journal } from '../storage/index.js'
+import type { KnownPages } from './known-pages.js'
 
 /** What pulls and pagers need from the client. */
 export interface PullContext {
@@ -12,6 +13,8 @@ export interface PullContext {
   authenticator: Pick<Authenticator, 'isOurs'>
   scheduler: Scheduler
   concurrency: number
+  /** Only pulls have it. A pager needs the rows of each page anyway, to place them in its list. */
+  knownPages?: KnownPages
   /** Aborts when the client closes. */
   lifetime: AbortSignal
   now(): number

@@ -3,6 +3,7 @@ import { Subject } from 'rxjs'
 import { abortable, invalidResponse, type Model, type Params, type ServerId } from '../model/index.js'
 import { type FeedState, parseScopeName, scopeName, selectDocuments } from '../storage/index.js'
 import { Agenda } from './agenda.js'
+import { KnownPages } from './known-pages.js'
 import type { PullContext, PullScope } from './pull-context.js'
 import { PullRunner } from './pull-runner.js'
 import { Reader } from './reader.js'
@@ -43,7 +44,7 @@ export class Puller {
 
   constructor(services: PullContext) {
     const { journal, lifetime, concurrency } = services
-    this.#services = services
+    this.#services = { ...services, knownPages: new KnownPages(journal, services.models) }
     this.#slots = pLimit(concurrency)
     const agenda = new Agenda(services, () => void this.#refreshAll().catch(() => {}))
     this.#agenda = agenda

@@ -15,33 +15,19 @@ import {
   type RemotePage,
   type ServerId,
 } from '../model/index.js'
-import {
-  type Delivery,
-  NotOnServer,
-  readsOf,
-  receive,
-  reviewEchoes,
-  SentCreates,
-  type SkippedItem,
-  withServerIds,
-} from '../replica/index.js'
-import { type Draft, type PlannedChange, selectStaleIds } from '../storage/index.js'
+import { NotOnServer, type SkippedItem, withServerIds } from '../replica/index.js'
+import { type Draft, selectStaleIds } from '../storage/index.js'
+import { type Finish, type PageContent, PageWriter } from './page-writer.js'
 import type { PullContext } from './pull-context.js'
-import { keepSkipped, type Skipped } from './skipped.js'
+import type { Skipped } from './skipped.js'
 
-/** The first commit of a large page is small, so that the store can start while the page prepares the next. */
-const FIRST_COMMIT_ROWS = 500
-/** Each commit rewrites many pages of the indexes, so few are cheaper. But the user's writes have to get in between. */
-const MAX_COMMIT_ROWS = 2_000
+/** One response to a list or a feed. */
+export type Page = Required<Pick<PageContent, 'unusable'>> & PageContent & Omit<RemotePage, 'items' | 'deleted'>
 
-/** One response to a list or a feed. `unusable` are the items that had no usable id, or that the remote refused. */
-export type Page = Delivery & Omit<RemotePage, 'items' | 'deleted'> & { unusable: SkippedItem[] }
+const MANY_ITEMS = 500
 
 /** The server no longer knows a cursor. */
 export class CursorExpired extends HoldfastError {}
-
-/** Runs in the commit that stores the last rows of a response, so that a cursor never runs ahead of its data. */
-type Finish = (draft: Draft) => unknown
 
 /** The requests and commits of one pull, or of one load of a pager. */
 export class Reader {
@@ -50,14 +36,14 @@ export class Reader {
   readonly #services: PullContext
   readonly #model: Model
   readonly #signal: AbortSignal
-  readonly #creates: SentCreates
+  readonly #writer: PageWriter
   #identified: Promise<void> | undefined
 
   constructor(services: PullContext, model: Model, signal: AbortSignal) {
     this.#services = services
     this.#model = model
     this.#signal = signal
-    this.#creates = new SentCreates(model)
+    this.#writer = new PageWriter(services, model, signal)
   }
 
   /** Fetches one page. A list whose parameter names a row that the server does not have yet is empty. */
@@ -86,41 +72,15 @@ export class Reader {
    * Stores a page, in several commits if it is large, and returns how many items it had to skip. With `keepsSkipped`
    * those are kept in the database, and otherwise they are counted in `skipped`.
    */
-  async store(page: Delivery & Partial<Page>, finish?: Finish, keepsSkipped = false): Promise<number> {
-    const { journal } = this.#services
-    const parts = this.#partsOf(page, finish, keepsSkipped)
-    const only = sizeOf(page) <= FIRST_COMMIT_ROWS && parts.next().value
-    const skipped = only ? await journal.write(only.change, only.reads) : (await journal.writeInTurn(parts)).flat()
+  async store(page: PageContent, finish?: Finish, keepsSkipped = false): Promise<number> {
+    const skipped = await this.#writer.store(page, finish, keepsSkipped)
     if (!keepsSkipped) for (const { error } of skipped) this.#skip(error)
     return skipped.length
   }
 
-  /** The changes that store a page. Each returns the items that it has skipped. */
-  *#partsOf(
-    page: Delivery & Partial<Page>,
-    finish: Finish | undefined,
-    keepsSkipped: boolean,
-  ): Generator<PlannedChange<SkippedItem[]>, void> {
-    const { models, now } = this.#services
-    const model = this.#model
-    const { items, deleted, missing = [], stamp, unusable = [] } = page
-    for (const [start, end] of rangesOf(sizeOf(page))) {
-      const part = {
-        items: items.slice(start, end),
-        deleted: deleted.slice(start, end),
-        missing: missing.slice(start, end),
-        stamp,
-      }
-      const change = async (draft: Draft): Promise<SkippedItem[]> => {
-        this.#signal.throwIfAborted()
-        const skipped = [...(start === 0 ? unusable : []), ...(await receive(draft, model, part, now(), this.#creates))]
-        if (part.items.some(({ id }) => draft.withId(model.name, id)?.withheld)) reviewEchoes(draft, models)
-        if (keepsSkipped) keepSkipped(draft, model, skipped, stamp)
-        if (end >= sizeOf(page)) await finish?.(draft)
-        return skipped
-      }
-      yield { change, reads: readsOf(model, part, this.#creates) }
-    }
+  /** Whether the same bytes have been stored before, so that storing them is likely to change nothing. */
+  isRepeat(page: Page): boolean {
+    return this.#writer.isRepeat(page)
   }
 
   /**
@@ -169,14 +129,14 @@ export class Reader {
 
   async #parse(answer: Answer, intent: Intent, stamp: number): Promise<Page> {
     const model = this.#model
-    const { bigIntegers } = answer
+    const { bigIntegers, digest } = answer
     const { items: raws, deleted = [], ...cursors } = pageOf(model, answer, intent)
     // An item that appears twice keeps its first position and its last content.
     const items = new Map<string, Item>()
     const unusable: SkippedItem[] = []
     const pacer = new Pacer()
     // Parsing a large body has been a long task already.
-    if (raws.length > FIRST_COMMIT_ROWS) await pacer.pause()
+    if (raws.length > MANY_ITEMS) await pacer.pause()
     for (const raw of raws) {
       if (pacer.isDue()) await pacer.pause()
       try {
@@ -188,7 +148,7 @@ export class Reader {
     }
     for (const _ of deleted.filter((id) => !isServerId(id)))
       this.#skip(invalidResponse(model, `a deleted item's id ${NOT_AN_ID}`))
-    return { ...cursors, stamp, items: [...items.values()], deleted: deleted.filter(isServerId), unusable }
+    return { ...cursors, stamp, items: [...items.values()], deleted: deleted.filter(isServerId), unusable, digest }
   }
 
   async #inSlot<T>(request: () => Promise<T>): Promise<T> {
@@ -220,18 +180,5 @@ export class Reader {
       () => (this.#signal.aborted ? Promise.reject(this.#signal.reason) : refuse('The session could not be checked.')),
     )
     return this.#identified
-  }
-}
-
-function sizeOf({ items, deleted, missing = [] }: Delivery): number {
-  return Math.max(items.length, deleted.length, missing.length, 1)
-}
-
-/** Divides this many rows among commits. */
-function* rangesOf(size: number): Generator<[start: number, end: number]> {
-  for (let start = 0; start < size; ) {
-    const end = start + Math.min(Math.max(start, FIRST_COMMIT_ROWS), MAX_COMMIT_ROWS)
-    yield [start, end]
-    start = end
   }
 }

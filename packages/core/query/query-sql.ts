@@ -4,6 +4,7 @@ import {
   fieldOf,
   join,
   limitTo,
+  list,
   mostUrgent,
   raw,
   type Sql,
@@ -62,6 +63,12 @@ export function selectRows(selection: Selection): Sql {
   ]
   const results = parts.map((part, index) => raw(`SELECT ${index} AS part, owner, position, row FROM ${nameOf(part)}`))
   return sql`WITH ${join(tables, ', ')} ${join(results, ' UNION ALL ')}`
+}
+
+/** The visible rows with these keys. `row` is null for one whose text is longer than `maxLength`. */
+export function selectRowTexts(keys: Key[], maxLength: number): Sql {
+  return sql`SELECT key, iif(length(row) > ${maxLength}, NULL, row) AS row
+    FROM (SELECT key, ${VISIBLE_ROW} FROM rows WHERE key IN ${list(keys)} AND data IS NOT NULL)`
 }
 
 export function selectCount(selection: Selection): Sql {

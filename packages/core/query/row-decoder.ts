@@ -41,17 +41,22 @@ export class RowDecoder {
 
   /** Returns `undefined` if the schema refuses the row. */
   decode(text: string): StampedRow<unknown> | undefined {
-    const [key, id, status, operationId, stamp, files, json] = JSON.parse(text)
-    const sync: Row<unknown>['sync'] = status === null ? { status: 'confirmed' } : { status, operationId }
     try {
-      const data = this.#model.shape.decode(json) as object
-      noteSource(data, text)
-      const row = { key, ...(id !== null && { id }), data, sync, ...(stamp !== null && { stamp }) }
-      return this.#model.files.size > 0 ? { ...row, ...shownFiles(this.#model, json, files ?? []) } : row
+      return decodeRow(this.#model, text)
     } catch (error) {
       if (Object(error).code !== 'invalid-data') throw error
-      this.#refused.set(key, error)
+      this.#refused.set(JSON.parse(text)[0], error)
       return undefined
     }
   }
+}
+
+/** Makes a Row from the text that `VISIBLE_ROW` gives. Throws `invalid-data` if the schema refuses it. */
+export function decodeRow(model: Model, text: string): StampedRow<unknown> {
+  const [key, id, status, operationId, stamp, files, json] = JSON.parse(text)
+  const sync: Row<unknown>['sync'] = status === null ? { status: 'confirmed' } : { status, operationId }
+  const data = model.shape.decode(json) as object
+  noteSource(data, text)
+  const row = { key, ...(id !== null && { id }), data, sync, ...(stamp !== null && { stamp }) }
+  return model.files.size > 0 ? { ...row, ...shownFiles(model, json, files ?? []) } : row
 }

@@ -98,7 +98,8 @@ export class RowList {
   insert(index: number, text: string, seq: number, limit: number): boolean {
     const row = this.#decoder.decode(text)
     if (!row) return false
-    this.#editable().splice(index, 0, row)
+    if (this.#rows === this.#given) this.#rows = this.#rows.toSpliced(index, 0, row)
+    else this.#rows.splice(index, 0, row)
     this.#entries.set(row.key, { row, text, seq })
     if (this.size > limit) this.#entries.delete((this.#rows.pop() as AnyRow).key)
     return true

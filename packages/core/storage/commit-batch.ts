@@ -4,7 +4,7 @@ import { writeDocument } from './documents.js'
 import type { Draft } from './draft.js'
 import type { Commit, Notice, OutcomeNotice, RowChange, Topic } from './notice.js'
 import { deleteOperations, type PlacedOperation, upsertOperations } from './outbox-table.js'
-import { mostUrgent, STATUS_OF_STATE, type StoredOperation, type StoredRow, THIS_COMMIT } from './records.js'
+import { isSettled, mostUrgent, STATUS_OF_STATE, type StoredOperation, type StoredRow, THIS_COMMIT } from './records.js'
 import { deleteRecords, repackRecords, SELECT_LAST_SEQ, upsertRecords, withKeys } from './rows-table.js'
 import type { Sql } from './sql.js'
 import { restamp } from './stamps-table.js'
@@ -43,6 +43,7 @@ export function batchOf(draft: Draft): CommitBatch | undefined {
 
   const topics = new Set<Topic>([...draft.topics, ...documents.map(({ document }) => document.table)])
   for (const collection of new Set(rows.shown.map(({ collection }) => collection))) topics.add(`rows:${collection}`)
+  if (rows.hasMovedId) topics.add('ids')
   if (operations.written.length + operations.removed.length > 0) topics.add('outbox')
 
   const moved = [...operations.moved, ...draft.ended]
@@ -65,6 +66,7 @@ interface RowChanges {
   /** The `seq` of each row that needs only a new stamp. */
   restamped: number[]
   shown: RowChange[]
+  hasMovedId?: boolean
 }
 
 function rowChanges({ rows, readSet }: Draft): RowChanges {
@@ -78,6 +80,8 @@ function rowChanges({ rows, readSet }: Draft): RowChanges {
     }
     if (after) (before?.id !== undefined && before.id !== after.id ? givingUpId : changes.written).push(after)
     else if (before) changes.removed.push(key)
+    if (before?.id !== undefined && (before.id !== after?.id || before.aliasOf !== after.aliasOf))
+      changes.hasMovedId = true
     if (after && hasContent(before) && !hasContent(after)) changes.emptied.push(key)
     if (looksTheSame(before, after)) continue
     const { collection, id } = (after ?? before) as StoredRow
@@ -113,11 +117,6 @@ function hasOnlyNewStamp(before: StoredRow, after: StoredRow): boolean {
     dequal(before.refs, after.refs) &&
     dequal(before.files, after.files)
   )
-}
-
-/** Whether a row simply shows its copy. */
-function isSettled({ operations, stale, withheld, deletedAt, aliasOf, data, copy }: StoredRow): boolean {
-  return operations.length === 0 && !stale && !withheld && deletedAt === undefined && !aliasOf && data === copy?.data
 }
 
 function looksTheSame(before: StoredRow | undefined, after: StoredRow | undefined): boolean {

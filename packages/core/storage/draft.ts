@@ -5,7 +5,9 @@ import type { Signal, Topic } from './notice.js'
 import { type PlacedOperation, UNSAVED } from './outbox-table.js'
 import { documentName, KeysById, ReadSet } from './read-set.js'
 import type { StoredRow } from './records.js'
+import { areUnwrittenSince, selectUnwrittenSince, withIds } from './rows-table.js'
 import type { Sql } from './sql.js'
+import { restamp } from './stamps-table.js'
 
 /** Something to read: a row by its key, rows by their ids, the rows that meet a condition, or a document. */
 export type Address = Key | { collection: string; ids: ServerId[] } | Sql | DocumentRef<unknown>
@@ -134,6 +136,20 @@ export class Draft {
   put(row: StoredRow): void {
     this.#set(this.rows, row.key, row)
     if (row.id !== undefined) this.#set(this.#keysById.of(row.collection), String(row.id), row.key)
+  }
+
+  /**
+   * Gives these rows this commit's stamp without loading them, if none has been written since the commit with the number
+   * `since`. Returns whether it has.
+   */
+  async restampIfUnwritten(collection: string, ids: ServerId[], since: number): Promise<boolean> {
+    const [[found] = []] = await this.peek(selectUnwrittenSince(since, withIds(collection, ids)))
+    const seqs: number[] = JSON.parse(String(found?.seqs))
+    // What an earlier change has done to this draft is not in the database yet.
+    if (seqs.length !== ids.length || this.rows.size > 0) return false
+    this.readSet.guards.push(areUnwrittenSince(since, seqs))
+    this.#push(this.statements, restamp(seqs))
+    return true
   }
 
   remove(key: Key): void {

@@ -82,6 +82,7 @@ export {
   type Fold,
   type FrozenRequest,
   type HeldFile,
+  isSettled,
   type LastWrite,
   mostUrgent,
   needsDecision,

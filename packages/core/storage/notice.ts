@@ -34,7 +34,8 @@ export interface Notice {
   signals?: Signal[]
 }
 
-export type Topic = 'everything' | 'outbox' | 'settings' | 'sync_state' | 'lists' | `rows:${string}`
+/** `ids`: an id has passed from one key to another, or to none. */
+export type Topic = 'everything' | 'ids' | 'outbox' | 'settings' | 'sync_state' | 'lists' | `rows:${string}`
 
 /** A row's visible data before and after a commit. Each is absent if the row was not visible then. */
 export interface RowChange extends Pick<StoredRow, 'key' | 'collection' | 'id'> {

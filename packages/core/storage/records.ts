@@ -266,6 +266,11 @@ export interface FrozenRequest {
 
 export type WireForm = 'as-frozen' | { encoding?: string; body: string }
 
+/** Whether a row simply shows its copy. */
+export function isSettled({ operations, stale, withheld, deletedAt, aliasOf, data, copy }: StoredRow): boolean {
+  return operations.length === 0 && !stale && !withheld && deletedAt === undefined && !aliasOf && data === copy?.data
+}
+
 /** Whether an operation waits for the user's decision. */
 export function needsDecision({ state }: StoredOperation): boolean {
   return STATUS_OF_STATE[state] === 'conflict' || state === 'failed'

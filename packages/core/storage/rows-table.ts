@@ -121,6 +121,16 @@ export function repackRecords(where: Sql): Sql {
   return sql`UPDATE rows SET seq = seq WHERE ${where}`
 }
 
+/** The `seq` of each row that meets `where` and has not been written since the commit with this number. */
+export function selectUnwrittenSince(commit: number, where: Sql): Sql {
+  return sql`SELECT json_group_array(seq) AS seqs FROM rows WHERE ${where} AND revision <= ${commit}`
+}
+
+/** The condition that all these rows are still there, and have not been written since the commit with this number. */
+export function areUnwrittenSince(commit: number, seqs: number[]): Sql {
+  return sql`SELECT count(*) = ${seqs.length} FROM rows WHERE seq IN ${list(seqs)} AND revision <= ${commit}`
+}
+
 export const SELECT_LAST_SEQ = raw('SELECT max(seq) AS seq FROM rows')
 
 export function selectKeys(where: Sql): Sql {

@@ -4,11 +4,11 @@ import { raw, type Sql, sql } from './sql.js'
 /*
  * A pull mostly brings rows that have not changed, and all that is new about those is their stamp. Writing that into
  * `rows` would rewrite every page of the table, so it goes into the narrow table `row_stamps`. An entry there counts
- * until the row itself is written again.
+ * until a later commit writes the row itself.
  */
 
 const LATER_STAMP = raw(
-  '(SELECT later.stamp FROM row_stamps AS later WHERE later.seq = rows.seq AND later.stamp > rows.revision)',
+  '(SELECT later.stamp FROM row_stamps AS later WHERE later.seq = rows.seq AND later.stamp >= rows.revision)',
 )
 
 /** SQL for a row's stamp. Use it in place of the column. */

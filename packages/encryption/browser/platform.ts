@@ -93,7 +93,7 @@ function encryptedDatabase(path: string, plainPath: string | undefined, openFile
       return parseUnsent(await (await handle?.getFile())?.text())
     },
     remove: () => remove(path),
-    connect: async (dataKey) => connect(await accessWith(dataKey)),
+    connect: async (dataKey, onSnapshotFiles) => connect(await accessWith(dataKey), { onSnapshotFiles }),
     export: async (dataKey) => exportDatabase(await accessWith(dataKey)),
   }
 }

@@ -12,6 +12,8 @@ const RETRY_MS = 20
 
 /** The folder, inside a database's, that holds the files of its rows. */
 export const FILES_FOLDER = 'files'
+/** The folder, inside a database's, for the `snapshot` plugin. */
+export const SNAPSHOT_FOLDER = 'snapshot'
 
 /** How long a tab waits for a worker to load, or for another page to close the files. */
 export const WAIT_TIMEOUT_MS = 20_000

@@ -1,4 +1,4 @@
-import type { Connection } from 'holdfast'
+import type { Connection, FileStore } from 'holdfast'
 import { digest } from '../digest.js'
 import { encryptedError, noDatabaseError, rethrowAsStorageError } from '../errors.js'
 import type { MemoryDatabase } from '../memory-store.js'
@@ -11,7 +11,8 @@ import { connect, exportDatabase } from './tab-connection.js'
 /** Keeps each account's database in a folder of its own in the origin private file system. */
 export function fileStore({ name }: SqliteOptions): SqliteStore {
   return {
-    open: (account) => open(digest(name, account)).catch(rethrowAsStorageError),
+    open: (account, { onSnapshotFiles } = {}) =>
+      open(digest(name, account), onSnapshotFiles).catch(rethrowAsStorageError),
     erase: (account) => eraseAccount(digest(name, account)).catch(rethrowAsStorageError),
     export: (account) => exportFile(digest(name, account)).catch(rethrowAsStorageError),
   }
@@ -37,7 +38,7 @@ function startWorker(): DatabaseWorker {
   return new DatabaseWorker(new Worker(new URL('./worker.js', import.meta.url), { type: 'module' }))
 }
 
-async function open(account: string): Promise<Connection> {
+async function open(account: string, onSnapshotFiles?: (files: FileStore) => void): Promise<Connection> {
   assertWorkers()
   // Loading the worker takes most of the time, so start it before looking for the folder.
   const worker = startWorker()
@@ -46,7 +47,7 @@ async function open(account: string): Promise<Connection> {
     worker.terminate()
     throw error
   })
-  return connect({ path, startWorker }, worker)
+  return connect({ path, startWorker }, { worker, onSnapshotFiles })
 }
 
 async function exportFile(account: string): Promise<Uint8Array> {

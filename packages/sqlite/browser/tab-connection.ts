@@ -1,25 +1,37 @@
-import type { Connection } from 'holdfast'
+import type { Connection, FileStore } from 'holdfast'
 import type { SqlBatchResult } from '../batch.js'
 import { ConnectionLifecycle } from '../connection-lifecycle.js'
 import { digest } from '../digest.js'
 import { blockedError, closedError } from '../errors.js'
 import type { DatabaseWorker } from './database-worker.js'
 import { OpfsFiles } from './files/opfs-files.js'
+import { SNAPSHOT_FOLDER } from './folders.js'
 import { PendingCalls } from './pending-calls.js'
 import { type DatabaseAccess, TabCoordinator } from './tab-coordinator.js'
 import { acquireLock } from './web-lock.js'
 
 interface TabConnection {
   connection: Connection
+  snapshotFiles: FileStore
   /** Resolves when a leader has read the file, or when the tab that holds the leader lock is found not to respond. */
   opened(): Promise<void>
   export(): Promise<Uint8Array>
 }
 
-/** Resolves to a connection once the database is open. `worker` is one that has been started already. */
-export async function connect(access: DatabaseAccess, worker?: DatabaseWorker): Promise<Connection> {
-  const { connection, opened } = tabConnection(access, worker)
+interface ConnectOptions {
+  /** A worker that has been started already. */
+  worker?: DatabaseWorker
+  onSnapshotFiles?(files: FileStore): void
+}
+
+/** Resolves to a connection once the database is open. */
+export async function connect(
+  access: DatabaseAccess,
+  { worker, onSnapshotFiles }: ConnectOptions,
+): Promise<Connection> {
+  const { connection, snapshotFiles, opened } = tabConnection(access, worker)
   try {
+    onSnapshotFiles?.(snapshotFiles)
     await opened()
     return connection
   } catch (error) {
@@ -42,6 +54,7 @@ function tabConnection(access: DatabaseAccess, worker?: DatabaseWorker): TabConn
   const lifecycle = new ConnectionLifecycle()
   const calls = new PendingCalls(() => coordinator?.callsChanged())
   const files = new OpfsFiles(path)
+  const snapshotFiles = new OpfsFiles(path, SNAPSHOT_FOLDER)
   const listening = new AbortController()
   const blockListeners: ((isBlocked: boolean) => void)[] = []
   let isBlocked = false
@@ -84,6 +97,7 @@ function tabConnection(access: DatabaseAccess, worker?: DatabaseWorker): TabConn
     sleep()
     calls.rejectAll(closedError())
     files.stop()
+    snapshotFiles.stop()
   }
 
   const { signal } = listening
@@ -99,6 +113,7 @@ function tabConnection(access: DatabaseAccess, worker?: DatabaseWorker): TabConn
     persist: async () => navigator.storage.persist(),
     async release() {
       files.stop()
+      snapshotFiles.stop()
       await coordinator?.leave()
       listening.abort()
       sleep()
@@ -106,6 +121,7 @@ function tabConnection(access: DatabaseAccess, worker?: DatabaseWorker): TabConn
   })
   return {
     connection: { ...connection, watchBlocked, setBusy, freeBytes },
+    snapshotFiles,
     async opened() {
       const statements = [{ sql: 'SELECT 1 FROM sqlite_schema LIMIT 0' }]
       await Promise.race([calls.call({ mode: 'read', statements }), whenBlocked()])

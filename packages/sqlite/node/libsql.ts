@@ -39,6 +39,7 @@ export function libsqlExecutor(database: Database): SqlExecutor & { close(): voi
       if (/^\s*(alter|drop)\b/i.test(sql)) statements.clear()
       return []
     },
+    exec: (sql) => void database.exec(sql),
     inTransaction: () => database.inTransaction,
     close() {
       // libsql cannot finalize a statement, and keeps the file open until the last one is garbage collected.

@@ -1,4 +1,4 @@
-import { type AnyClient, collection, createClient } from 'holdfast'
+import { type AnyClient, collection, createClient, type Plugin, snapshot } from 'holdfast'
 import { rawUpload } from 'holdfast/files'
 import { cursorPaging, type RestOptions, rest } from 'holdfast/rest'
 import { codec, Schema } from 'holdfast/schema'
@@ -27,10 +27,14 @@ interface Choices {
   hasVideo?: boolean
   /** Without it, the server chooses the size of a page. */
   sizeParam?: string
+  plugins?: Plugin[]
 }
 
 /** A client as the README sets one up: every default, and every row checked against a schema. */
-export function clientOf({ database, api, store }: Trial, { isIndexed, isBatched, hasVideo, sizeParam }: Choices = {}) {
+export function clientOf(
+  { database, api, store }: Trial,
+  { isIndexed, isBatched, hasVideo, sizeParam, plugins }: Choices = {},
+) {
   const remote = rest('/tasks', {
     ids: 'client',
     idempotency: true,
@@ -45,6 +49,7 @@ export function clientOf({ database, api, store }: Trial, { isIndexed, isBatched
       tasks: collection({ schema, files: hasVideo ? VIDEO : undefined, remote, indexes: isIndexed ? INDEXES : [] }),
     },
     http: { baseUrl: api.url },
+    plugins,
   })
 }
 
@@ -79,4 +84,11 @@ export async function openReplica(trial: Trial): Promise<Replica> {
     first: async (limit) => (await tasks.find({ orderBy: { rank: 'asc' }, limit })).map(({ data }) => data),
     count: async () => (await tasks.find()).length,
   }
+}
+
+/** With the `snapshot` plugin. `first` gives the first result of a live query, which is provisional after a reload. */
+export async function openWithSnapshot(trial: Trial) {
+  const client = clientOf(trial, { isIndexed: true, plugins: [snapshot({ collections: ['tasks'] })] })
+  const { tasks } = client.collections
+  return { client, first: (limit: number) => firstValueFrom(tasks.watch({ orderBy: { rank: 'asc' }, limit })) }
 }

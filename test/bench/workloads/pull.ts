@@ -18,13 +18,15 @@ async function longestStall(work: () => Promise<unknown>): Promise<number> {
   return longest
 }
 
-export function pulling(peer: ReplicaPeer): Case['run'] {
+export function pulling(peer: ReplicaPeer, { isRepeated = false } = {}): Case['run'] {
   return async (trial) => {
     await trial.api.setUp({ listed: ROWS })
     const replica = await (await peer()).openReplica(trial)
     // Opening is another workload's business, and so is the server's first building of the page.
     await replica.first(1)
     await trial.api.list(() => pause(0))
+
+    if (isRepeated) await replica.pull()
 
     let stallMs = 0
     const ms = await trial.time(async () => {
@@ -42,6 +44,7 @@ export const pull: Workload = {
   rounds: 5,
   cases: [
     { name: 'holdfast', run: pulling(peers.holdfast) },
+    { name: 'holdfast, unchanged', run: pulling(peers.holdfast, { isRepeated: true }) },
     { name: 'Dexie strict', run: pulling(peers.dexie) },
     { name: 'bare SQL', run: pulling(peers.bareSql) },
   ],
@@ -54,6 +57,14 @@ export const pull: Workload = {
       metric: 'stallMs',
       target: { atMost: 50 },
       throttled: { atMost: 50 },
+    },
+    {
+      work: 'Pull the same rows again',
+      of: 'holdfast, unchanged',
+      against: 'holdfast',
+      target: { within: 0.5 },
+      throttled: true,
+      operations: ROWS,
     },
   ],
 }

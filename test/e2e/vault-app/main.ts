@@ -1,9 +1,10 @@
-import { collection, createClient } from 'holdfast'
+import { collection, createClient, snapshot } from 'holdfast'
 import { encryptedSqlite } from 'holdfast/encryption'
 import { multipart } from 'holdfast/files'
 import { rest } from 'holdfast/rest'
 import { fullText } from 'holdfast/search'
 import { sqlite } from 'holdfast/sqlite'
+import { firstValueFrom } from 'rxjs'
 import { z } from 'zod'
 import { notesApp } from '../store-app/notes.js'
 
@@ -15,6 +16,7 @@ function clinicApp(baseUrl: string, secret: string | undefined | null) {
     account: 'ada',
     store: secret === null ? sqlite({ name: 'clinic' }) : encrypted(secret),
     http: { baseUrl },
+    plugins: [snapshot({ collections: ['notes'] })],
     collections: {
       notes: collection({
         schema: z.object({ text: z.string() }),
@@ -32,6 +34,9 @@ function clinicApp(baseUrl: string, secret: string | undefined | null) {
     /** The note's file is its text, repeated. */
     add: async (text: string, times = 1) =>
       void (await notes.create({ text }, { files: { scan: new Blob([text.repeat(times)]) } })),
+    /** The first result of a live query. A provisional row has a question mark. */
+    firstScreen: async () =>
+      (await firstValueFrom(notes.watch())).map(({ data, provisional }) => data.text + (provisional ? '?' : '')),
     /** The texts of all notes. One whose file is not its text, repeated, is marked. */
     async intact() {
       const texts: string[] = []
