@@ -93,8 +93,9 @@ export function bindCollection(
         return readOnce(journal, reading)
       }),
     readFile: (row, name, { signal } = {}) =>
-      gate.call(({ files: { reader } }) => {
-        if (reader && model.files.has(name)) return reader.read(model, String(Object(row).key ?? row), name, signal)
+      gate.call(({ files }) => {
+        if (files && model.files.has(name))
+          return files.reader.read(model, String(Object(row).key ?? row), name, signal)
         throw new HoldfastError('invalid-data', `${model.name}: the collection declares no file named ${name}.`)
       }),
     pager(options) {

@@ -87,7 +87,7 @@ export function createClient<Collections extends Record<string, AnyCollectionOpt
         for (const hook of hooks) await hook.afterSync?.(opened)
         const status = await readStatus(opened)
         // A write that is still waiting can be cancelled, and would then need the file that it has displaced.
-        await opened.files.keeper.tidy(status.counts.pending > 0 ? 'none' : 'due')
+        await opened.files?.keeper.tidy(status.counts.pending > 0 ? 'none' : 'due')
         return status
       }),
     resumeAuth: () => gate.call(({ sender }) => sender.resumeAuth()),

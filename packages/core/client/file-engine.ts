@@ -1,13 +1,17 @@
-import { FileReader } from '../files/index.js'
+import { FileKeeper, FileReader, SaveQueue } from '../files/index.js'
+import { fileRules } from '../replica/index.js'
 import { uploads } from '../send/index.js'
 
-/** The parts of the client that upload and download files. */
+/** The parts of the client that only files need. */
 export interface FileEngine {
+  FileKeeper: typeof FileKeeper
   FileReader: typeof FileReader
+  SaveQueue: typeof SaveQueue
+  rules: typeof fileRules
   uploads: typeof uploads
 }
 
-const engine: FileEngine = { FileReader, uploads }
+const engine: FileEngine = { FileKeeper, FileReader, SaveQueue, rules: fileRules, uploads }
 
 /**
  * The value of `FileField.engine`. It reaches the client through the collection's options, so an app that does not import

@@ -57,7 +57,7 @@ export class Lifecycle {
     }
     let hasFenced = false
     const leave = async (opened: OpenClient): Promise<void> => {
-      await opened.files.saves.idle()
+      await opened.files?.saves.idle()
       for (const hook of this.#coreHooks) await hook.beforeLogout?.()
       const { isKept } = await opened.journal.write((draft) => signOut(draft, opened.models, unsent))
       hasFenced = true
@@ -88,8 +88,8 @@ export class Lifecycle {
   #end(reason: HoldfastError): Promise<void> {
     this.#ending ??= this.#running.then(async (opened) => {
       await opened?.sender.stopped()
-      await opened?.files.saves.idle()
-      await opened?.files.keeper.tidy('all')
+      await opened?.files?.saves.idle()
+      await opened?.files?.keeper.tidy('all')
       await opened?.journal.close(reason)
       opened?.outcomes.close()
       for (const hook of opened ? this.#coreHooks : []) await hook.onEnd?.(endingOf(reason).reason)

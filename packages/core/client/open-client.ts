@@ -10,8 +10,8 @@ export interface OpenClient extends PullContext {
   sender: Sender
   puller: Puller
   outcomes: Outcomes
-  /** There is a `reader` if any collection declares files. */
-  files: { keeper: FileKeeper; saves: SaveQueue; reader?: FileReader }
+  /** Absent unless a collection declares files. */
+  files?: { keeper: FileKeeper; saves: SaveQueue; reader: FileReader }
   /** The app's `client.fetch`. */
   fetch: Fetch
   timeoutMs: number

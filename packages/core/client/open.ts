@@ -1,5 +1,5 @@
 import { BackgroundSyncBridge, timerScheduler } from '../background/index.js'
-import { FileKeeper, SaveQueue } from '../files/index.js'
+import { type FileKeeper, removeCachedFiles } from '../files/index.js'
 import { Authenticator, clientFetch, Gateway, type Network, RequestLimiter, Transport } from '../http/index.js'
 import {
   type Connection,
@@ -101,18 +101,20 @@ async function assemble(opening: Opening, connection: Connection, baseUrl: URL):
     opening,
     connection,
     () => isUpgraded,
-    (draft) => keeper.finish(draft),
+    (draft) => (keeper ? keeper.finish(draft) : removeCachedFiles(draft, models, fileStore)),
   )
-  const keeper: FileKeeper = new FileKeeper({
-    journal,
-    models,
-    store: fileStore,
-    // The cache never takes more room than it leaves.
-    cacheBytes: async () =>
-      Math.min(limits.fileCacheBytes, (await connection.freeBytes?.()) ?? Number.POSITIVE_INFINITY),
-    spaceFreers,
-    now,
-  })
+  const keeper: FileKeeper | undefined =
+    fileEngine &&
+    new fileEngine.FileKeeper({
+      journal,
+      models,
+      store: fileStore,
+      // The cache never takes more room than it leaves.
+      cacheBytes: async () =>
+        Math.min(limits.fileCacheBytes, (await connection.freeBytes?.()) ?? Number.POSITIVE_INFINITY),
+      spaceFreers,
+      now,
+    })
   // Side by side, these share one round trip to the store.
   const [hold, otherApis] = await journal.write((draft) =>
     Promise.all([draft.document(HOLD), countQueuedForOtherApis(draft, baseUrl), upgrade(draft, models, emit)]),
@@ -156,26 +158,13 @@ async function assemble(opening: Opening, connection: Connection, baseUrl: URL):
     connection,
   )
   const puller = new Puller(services)
-  const reader =
-    fileEngine &&
-    new fileEngine.FileReader({
-      ...services,
-      store: fileStore,
-      keeper,
-      downloading,
-      pullRow: puller.pullRow.bind(puller),
-    })
-  if (fileEngine) keeper.start()
-  return {
-    ...services,
-    connection,
-    timeoutMs,
-    outcomes,
-    sender,
-    puller,
-    fetch,
-    files: { keeper, reader, saves: new SaveQueue(journal, keeper, limits.fileBytes) },
-  }
+  const opened = { ...services, connection, timeoutMs, outcomes, sender, puller, fetch }
+  if (!fileEngine || !keeper) return opened
+
+  const pullRow = puller.pullRow.bind(puller)
+  const reader = new fileEngine.FileReader({ ...services, store: fileStore, keeper, downloading, pullRow })
+  keeper.start()
+  return { ...opened, files: { keeper, reader, saves: new fileEngine.SaveQueue(journal, keeper, limits.fileBytes) } }
 }
 
 async function openJournal(

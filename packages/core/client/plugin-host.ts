@@ -1,4 +1,4 @@
-import { mergeMap, type Observable } from 'rxjs'
+import type { Observable } from 'rxjs'
 import type { Models, RunningMachine, SpaceFreer, SyncEvent } from '../model/index.js'
 import type { AnyClient } from './client.js'
 import type { Extension, Plugin } from './plugin-port.js'
@@ -9,9 +9,16 @@ export type PluginFailed = (plugin: Plugin, error: unknown) => void
 /** Passes every event to the plugins' `observe`. A plugin that throws is reported once, and gets no more events. */
 export function feedPlugins(events$: Observable<SyncEvent>, plugins: Plugin[], failed: PluginFailed): void {
   for (const plugin of plugins.filter(({ observe }) => observe)) {
-    events$
-      .pipe(mergeMap(async (event) => plugin.observe?.(event)))
-      .subscribe({ error: (error) => failed(plugin, error) })
+    let hasFailed = false
+    events$.subscribe(async (event) => {
+      try {
+        if (!hasFailed) await plugin.observe?.(event)
+      } catch (error) {
+        if (hasFailed) return
+        hasFailed = true
+        failed(plugin, error)
+      }
+    })
   }
 }
 

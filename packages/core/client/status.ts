@@ -1,17 +1,6 @@
 import { dequal } from 'dequal/lite'
 import type { ErrorCategory } from 'holdfast/machines'
-import {
-  combineLatest,
-  defer,
-  distinctUntilChanged,
-  filter,
-  map,
-  type Observable,
-  Subject,
-  startWith,
-  takeUntil,
-  tap,
-} from 'rxjs'
+import { distinctUntilChanged, filter, Observable } from 'rxjs'
 import { ASKED_TO_WAIT } from '../http/index.js'
 import type { HoldfastError, SyncStatus } from '../model/index.js'
 import { live } from '../query/index.js'
@@ -63,16 +52,27 @@ export function withBlocking(
 ): Observable<ClientStatus> {
   const collections = Object.fromEntries(names.map((name) => [name, { refreshing: false }]))
   const empty: ClientStatus = { syncing: false, counts: noCounts(), collections }
-  return defer(() => {
-    const ended$ = new Subject<void>()
-    const latest$ = status$.pipe(tap({ complete: () => ended$.next() }), startWith(undefined))
-    return combineLatest([isBlocked$.pipe(takeUntil(ended$)), latest$])
-  }).pipe(
-    map(([isBlocked, status]): ClientStatus | undefined =>
-      isBlocked ? { ...(status ?? empty), waitingFor: 'other-tab' } : status,
-    ),
-    filter((status) => status !== undefined),
-  )
+  return new Observable((subscriber) => {
+    let [latest, isBlocked]: [ClientStatus | undefined, boolean] = [undefined, false]
+    function show(): void {
+      if (isBlocked) subscriber.next({ ...(latest ?? empty), waitingFor: 'other-tab' })
+      else if (latest) subscriber.next(latest)
+    }
+    subscriber.add(
+      isBlocked$.subscribe((isBlockedNow) => {
+        isBlocked = isBlockedNow
+        show()
+      }),
+    )
+    return status$.subscribe({
+      next(status) {
+        latest = status
+        show()
+      },
+      error: (error) => subscriber.error(error),
+      complete: () => subscriber.complete(),
+    })
+  })
 }
 
 export async function readStatus({ journal, models, now, puller }: StatusContext): Promise<ClientStatus> {

@@ -1,6 +1,6 @@
 import type { Key } from '../model/index.js'
 import { cancel, type OutcomeCell, outcomeOf, settleCell, type Undo, type WritePlan } from '../replica/index.js'
-import type { Outcome } from '../storage/index.js'
+import type { Draft, Outcome } from '../storage/index.js'
 import type { OpenClient } from './open-client.js'
 
 /** Returned once the change and its outbox entry are on disk. */
@@ -24,18 +24,24 @@ type WriteContext = Pick<OpenClient, 'journal' | 'models' | 'outcomes' | 'files'
 
 /** Stores writes in one commit, all or none. */
 export function commitWrites(opened: WriteContext, plans: WritePlan[]): Promise<Write[]> {
-  const { files, models, outcomes, timeoutMs } = opened
-  return files.saves.commit(plans, async (draft) => {
+  const { journal, files, models, outcomes, timeoutMs } = opened
+  async function change(draft: Draft): Promise<Write[]> {
     const now = opened.now()
     const writes: Write[] = []
     for (const plan of plans) {
       const attendedUntil = plan.mode === 'online-only' ? now + timeoutMs : undefined
       const { key, operation, undo } = await plan.apply(draft, { models, now, attendedUntil })
-      if (undo) files.keeper.allowUndo(draft, plan.holdMs)
+      if (undo) files?.keeper.allowUndo(draft, plan.holdMs)
       draft.afterCommit(() => writes.push(writeOf(opened, key, operation.id, outcomes.follow(operation), undo)))
     }
     return writes
-  })
+  }
+  return files
+    ? files.saves.commit(plans, change)
+    : journal.write(
+        change,
+        plans.flatMap(({ reads }) => reads),
+      )
 }
 
 /**
@@ -73,7 +79,7 @@ function takeBack({ journal, models, files }: WriteContext, key: Key, undo: Undo
   const taken = journal.write(
     async (draft) => {
       const isCancelled = await cancel(draft, models, key, undo)
-      if (isCancelled && !(await files.keeper.hasFilesOf(draft, key))) throw FILE_IS_GONE
+      if (isCancelled && files && !(await files.keeper.hasFilesOf(draft, key))) throw FILE_IS_GONE
       return isCancelled
     },
     [key],

@@ -22,7 +22,7 @@ const TEXT_FORMAT = /^[^;]*(nd-?json|json-?l|json-seq|csv|tab-separated|[/+]xml)
 const JSON_LINES = /^\s*\{.*\}\r?\n\{/
 
 /** A large body is checked and decoded in tasks of about this size, and then parsed in a task of its own. */
-const BYTES_PER_TASK = 256 * 2 ** 10
+const BYTES_PER_TASK = 64 * 2 ** 10
 
 /** Told the decoded size of each JSON body, and how long parsing it took. */
 export type OnBody = (bytes: number, parseMs: number) => void

@@ -1,5 +1,5 @@
 /** A task of the main thread should stay far below 50 ms, from where a user notices it. */
-const SLICE_MS = 8
+const SLICE_MS = 5
 /** The clock is read only this often. So a short loop never pauses, and its order of events does not depend on timing. */
 const STEPS_PER_LOOK = 64
 

@@ -1,5 +1,5 @@
 import { type Key, type Model, noteSource, type Row, type StampedRow } from '../model/index.js'
-import { replayIfInvalid, shownFiles } from '../replica/index.js'
+import { fileRulesOf, replayIfInvalid } from '../replica/index.js'
 import type { Draft, Journal } from '../storage/index.js'
 import { Decoder } from './live.js'
 
@@ -57,6 +57,7 @@ export function decodeRow(model: Model, text: string): StampedRow<unknown> {
   const sync: Row<unknown>['sync'] = status === null ? { status: 'confirmed' } : { status, operationId }
   const data = model.shape.decode(json) as object
   noteSource(data, text)
+  const fileRules = fileRulesOf(model)
   const row = { key, ...(id !== null && { id }), data, sync, ...(stamp !== null && { stamp }) }
-  return model.files.size > 0 ? { ...row, ...shownFiles(model, json, files ?? []) } : row
+  return fileRules ? { ...row, ...fileRules.shownFiles(model, json, files ?? []) } : row
 }

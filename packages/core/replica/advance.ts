@@ -1,7 +1,7 @@
 import { isRepeatable, type OutboxItem, type OutboxItemEvent } from 'holdfast/machines'
 import type { Model } from '../model/index.js'
 import type { OperationState, Progress, StoredOperation } from '../storage/index.js'
-import { nextStep, uploadsAfterRefusal } from './file-steps.js'
+import { fileRulesOf } from './file-rules-port.js'
 import { itemAfter } from './transitions.js'
 
 /** Moving between ready and blocked keeps `revision`, so a retry or discard that is on screen stays valid. */
@@ -23,7 +23,8 @@ export function advance(model: Model, operation: StoredOperation, event: OutboxI
   const change = startsOver ? { ...operation.change, settledFolds: operation.change.folds ?? 0 } : operation.change
   const wasRefused = operation.state === 'failed' || operation.state === 'business-conflict'
   const { uploads } = operation.progress
-  if (uploads && wasRefused && !progress.request) Object.assign(progress, { uploads: uploadsAfterRefusal(uploads) })
+  if (uploads && wasRefused && !progress.request)
+    Object.assign(progress, { uploads: fileRulesOf(model)?.uploadsAfterRefusal(uploads) })
   return {
     ...operation,
     state,
@@ -51,7 +52,7 @@ export function canRepeat(model: Model, operation: StoredOperation, now: number)
   const request = operation.progress.request ?? { keyKeptForMs: keyLifetime(model, operation.kind) }
   const item = { ...itemOf(model, operation), request }
   // Until a file's own request is built, it is not known whether that is a POST.
-  const mayBeHarmful = model.files.size > 0 && !operation.progress.request && nextStep(model, operation).isSeparate
+  const mayBeHarmful = !operation.progress.request && fileRulesOf(model)?.nextStep(model, operation).isSeparate
   return isRepeatable(mayBeHarmful ? { ...item, repeat: 'harmful' } : item, now)
 }
 

@@ -1,12 +1,5 @@
 import { fileField, HoldfastError, isPlainObject, type JsonObject, type Model } from '../model/index.js'
-
-/** A file that a write attaches, or removes if `blob` is null. */
-export interface Attachment {
-  name: string
-  blob: Blob | null
-  /** Its name in the store, once it has been written there. */
-  id?: string
-}
+import type { Attachment } from './file-rules-port.js'
 
 /** Checks the `files` option of a write. */
 export function attachmentsOf(model: Model, files: unknown): Attachment[] {

@@ -16,22 +16,18 @@ import { laterFields, sentFiles } from './file-steps.js'
 import type { OperationContext } from './operation-context.js'
 import { applyToData, withOperation } from './replay.js'
 
-/**
- * Ends the step that the server has applied. The result's `operation` is what that step sent. In its `row`, the operation
- * is confirmed, or goes on with the files that are left. `answered` is the row in the answer to the request.
- */
-export function endStep(
+/** As `endStep`, for an operation that goes on with the files that are left. Returns `undefined` if none are. */
+export function withFilesLeft(
   draft: Draft,
   context: OperationContext,
   now: number,
   answered?: Pick<ServerCopy, 'raw'>,
-): OperationContext {
+): OperationContext | undefined {
   const { model, row, operation } = context
   const { change } = operation
-  const ignored = answered && model.files.size > 0 ? ignoredFiles(context, answered) : []
-  const later = model.files.size > 0 ? [...ignored, ...laterFields(model, operation)] : []
-  if (later.length === 0)
-    return { ...context, row: withOperation(row, advance(model, operation, { type: 'accepted' })) }
+  const ignored = answered ? ignoredFiles(context, answered) : []
+  const later = [...ignored, ...laterFields(model, operation)]
+  if (later.length === 0) return undefined
 
   const sentFields = fieldsOf(change).filter((field) => !later.includes(field))
   const sent = { ...operation, change: { ...change, ...partOf(change, sentFields) } }

@@ -9,8 +9,8 @@ import {
   THIS_COMMIT,
 } from '../storage/index.js'
 import { advance, isAction } from './advance.js'
-import { endStep, withServerNames } from './confirm-files.js'
 import type { SeenCopy } from './copy-of-item.js'
+import { fileRulesOf } from './file-rules-port.js'
 import { takeId } from './identities.js'
 import { lastWriteAfter } from './lagging-reads.js'
 import type { OperationContext } from './operation-context.js'
@@ -70,12 +70,28 @@ export async function confirm(draft: Draft, context: OperationContext, evidence:
   const latest = seen === 'gone' ? undefined : seen
   const step = endStep(draft, { model, row: placed, operation }, now, evidence.answered ?? evidence.afterUpload)
   const isExact = evidence.hasSameFiles || (evidence.version !== undefined && evidence.version === latest?.version)
-  const sent = latest ? withServerNames(step, latest, isExact ? latest : evidence.answered) : step
+  const sent =
+    (latest && fileRulesOf(model)?.withServerNames(step, latest, isExact ? latest : evidence.answered)) ?? step
   // A pull that overlapped the write may have stored the write's effect. Then the stored copy is not the one from
   // before the write.
   const isOldCopy = !hasCrossed || lacksEffect(model, stored, sent.operation)
   const next = withWriteResult(sent, { ...evidence, reusesId, latest }, isOldCopy ? stored.copy : undefined, now)
   saveWithReplay(draft, model, { ...next, ...heard, deletedAt: next.copy ? undefined : placed.deletedAt })
+}
+
+/**
+ * Ends the step that the server has applied. The result's `operation` is what that step sent. In its `row`, the operation
+ * is confirmed, or goes on with the files that are left. `answered` is the row in the answer to the request.
+ */
+export function endStep(
+  draft: Draft,
+  context: OperationContext,
+  now: number,
+  answered?: Pick<ServerCopy, 'raw'>,
+): OperationContext {
+  const { model, row, operation } = context
+  const continued = fileRulesOf(model)?.withFilesLeft(draft, context, now, answered)
+  return continued ?? { ...context, row: withOperation(row, advance(model, operation, { type: 'accepted' })) }
 }
 
 /** Whether the stored copy is surely from before the write, although it came while the write was under way. */

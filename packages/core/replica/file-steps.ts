@@ -11,25 +11,12 @@ import {
   publicName,
 } from '../model/index.js'
 import type { Progress, StoredOperation } from '../storage/index.js'
+import { attachesFiles, type Step } from './file-rules-port.js'
 
 /*
  * An operation with files may need several requests. Each is a step. When a step is confirmed, the operation stays in
  * the outbox with only what is left to send, so a failure never repeats an earlier step.
  */
-
-/** What the next request of a create or an update carries. */
-export interface Step {
-  /** The fields that it sends. Those of files are hidden fields. */
-  fields: string[]
-  /** The hidden fields that are left for later requests. */
-  later: string[]
-  /** The request is about the one file in `fields`, and is not the row's own write. */
-  isSeparate: boolean
-}
-
-export function attachesFiles({ change }: StoredOperation): boolean {
-  return localFilesIn(change.payload).length > 0
-}
 
 export function nextStep({ files }: Model, { kind, change }: StoredOperation): Step {
   const { payload, base = {} } = change
@@ -55,7 +42,7 @@ export function nextStep({ files }: Model, { kind, change }: StoredOperation): S
 
 /** The files that have to be uploaded before the operation's request can be built, each with its name. */
 export function filesToUploadFirst({ files }: Model, { change, progress }: StoredOperation): [string, LocalFile][] {
-  if (files.size === 0 || progress.request) return []
+  if (progress.request) return []
   return localFilesIn(change.payload)
     .map(([field, file]): [string, LocalFile] => [publicName(field), file])
     .filter(([name, { id }]) => files.get(name)?.when === 'before' && !progress.uploads?.[id]?.fields)

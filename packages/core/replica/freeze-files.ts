@@ -1,7 +1,6 @@
 import {
   FILE_MARK,
   type FileField,
-  type Intent,
   isFileField,
   type LocalFile,
   localFilesIn,
@@ -13,21 +12,15 @@ import {
   reporting,
   type ServerId,
 } from '../model/index.js'
-import type { FrozenRequest, StoredOperation, StoredRow } from '../storage/index.js'
-import type { Step } from './file-steps.js'
-
-/** What a step's files add to its request. */
-interface FileParts {
-  intent: Pick<Intent, 'fileFields' | 'isMultipart' | 'action'>
-  frozen: Pick<FrozenRequest, 'later' | 'attached' | 'separate'>
-  /** The request must be sent without the row's version. */
-  isUnconditional?: boolean
-}
+import type { StoredOperation, StoredRow } from '../storage/index.js'
+import type { FileParts } from './file-rules-port.js'
+import { nextStep } from './file-steps.js'
 
 /** Stands for a file in the body of a frozen request. */
 export const placeholderOf = ({ id }: LocalFile): string => FILE_MARK + id
 
-export function filePartsOf(model: Model, row: StoredRow, operation: StoredOperation, step: Step): FileParts {
+export function filePartsOf(model: Model, row: StoredRow, operation: StoredOperation): FileParts {
+  const step = nextStep(model, operation)
   const fields = step.fields.filter(isFileField)
   const files = localFilesIn(pick(operation.change.payload, fields))
   const inBody = files.filter(([field]) => declaredFile(model, field).when !== 'before')
@@ -54,8 +47,9 @@ export function filePartsOf(model: Model, row: StoredRow, operation: StoredOpera
 
 /** Throws if a remote has left a file out of its request, since the write would be confirmed without it. */
 export function checkFilesAreIn({ body }: RemoteRequest, { intent, frozen }: FileParts): void {
+  if (!frozen.attached) return
   const text = JSON.stringify(body ?? null)
-  const lost = frozen.attached?.files.find(([, file]) => !text.includes(placeholderOf(file)))
+  const lost = frozen.attached.files.find(([, file]) => !text.includes(placeholderOf(file)))
   if (!lost) return
   const advice = intent.action ? "Check the remote's request." : "The body must have the intent's fileFields."
   throw new Error(`the request lacks the file ${publicName(lost[0])}. ${advice}`)

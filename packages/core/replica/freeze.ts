@@ -1,5 +1,6 @@
 import {
   checkRequest,
+  fileFieldsIn,
   type Intent,
   isPlainObject,
   type Json,
@@ -9,6 +10,7 @@ import {
   newId,
   omit,
   type Params,
+  publicName,
   type RemoteRequest,
   reporting,
   type ServerId,
@@ -17,8 +19,7 @@ import {
 } from '../model/index.js'
 import type { Draft, FrozenRequest, StoredOperation, StoredRow } from '../storage/index.js'
 import { isAction, keyLifetime } from './advance.js'
-import { nextStep } from './file-steps.js'
-import { checkFilesAreIn, filePartsOf } from './freeze-files.js'
+import { fileRulesOf } from './file-rules-port.js'
 import { isConditional } from './reconcile.js'
 import { withServerIds } from './refs.js'
 import { routeOf } from './route.js'
@@ -35,15 +36,20 @@ export async function freeze(
 ): Promise<FrozenRequest> {
   const { kind, change } = operation
   const keyKeptForMs = keyLifetime(model, kind)
-  const step = nextStep(model, operation)
-  const files = filePartsOf(model, row, operation, step)
-  const conditional = isConditional(model, kind) && !files.isUnconditional
-  const setsFields = (kind === 'create' || kind === 'update') && !step.isSeparate
+  const rules = fileRulesOf(model)
+  const undeclared = rules
+    ? undefined
+    : fileFieldsIn(change.payload).find((field) => typeof change.payload[field] === 'object')
+  if (undeclared) throw new Error(`the file ${publicName(undeclared)} is no longer declared.`)
+  const files = rules?.filePartsOf(model, row, operation)
+  const isSeparate = !!files?.frozen.separate
+  const conditional = isConditional(model, kind) && !files?.isUnconditional
+  const setsFields = (kind === 'create' || kind === 'update') && !isSeparate
   const values = omit(withoutFiles(valuesOf(change)), model.serverFields)
   const data = setsFields ? await withServerIds(draft, model, values) : undefined
   const version = row.copy || !change.unproved ? row.copy?.version : (change.unproved.version ?? UNKNOWN_VERSION)
   const intent: Intent = {
-    kind: isAction(kind) || step.isSeparate ? 'action' : (kind as Intent['kind']),
+    kind: isAction(kind) || isSeparate ? 'action' : (kind as Intent['kind']),
     id: kind === 'create' && model.remote.ids === 'server' ? undefined : row.id,
     version: conditional ? version : undefined,
     data,
@@ -53,11 +59,11 @@ export async function freeze(
   }
   const action = isAction(kind) ? await actionRequest(draft, model, row, operation) : undefined
   const { raw, bigIntegers } = row.copy?.item ?? { raw: row.copy?.raw, bigIntegers: row.copy?.notes?.bigIntegers }
-  const sources = { action, raw, before: data && withObjectsOf(change.base, data), ...files.intent }
+  const sources = { action, raw, before: data && withObjectsOf(change.base, data), ...files?.intent }
   const http = reporting(model.report, 'remote.request', () => model.remote.request({ ...intent, ...sources }))
-  checkFilesAreIn(http, files)
+  if (files) rules?.checkFilesAreIn(http, files)
   const wire = keyKeptForMs === undefined ? undefined : 'as-frozen'
-  return { intent, keyKeptForMs, wire, bigIntegers, http: checkRequest(http, model.name), ...files.frozen }
+  return { intent, keyKeptForMs, wire, bigIntegers, http: checkRequest(http, model.name), ...files?.frozen }
 }
 
 /** `data` with each object-valued field replaced by its value in `base`, or `undefined` if there is no such field. */

@@ -2,7 +2,6 @@
 // settling a conflict. Each works on a draft. Nothing here uses the network or a timer.
 
 export { advance, canRepeat, isAction } from './advance.js'
-export type { Attachment } from './attachments.js'
 export { sentBy, withSent } from './authorship.js'
 export { cancel, type Undo } from './cancel.js'
 export { confirm, type Evidence, isConclusive } from './confirm.js'
@@ -13,16 +12,16 @@ export { applyDeleteRules } from './delete-rules.js'
 export { discard } from './discard.js'
 export { earlierFiles, withEarlierFilesNamed } from './earlier-files.js'
 export { matchesExactly, reviewEchoes } from './echoes.js'
+export { fileRules } from './file-rules.js'
+export { type Attachment, attachesFiles, fileRulesOf } from './file-rules-port.js'
 export {
-  attachesFiles,
   contestsFile,
-  filesToUploadFirst,
   laterFields,
   mayHaveUploaded,
   sentFiles,
 } from './file-steps.js'
 export { declaredFile, placeholderOf } from './freeze-files.js'
-export { type FileTurnover, heldFileOf, relocateFiles, shownFiles, updateHeldFiles } from './held-files.js'
+export { type FileTurnover, heldFileOf, relocateFiles, updateHeldFiles } from './held-files.js'
 export { isWithin, NOT_FOUND_MS } from './lagging-reads.js'
 export { migrate } from './migrate.js'
 export { netChangeOf } from './net-change.js'

@@ -10,11 +10,10 @@ import {
 import { advance, canLookUp } from './advance.js'
 import { withCurrentRefs } from './amend.js'
 import { sentBy, withAlreadyApplied, withSent } from './authorship.js'
-import { endStep } from './confirm-files.js'
+import { endStep } from './confirm.js'
 import { needsWholeItem } from './declared-fields.js'
 import { discard } from './discard.js'
-import { earlierFiles } from './earlier-files.js'
-import { contestsFile, filesToUploadFirst, mayHaveUploaded, nextStep } from './file-steps.js'
+import { fileRulesOf } from './file-rules-port.js'
 import { freeze } from './freeze.js'
 import { withoutOldId } from './identities.js'
 import type { OperationContext } from './operation-context.js'
@@ -29,11 +28,11 @@ const ETAGS_CHANGED =
 /** Whether something must be read or uploaded before this operation can be sent. */
 export function needsCopy(model: Model, row: StoredRow, operation: StoredOperation): boolean {
   const [{ id, copy, stale }, { kind, change, progress }] = [row, operation]
-  if (filesToUploadFirst(model, operation).length > 0) return true
+  const fileRules = fileRulesOf(model)
+  if (fileRules?.filesToUploadFirst(model, operation).length) return true
   if (kind === 'create' && model.remote.ids === 'server') return !!progress.receipt && canLookUp(model, operation)
   if (id === undefined || needsNoRequest(operation)) return false
-  if (mayHaveUploaded(operation) || earlierFiles(model, operation).length > 0) return true
-  if (copy && contestsFile(model, operation, copy.data)) return true
+  if (fileRules?.mustCompareFiles({ model, row, operation })) return true
   const readsFirst = model.remote.versions === 'read-first' && !!copy
   if (progress.request) return readsFirst && kind !== 'create' && comparesEveryTime(model, operation)
   if (copy && !canUseCopy(model, copy, operation)) return true
@@ -89,7 +88,10 @@ export async function prepare(
       return diverge(draft, context, row.copy ? 'version' : 'deleted', ruling.fault)
     case 'not-stale':
       // The row is there, so the route of its file is not.
-      if (operation.progress.error?.category === 'rejected' && nextStep(model, operation).isSeparate)
+      if (
+        operation.progress.error?.category === 'rejected' &&
+        fileRulesOf(model)?.nextStep(model, operation).isSeparate
+      )
         return refuse(draft, context, operation.progress.error.message, operation.progress.error.httpStatus)
       return operation.progress.error?.httpStatus === 412
         ? refuse(draft, context, ETAGS_CHANGED, 412)
@@ -145,7 +147,11 @@ function requeue(draft: Draft, { model, row }: OperationContext, create: StoredO
 
 /** Whether an update only removes files that the server does not have, as when one was attached and removed offline. */
 function hasNothingToSend(model: Model, operation: StoredOperation): boolean {
-  return operation.kind === 'update' && !isEmptyUpdate(operation) && nextStep(model, operation).fields.length === 0
+  return (
+    operation.kind === 'update' &&
+    !isEmptyUpdate(operation) &&
+    fileRulesOf(model)?.nextStep(model, operation).fields.length === 0
+  )
 }
 
 function finish(draft: Draft, { model, row, operation }: OperationContext, now: number): undefined {

@@ -12,7 +12,7 @@ import {
 import type { StoredOperation, StoredRow } from '../storage/index.js'
 import { isAction } from './advance.js'
 import { withReplaced } from './field-history.js'
-import { laterFields } from './file-steps.js'
+import { fileRulesOf } from './file-rules-port.js'
 import { hasSentValue, replayEdit, ruledFields } from './merging.js'
 import { applyToData } from './replay.js'
 import { type Resolution, strategy } from './strategies.js'
@@ -112,7 +112,7 @@ export function holds(model: Model, theirs: JsonObject, { change }: Pick<StoredO
 /** Whether the server's copy differs from an update's base only by the values that go before the update's files. */
 function hasOnlyFilesLeft(model: Model, theirs: JsonObject, operation: StoredOperation): boolean {
   const { kind, change } = operation
-  const later = kind === 'update' ? laterFields(model, operation) : []
+  const later = kind === 'update' ? (fileRulesOf(model)?.laterFields(model, operation) ?? []) : []
   const sent = fieldsOf(change).filter((field) => !later.includes(field))
   return (
     later.length > 0 &&

@@ -15,9 +15,9 @@ import {
 } from '../model/index.js'
 import type { Draft, StoredRow } from '../storage/index.js'
 import { advance } from './advance.js'
-import { type Attachment, attachmentsOf, fieldsOfAttachments } from './attachments.js'
 import { discardDependants } from './discard.js'
 import { type Enqueued, enqueue, type NewWrite, newOperation } from './enqueue.js'
+import { type Attachment, fileRulesOf } from './file-rules-port.js'
 import { needsNoRequest } from './reconcile.js'
 import { refKeys, withOwnKeys } from './refs.js'
 import { applyAction } from './replay.js'
@@ -62,7 +62,7 @@ export function planCreate(
     async apply(draft, moment) {
       const data = await withOwnKeys(draft, model, await checked)
       checkRouteOfCreate(model, data)
-      const payload = withFilesOf(data, fieldsOfAttachments(attachments))
+      const payload = withFilesOf(data, fileRulesOf(model)?.fieldsOfAttachments(attachments) ?? {})
       const fresh = {
         key,
         collection: name,
@@ -86,7 +86,7 @@ export function planUpdate(model: Model, target: Target, input: unknown, options
   const change = model.shape.snapshot(input)
   const attachments = attachmentsOf(model, options?.files)
   const plan = planChange(model, target, model.write, refKeys(model, { ...change }), async (draft, view) => {
-    const files = fieldsOfAttachments(attachments)
+    const files = fileRulesOf(model)?.fieldsOfAttachments(attachments) ?? {}
     const edit = await (view.seen
       ? editOnRow(model, view, view.seen, change, files)
       : editByKey(model, view.current, change, files))
@@ -134,6 +134,17 @@ export function planAction(model: Model, kind: string, target: Target, given: un
       throw new HoldfastError('invalid-data', `${model.name}: ${kind}: ${messageOf(cause)}`, { cause })
     }
   })
+}
+
+/** Checks the `files` option of a write. */
+function attachmentsOf(model: Model, files: unknown): Attachment[] {
+  const attachments = fileRulesOf(model)?.attachmentsOf(model, files)
+  const [name] = Object.keys(files ?? {})
+  if (attachments || (name === undefined && (files === undefined || isPlainObject(files)))) return attachments ?? []
+  throw new HoldfastError(
+    'invalid-data',
+    `${model.name}: the collection declares no file${name ? ` named ${name}` : 's'}.`,
+  )
 }
 
 type Described = Pick<NewWrite, 'kind' | 'sets' | 'holdMs'> & { change: Omit<NewWrite['change'], 'mode'> }

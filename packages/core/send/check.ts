@@ -1,25 +1,20 @@
 import { isRepeatable, type OutboxItemEvent } from 'holdfast/machines'
 import { type Failure, readRow } from '../http/index.js'
-import { type HoldfastError, type LocalFile, withServerFiles } from '../model/index.js'
+import type { HoldfastError } from '../model/index.js'
 import {
   advance,
   canRepeat,
   canUseCopy,
   confirm,
-  contestsFile,
   copyOf,
-  earlierFiles,
-  filesToUploadFirst,
+  fileRulesOf,
   findOperation,
-  mayHaveUploaded,
   needsWholeItem,
   type OperationContext,
   prepare,
   refTargets,
   sendEvent,
-  sentFiles,
   storeServerCopy,
-  withEarlierFilesNamed,
 } from '../replica/index.js'
 import { eventOfFailure, eventOfRead } from './events.js'
 import { type Job, type LeaderContext, type ReadTools, withClaimed } from './leader-context.js'
@@ -30,7 +25,7 @@ const LAGGING = { category: 'server', message: "The server does not show this ro
 /** Reads the row, or uploads the files, that an operation in `checking` needs. Returns the job if the operation is to be sent now. */
 export async function readBeforeSending(leader: LeaderContext, job: Job, tools: ReadTools): Promise<Job | undefined> {
   const { model, key, operation } = job
-  const unsent = filesToUploadFirst(model, operation)
+  const unsent = fileRulesOf(model)?.filesToUploadFirst(model, operation) ?? []
   if (unsent.length > 0) return void (await leader.uploads?.uploadFirst(leader, job, unsent, tools))
   if (operation.kind === 'create' && model.remote.ids === 'server') return void (await lookUp(leader, job, tools))
 
@@ -47,13 +42,9 @@ export async function readBeforeSending(leader: LeaderContext, job: Job, tools: 
     isRepeatable({ ...operation.progress, repeat: 'harmful' }, leader.now())
   const found = reading.found ?? (reply?.verdict === 'rejected' && hasLiveKey ? 'gone' : undefined)
 
-  const compare = async (files: [string, LocalFile][]): Promise<boolean | Failure> =>
-    typeof found === 'object' && (leader.uploads?.hasFiles(leader, job, files, found, tools.signal) ?? false)
-  const earlier = earlierFiles(model, operation)
-  const hasEarlier = earlier.length > 0 && (await compare(earlier))
-  // A refusal may have cleared the doubt about an earlier attempt, so a file that would be a conflict is compared too.
-  const mayBeOwn = typeof found === 'object' && contestsFile(model, operation, withServerFiles(model, {}, found.raw))
-  const hasSent = (mayHaveUploaded(operation) || mayBeOwn) && (await compare(sentFiles(model, operation)))
+  const isComparable = typeof found === 'object' && model.files.size > 0
+  const { hasSent, hasEarlier } =
+    (isComparable && (await leader.uploads?.compareFiles(leader, job, found, tools.signal))) || {}
   return withClaimed(leader, job, async (draft, context) => {
     const now = leader.now()
     const failure = [hasSent, hasEarlier].find((outcome) => typeof outcome === 'object')
@@ -78,7 +69,7 @@ export async function readBeforeSending(leader: LeaderContext, job: Job, tools: 
     const latest = async (): Promise<OperationContext> =>
       (await findOperation(draft, leader.models, key, operation.id)) ?? context
     const stored = await latest()
-    if (hasEarlier && !stored.row.stale) draft.put(withEarlierFilesNamed(stored))
+    if (hasEarlier && leader.uploads && !stored.row.stale) draft.put(leader.uploads.withEarlierFilesNamed(stored))
     const checked = hasEarlier ? await latest() : stored
     if (lags && !canDoWithoutRead(checked))
       return void sendEvent(draft, checked, eventOfFailure({ verdict: 'retry', error: LAGGING }, now))

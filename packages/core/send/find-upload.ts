@@ -12,16 +12,24 @@ import {
   publicName,
   withServerFiles,
 } from '../model/index.js'
-import { declaredFile, holds, laterFields, sentFiles } from '../replica/index.js'
+import {
+  contestsFile,
+  declaredFile,
+  earlierFiles,
+  holds,
+  laterFields,
+  mayHaveUploaded,
+  sentFiles,
+} from '../replica/index.js'
 import type { ServerCopy, StoredOperation } from '../storage/index.js'
-import type { Job, LeaderContext } from './leader-context.js'
+import type { FileComparison, Job, LeaderContext } from './leader-context.js'
 import { openFile } from './upload.js'
 
 /**
  * Whether the server's item has these files, byte for byte. Returns a failure if a download has failed in a way that
  * may pass.
  */
-export async function hasFiles(
+async function hasFiles(
   leader: LeaderContext,
   { model, operation }: Job,
   files: [field: string, file: LocalFile][],
@@ -67,4 +75,19 @@ export function hasSentValues(model: Model, operation: StoredOperation, { data }
   const skipped = [...laterFields(model, operation), ...localFilesIn(change.payload).map(([field]) => field)]
   const sent = fieldsOf(change).filter((field) => !skipped.includes(field))
   return holds(model, data, { change: { ...change, ...partOf(change, sent) } })
+}
+
+/** Compares the files of a row that was read before an operation is sent with those that this device may have put there. */
+export async function compareFiles(
+  leader: LeaderContext,
+  job: Job,
+  item: Item,
+  signal: AbortSignal,
+): Promise<FileComparison> {
+  const { model, operation } = job
+  const earlier = earlierFiles(model, operation)
+  const hasEarlier = earlier.length > 0 && (await hasFiles(leader, job, earlier, item, signal))
+  // A refusal may have cleared the doubt about an earlier attempt, so a file that would be a conflict is compared too.
+  const mayBeOwn = mayHaveUploaded(operation) || contestsFile(model, operation, withServerFiles(model, {}, item.raw))
+  return { hasEarlier, hasSent: mayBeOwn && (await hasFiles(leader, job, sentFiles(model, operation), item, signal)) }
 }

@@ -28,6 +28,7 @@ import {
   type ServerCopy,
   type Sql,
   type StoredOperation,
+  type StoredRow,
   selectCandidates,
 } from '../storage/index.js'
 
@@ -127,8 +128,21 @@ export interface ReadTools {
 
 type NamedFiles = [string, LocalFile][]
 
+/** Whether the server's row has the files that an operation has sent, and those of earlier operations that it replaces. */
+export interface FileComparison {
+  hasSent?: boolean | Failure
+  hasEarlier?: boolean | Failure
+}
+
+/** How many more operations with files may be claimed, and what a scan has to ask of its candidates for that. */
+export interface UploadRoom {
+  uploadSlots: number
+  conditions: Sql[]
+}
+
 /** The parts of sending that only files need. `uploads.ts` lists the functions, and each is explained where it stands. */
 export interface Uploads {
+  roomForUploads(draft: Draft, leader: LeaderContext): Promise<UploadRoom>
   uploadFirst(leader: LeaderContext, job: Job, files: NamedFiles, tools: ReadTools): Promise<void>
   sendWithFiles(
     leader: LeaderContext,
@@ -137,13 +151,8 @@ export interface Uploads {
     attached: NonNullable<FrozenRequest['attached']>,
     signal: AbortSignal,
   ): Promise<Reply>
-  hasFiles(
-    leader: LeaderContext,
-    job: Job,
-    files: NamedFiles,
-    item: Item,
-    signal: AbortSignal,
-  ): Promise<boolean | Failure>
+  compareFiles(leader: LeaderContext, job: Job, item: Item, signal: AbortSignal): Promise<FileComparison>
+  withEarlierFilesNamed(context: OperationContext): StoredRow
   hasSentValues(model: Model, operation: StoredOperation, copy: ServerCopy): boolean
   showsReplacedFile(leader: LeaderContext, job: Job, item: Item): Promise<boolean>
 }

@@ -1,5 +1,4 @@
 import {
-  ATTACHES_FILES,
   all,
   type Candidate,
   type Draft,
@@ -9,7 +8,6 @@ import {
   NEWEST_UNTRIED,
   notBehindDelete,
   onRoutes,
-  SELECT_UPLOADS_UNDER_WAY,
   type Sql,
   selectFirstDeletes,
   sql,
@@ -41,9 +39,9 @@ export interface Scan {
 export async function scan(draft: Draft, leader: LeaderContext, limit: number, slowRoutes: string[]): Promise<Scan> {
   const largestBatch = Math.max(1, ...[...leader.models.values()].map(({ remote }) => remote.batch?.maxSize ?? 1))
   const size = Math.max(Math.min(limit, Math.ceil(MAX_SCAN / largestBatch)) * largestBatch, MIN_SCAN)
-  const hasFiles = [...leader.models.values()].some(({ files }) => files.size > 0)
-  const uploadSlots = hasFiles ? await freeUploadSlots(draft, leader) : Number.POSITIVE_INFINITY
-  const allowed = [notBehindDelete(slowRoutes), ...(uploadSlots > 0 ? [] : [sql`NOT ${ATTACHES_FILES}`])]
+  const { uploadSlots = Number.POSITIVE_INFINITY, conditions = [] } =
+    (await leader.uploads?.roomForUploads(draft, leader)) ?? {}
+  const allowed = [notBehindDelete(slowRoutes), ...conditions]
   const peek = (where: Sql[], order?: Sql): Promise<Candidate[]> =>
     peekCandidates(draft, leader, all([...where, ...allowed]), size, { order })
   const isStrained = slowRoutes.length > 0
@@ -80,10 +78,4 @@ export async function scan(draft: Draft, leader: LeaderContext, limit: number, s
     more: [freed, ready, slow].some(({ length }) => length === size),
     firstDeletes: new Map(deletes.map(({ collection, seq }) => [String(collection), Number(seq)])),
   }
-}
-
-/** Uploads can take long, so they get at most half of the request slots. */
-async function freeUploadSlots(draft: Draft, { concurrency }: LeaderContext): Promise<number> {
-  const [[underWay] = []] = await draft.peek(SELECT_UPLOADS_UNDER_WAY)
-  return Math.max(Math.floor(concurrency / 2), 1) - Number(underWay?.count)
 }

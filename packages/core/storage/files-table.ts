@@ -25,7 +25,9 @@ export function selectCachedBeyond(bytes: number): Sql {
 }
 
 /** Matches the operations that attach a file. Quotes inside a user's text are escaped, so that text cannot match. */
-export const ATTACHES_FILES = sql`(change -> '$.payload') GLOB ${`*[{,]"${FILE_MARK}*":{"id":*`}`
+const attachingFiles = (): Sql => sql`(change -> '$.payload') GLOB ${`*[{,]"${FILE_MARK}*":{"id":*`}`
 
-export const SELECT_UPLOADS_UNDER_WAY = sql`SELECT count(*) AS count FROM outbox
-  WHERE blocked_by IS NULL AND state IN ('sending', 'checking') AND ${ATTACHES_FILES}`
+export const withoutAttachedFiles = (): Sql => sql`NOT ${attachingFiles()}`
+
+export const countUploadsUnderWay = (): Sql => sql`SELECT count(*) AS count FROM outbox
+  WHERE blocked_by IS NULL AND state IN ('sending', 'checking') AND ${attachingFiles()}`

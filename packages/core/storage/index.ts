@@ -21,14 +21,14 @@ export {
 } from './documents.js'
 export { type Address, Draft } from './draft.js'
 export {
-  ATTACHES_FILES,
   areUnused,
+  countUploadsUnderWay,
   FILE_SWEEPS,
   markUsed,
   SELECT_FILE_IDS,
-  SELECT_UPLOADS_UNDER_WAY,
   selectCachedBeyond,
   selectUsedAmong,
+  withoutAttachedFiles,
 } from './files-table.js'
 export { upgradeFormat } from './format.js'
 export { addToHistory, limitHistory, removeHistoryPayloads, selectHistory } from './history.js'

@@ -1,4 +1,4 @@
-import { filter, mergeMap, type Observable } from 'rxjs'
+import { Observable } from 'rxjs'
 import {
   type Connection,
   type Emit,
@@ -82,9 +82,10 @@ export class Journal {
   }
 
   signals$<Type extends Signal['type']>(type: Type): Observable<Signal & { type: Type }> {
-    return this.commits$.pipe(
-      mergeMap(({ signals = [] }) => signals),
-      filter((signal): signal is Signal & { type: Type } => signal.type === type),
+    return new Observable((subscriber) =>
+      this.commits$.subscribe(({ signals = [] }) => {
+        for (const signal of signals) if (signal.type === type) subscriber.next(signal as Signal & { type: Type })
+      }),
     )
   }
 
