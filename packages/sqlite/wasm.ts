@@ -45,7 +45,8 @@ export function wasmExecutor({ capi }: Sqlite3Static, database: Database): SqlEx
         if (params.length > 0) statement.clearBindings()
       }
     },
-    exec: (sql) => void database.exec(sql),
+    // `database.exec` would stop after the first step of a statement that has no columns.
+    exec: (sql) => void database.checkRc(capi.sqlite3_exec(database, sql, 0, 0, 0)),
     inTransaction: () => capi.sqlite3_get_autocommit(database) === 0,
     close() {
       statements.clear()

@@ -262,6 +262,31 @@ it('delivers every photo once, though the browser is killed while saving, conver
   expect([api.texts(), await intact(last)]).toEqual([survivors, survivors])
 })
 
+it.each([
+  ['a plain', null],
+  ['an encrypted', SECRET],
+])('shrinks the files of %s store when its rows are deleted', async (_, secret) => {
+  const page = await open(secret)
+  const megabytes = () =>
+    eachFile((path) => statSync(path).size / 1e6).reduce(
+      (sum, [path, size]) => sum + (path.includes('File System') ? size : 0),
+      0,
+    )
+  await page.evaluate(async () => {
+    await clinic.add('kept')
+    // Once the client knows that it is offline it tries no create, so that a delete simply cancels one.
+    await clinic.client.sync()
+    await Promise.all(Array.from({ length: 12 }, () => clinic.notes.create({ text: '-'.repeat(500_000) })))
+  })
+  expect(megabytes()).toBeGreaterThan(12)
+  await page.evaluate(async () => {
+    for (const { key } of await clinic.notes.find({ offset: 1 })) await clinic.notes.delete(key)
+  })
+  expect(megabytes()).toBeLessThan(6)
+  await browser.killAndRestart()
+  expect(await intact(await open(secret))).toEqual(['kept'])
+})
+
 it('converts a plain database only once its last tab has closed', async () => {
   const plain = await open(null)
   const page = await browser.open(app.url)

@@ -1,6 +1,9 @@
+import { type Store, snapshot } from 'holdfast'
+import { sqlite } from 'holdfast/sqlite'
 import { fakeServer, testDevice } from 'holdfast/testing'
 import { defer, finalize, type Observable } from 'rxjs'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
+import { memoryFiles } from '../../packages/sqlite/memory-files.js'
 import { collectionsOn, type Mounted, type Props, type TaskClient } from './model.js'
 import { mountReact } from './react/mount.js'
 import { mountSvelte } from './svelte/mount.svelte.js'
@@ -86,6 +89,35 @@ describe.each([
     await eventually(() => app.text('#state')).toBe('invalid-data')
     await app.update({ where: {} })
     await eventually(() => app.text('#state')).toBe('ready')
+  })
+
+  test('marks the rows of a snapshot as provisional until the database has answered', async () => {
+    const [real, files] = [sqlite({ name: 'snapshot', memory: true }), memoryFiles()]
+    let opening = Promise.resolve()
+    const store: Store = {
+      erase: real.erase,
+      open(name, options) {
+        options?.onSnapshotFiles?.(files)
+        return opening.then(() => real.open(name))
+      },
+    }
+    const server = fakeServer({ changes: false })
+    const plugins = [snapshot({ collections: ['tasks'] })]
+    const device = testDevice({ store, plugins, collections: collectionsOn(server), http: server.http })
+    onTestFinished(device.close)
+    await device.client.collections.tasks.create({ title: 'Kept', done: false })
+    const app = show({ client: device.client })
+    await eventually(app.titles).toEqual(['Kept'])
+    await device.client.close()
+
+    let open = () => {}
+    opening = new Promise((resolve) => {
+      open = resolve
+    })
+    await app.update({ client: device.openTab() })
+    await eventually(() => [app.text('#state'), app.titles()]).toEqual(['provisional', ['Kept']])
+    open()
+    await eventually(() => [app.text('#state'), app.titles()]).toEqual(['ready', ['Kept']])
   })
 
   test('shows a write in the rows, the outbox and the status until it is confirmed', async () => {

@@ -1,5 +1,5 @@
 import type { Key } from '../model/index.js'
-import { OPERATIONS_OF_ROW, operationsOfRowOutside, UNSAVED } from './outbox-table.js'
+import { OPERATIONS_OF_ROW, operationsOfRowWithin, UNSAVED } from './outbox-table.js'
 import type { StoredOperation, StoredRow } from './records.js'
 import type { ReadRecord } from './rows-table.js'
 import { type Sql, sql } from './sql.js'
@@ -8,10 +8,12 @@ import { type Sql, sql } from './sql.js'
 const MIN_OPERATIONS = 4
 const MAX_ROWS = 16
 
-/** Consecutive operations of a row, as they are stored for as long as the row has this revision. */
-interface Run {
+/** Some operations of a row, as they are stored for as long as the row has this revision. */
+interface Known {
   revision: number
   operations: StoredOperation[]
+  /** The row's other operations have a `seq` between the two numbers of one of these. */
+  gaps: [after: number, before: number][]
 }
 
 /** How to read rows with their operations. */
@@ -30,50 +32,63 @@ const ALL_FROM_THE_DATABASE: OperationSource = { unknown: OPERATIONS_OF_ROW, com
  * that commit's revision.
  */
 export class LongQueues {
-  readonly #runs = new Map<Key, Run>()
+  readonly #rows = new Map<Key, Known>()
 
   /** Call this for each row that the commit with the number `revision` has written or removed. */
-  note(key: Key, before: StoredRow | undefined, after: StoredRow | undefined, revision: number): void {
-    this.#runs.delete(key)
-    if (!before || !after || after.operations.length < MIN_OPERATIONS) return
-    const operations = longestUntouchedRun(before.operations, after.operations)
-    if (operations.length > 0) this.#runs.set(key, { revision, operations })
-    if (this.#runs.size > MAX_ROWS) this.#runs.delete(this.#runs.keys().next().value as Key)
+  note(key: Key, before: StoredRow, after: StoredRow | undefined, revision: number): void {
+    this.#rows.delete(key)
+    if (!after || after.operations.length < MIN_OPERATIONS) return
+    this.#rows.set(key, { revision, ...untouched(before.operations, after.operations) })
+    if (this.#rows.size > MAX_ROWS) this.#rows.delete(this.#rows.keys().next().value as Key)
   }
 
   /** What is known now, for one read. */
   source(): OperationSource {
-    if (this.#runs.size === 0) return ALL_FROM_THE_DATABASE
-    const runs = new Map([...this.#runs].map(([key, { revision, operations }]) => [`${key} ${revision}`, operations]))
-    const ranges = [...runs].map(([name, operations]) => [name, [operations[0]?.seq, operations.at(-1)?.seq]])
-    const json = JSON.stringify(Object.fromEntries(ranges))
-    // For any other row, both ends lie beyond its operations.
-    const end = (index: number): Sql =>
-      sql`ifnull(${json} ->> ('$."' || rows.key || ' ' || rows.revision || ${`"[${index}]`}), ${UNSAVED})`
+    if (this.#rows.size === 0) return ALL_FROM_THE_DATABASE
+    const rows = new Map([...this.#rows].map(([key, known]) => [`${key} ${known.revision}`, known]))
+    const gaps = JSON.stringify(Object.fromEntries([...rows].map(([name, { gaps }]) => [name, gaps])))
     return {
-      unknown: operationsOfRowOutside(end(0), end(1)),
+      // For any other row, one gap holds all its operations.
+      unknown: operationsOfRowWithin(
+        sql`ifnull(${gaps} -> ('$."' || rows.key || ' ' || rows.revision || '"'), ${`[[0,${UNSAVED}]]`})`,
+      ),
       complete({ row, revision }) {
-        const known = runs.get(`${row.key} ${revision}`)
-        if (!known) return row
-        const earlier = row.operations.filter(({ seq }) => seq < (known[0] as StoredOperation).seq)
-        return { ...row, operations: earlier.concat(known, row.operations.slice(earlier.length)) }
+        const known = rows.get(`${row.key} ${revision}`)?.operations
+        return known ? { ...row, operations: merged(known, row.operations) } : row
       },
     }
   }
 }
 
-function longestUntouchedRun(before: StoredOperation[], after: StoredOperation[]): StoredOperation[] {
-  let [start, bestStart, bestEnd, place] = [0, 0, 0, 0]
+function untouched(before: StoredOperation[], after: StoredOperation[]): Omit<Known, 'revision'> {
+  const known: Omit<Known, 'revision'> = { operations: [], gaps: [] }
+  let [place, lastKnownSeq, isInGap] = [0, 0, false]
   let untouchedPrevious: StoredOperation | undefined
-  for (let index = 0; index < after.length; index++) {
-    const operation = after[index] as StoredOperation
+  for (const operation of after) {
     while (place < before.length && (before[place] as StoredOperation).seq < operation.seq) place++
     const isUntouched = before[place] === operation
     // The database clears `blockedBy` when the blocker ends. For a blocker on another row, this row's revision stays.
     const { blockedBy } = operation.progress
-    if (!isUntouched || (blockedBy !== undefined && blockedBy !== untouchedPrevious?.seq)) start = index + 1
-    else if (index + 1 - start > bestEnd - bestStart) [bestStart, bestEnd] = [start, index + 1]
+    const isKnown = isUntouched && (blockedBy === undefined || blockedBy === untouchedPrevious?.seq)
+    if (isKnown) {
+      if (isInGap) known.gaps.push([lastKnownSeq, operation.seq])
+      lastKnownSeq = operation.seq
+      known.operations.push(operation)
+    }
+    isInGap = !isKnown
     untouchedPrevious = isUntouched ? operation : undefined
   }
-  return after.slice(bestStart, bestEnd)
+  if (isInGap) known.gaps.push([lastKnownSeq, UNSAVED])
+  return known
+}
+
+/** Both lists are in the order of `seq`, and so is the result. */
+function merged(many: StoredOperation[], few: StoredOperation[]): StoredOperation[] {
+  const all = many.slice()
+  let place = 0
+  for (const operation of few) {
+    while (place < all.length && (all[place] as StoredOperation).seq < operation.seq) place++
+    all.splice(place++, 0, operation)
+  }
+  return all
 }

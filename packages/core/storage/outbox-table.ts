@@ -12,11 +12,10 @@ export const OPERATION = raw(`json_array(outbox.seq, outbox.id, kind, outbox.rev
 /** SQL for all the operations of a row in `rows`. */
 export const OPERATIONS_OF_ROW = sql`(SELECT json_group_array(${OPERATION}) FROM outbox WHERE outbox.key = rows.key)`
 
-/** As `OPERATIONS_OF_ROW`, without those whose `seq` is from `first` to `last`. */
-export function operationsOfRowOutside(first: Sql, last: Sql): Sql {
-  return sql`(SELECT json_group_array(${OPERATION}) FROM outbox WHERE outbox.seq IN (
-    SELECT seq FROM outbox WHERE outbox.key = rows.key AND seq < ${first}
-    UNION ALL SELECT seq FROM outbox WHERE outbox.key = rows.key AND seq > ${last}))`
+/** As `OPERATIONS_OF_ROW`, for those whose `seq` is between the two numbers of a pair in this JSON array. */
+export function operationsOfRowWithin(pairs: Sql): Sql {
+  return sql`(SELECT json_group_array(${OPERATION}) FROM json_each(${pairs}) AS pair CROSS JOIN outbox
+    WHERE outbox.key = rows.key AND outbox.seq > pair.value ->> 0 AND outbox.seq < pair.value ->> 1)`
 }
 
 // biome-ignore lint/suspicious/noExplicitAny: the array is the one that OPERATION builds.

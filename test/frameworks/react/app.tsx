@@ -32,7 +32,7 @@ export function Screen({ where, selected, outboxQuery, pageSize, label }: Props)
   const status = useSyncStatus()
   return (
     <>
-      <p id="state">{rows.error?.code ?? rows.status}</p>
+      <p id="state">{rows.error?.code ?? (rows.provisional ? 'provisional' : rows.status)}</p>
       <ul>
         {rows.data?.map((row) => (
           <Item key={row.key} row={row} label={label} />

@@ -16,7 +16,7 @@ const add = () => client.current?.collections.tasks.create({ title: 'Added', don
 const tick = () => row.data && client.current?.collections.tasks.update(row.data, { done: true })
 </script>
 
-<p id="state">{rows.current.error?.code ?? rows.current.status}</p>
+<p id="state">{rows.current.error?.code ?? (rows.current.provisional ? 'provisional' : rows.current.status)}</p>
 <ul>
   {#each rows.current.data ?? [] as item (item.key)}
     <li>{props.label(item)}</li>

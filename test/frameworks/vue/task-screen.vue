@@ -15,7 +15,7 @@ const status = useSyncStatus()
 </script>
 
 <template>
-  <p id="state">{{ rows.error?.code ?? rows.status }}</p>
+  <p id="state">{{ rows.error?.code ?? (rows.provisional ? 'provisional' : rows.status) }}</p>
   <ul>
     <Item v-for="item in rows.data" :key="item.key" :row="item" :label="label" />
   </ul>
