@@ -126,9 +126,56 @@ describe('after a reload', () => {
     expect(app.remote.rows()).toMatchObject([{ title: 'Theirs', done: true }, { title: 'Theirs' }])
     expect(await client.outbox.problems()).toMatchObject([{ key: b.key, contested: ['title'] }])
   })
+
+  it("does not let an old provisional row undo this device's later edit, but lets a form undo its own", async () => {
+    const app = slowApp()
+    const key = await app.existing({ title: 'Old' })
+    await first(app.tasks.watch(BY_TITLE))
+    const between = await app.reload({ plugins: [] })
+    await Promise.all([between.open(), between.tasks.update(key, { title: 'Renamed' })])
+    await between.client.sync()
+    await between.client.close()
+
+    const { client, tasks, open } = await app.reload()
+    const [form] = await first(tasks.watch(BY_TITLE))
+    await open()
+    const save = async (change: object) => {
+      await tasks.update(form, { ...form.data, ...change })
+      await client.sync()
+      return app.remote.get(1)
+    }
+    expect([form.data.title, await save({ done: true })]).toMatchObject(['Old', { title: 'Renamed', done: true }])
+    expect(await save({ done: false })).toMatchObject({ title: 'Renamed', done: false })
+  })
+
+  it('leaves out a row that no longer matches, and a parent that it no longer has', async () => {
+    const app = slowApp()
+    const { key: projectId } = await app.projects.create({ name: 'Harbour' })
+    const [moved, done] = await Promise.all(['A', 'B'].map((title) => app.tasks.create({ title, projectId })))
+    const query = { where: { done: false }, include: { projectId: true } }
+    await first(app.tasks.watch(query))
+    await Promise.all([app.tasks.update(moved.key, { projectId: null }), app.tasks.update(done.key, { done: true })])
+    const { tasks, open } = await app.reload()
+    const rows = await first(tasks.watch(query))
+    expect([titles(rows), rows[0].related]).toEqual([['A?'], { projectId: undefined }])
+    await open()
+  })
 })
 
 describe('the file', () => {
+  it("keeps another tab's results, and keeps them up to date after that tab has closed", async () => {
+    const app = slowApp()
+    const key = await app.existing({ title: 'Old' })
+    const other: any = app.device.openTab()
+    await first(other.collections.tasks.watch(BY_TITLE))
+    await other.close()
+    await first(app.tasks.watch({ where: { done: true } }))
+    await app.tasks.update(key, { title: 'New' })
+    const { tasks, open } = await app.reload()
+    expect(titles(await first(tasks.watch(BY_TITLE)))).toEqual(['New?'])
+    await open()
+  })
+
   it('follows edits and deletes while the query is not open, also those of another tab', async () => {
     const app = slowApp()
     const [edited, deleted] = [

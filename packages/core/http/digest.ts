@@ -3,6 +3,7 @@
  * because SHA-256 in JavaScript would take longer than parsing the response.
  */
 export class Digest {
+  length = 0
   #low = 0x811c9dc5 | 0
   #high = 0x41c6ce57
 
@@ -14,6 +15,7 @@ export class Digest {
       high = Math.imul(high ^ low, 0x85ebca6b)
       high ^= high >>> 13
     }
+    this.length += chunk.length
     this.#low = low
     this.#high = high
   }

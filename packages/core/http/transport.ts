@@ -19,8 +19,8 @@ export interface Answer extends RemoteResponse, Body {
   redirectedTo?: ServerId
   /** The remote's `isGone` takes this answer to mean what a 404 does. */
   meansGone?: boolean
-  /** For a page of a list: the same for the same bytes. */
-  digest?: string
+  /** Set for a page of a list or a feed. */
+  digest?: Digest
 }
 
 /** A request that got no response. */
@@ -131,10 +131,10 @@ export class Transport {
       const head = { status: response.status, headers: response.headers, url: response.url || url }
       // A probe needs the body only to tell a web page from JSON that is labelled as one.
       const needsBody = purpose !== 'probe' || /^text\/html/i.test(head.headers.get('content-type') ?? '')
-      const digest = intent.kind === 'list' ? new Digest() : undefined
+      const digest = intent.kind === 'list' || intent.kind === 'changes' ? new Digest() : undefined
       if (needsBody) {
         const body = await readBody(response, head.url, limits, signal, { onBody: onResponse, digest })
-        return digest ? { ...head, ...body, digest: String(digest) } : { ...head, ...body }
+        return digest ? { ...head, ...body, digest } : { ...head, ...body }
       }
       response.body?.cancel().catch(() => {})
       return { ...head, body: undefined }

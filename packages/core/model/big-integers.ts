@@ -7,18 +7,19 @@ import { isPlainObject } from './json.js'
  */
 export type BigInteger = [field: string, digits: string]
 
-/** Matches a JSON string or a number. Strings are matched so that digits inside them are skipped. */
-const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g
+/** Matches a JSON string or a long number. Strings are matched so that digits inside them are skipped. */
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]{15,}/g
 const MAY_HOLD_BIG_INTEGER = /(?:^|[:,[\s])-?\d{16}/
 
 /** `JSON.parse`, but an integer beyond 2^53 becomes a string of its digits. */
 export function parseExactly(text: string): { value: unknown; bigIntegers?: BigInteger[] } {
-  const value: unknown = JSON.parse(text)
-  if (!MAY_HOLD_BIG_INTEGER.test(text)) return { value }
+  if (!MAY_HOLD_BIG_INTEGER.test(text)) return { value: JSON.parse(text) }
   const mark = newId()
   const isBig = (token: string): boolean => /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token))
   const marked = text.replace(STRING_OR_NUMBER, (token) => (isBig(token) ? `"${mark}${token}"` : token))
-  if (marked === text) return { value }
+  if (marked === text) return { value: JSON.parse(text) }
+  // Marking could turn invalid JSON into valid. The result is not kept, so that two are never in memory at once.
+  JSON.parse(text)
 
   const bigIntegers: BigInteger[] = []
   const exact = mapLeaves(JSON.parse(marked), (leaf, field) => {
@@ -53,11 +54,14 @@ export function bigIntegersIn(item: unknown, ofResponse: BigInteger[] | undefine
   const known = lookups.get(ofResponse) ?? new Set(ofResponse.map(([field, digits]) => nameOf(field, digits)))
   lookups.set(ofResponse, known)
   const found: BigInteger[] = []
-  mapLeaves(item, (leaf, field) => known.has(nameOf(field, leaf)) && found.push([field, leaf as string]))
+  mapLeaves(item, (leaf, field) => {
+    if (typeof leaf === 'string' && known.has(nameOf(field, leaf))) found.push([field, leaf])
+    return leaf
+  })
   return found.length > 0 ? found : undefined
 }
 
-/** A copy of `value` in which those of its big integers at these paths, or below them, are rounded to numbers. */
+/** `value` with those of its big integers at these paths, or below them, rounded to numbers. */
 export function withRounded(value: unknown, bigIntegers: BigInteger[], paths: string[]): unknown {
   const digits = new Set<unknown>(bigIntegers.map(([, each]) => each))
   const isConcerned = (path: string): boolean => paths.some((each) => each === '' || `${path}.`.startsWith(`${each}.`))
@@ -68,6 +72,7 @@ function nameOf(field: string, value: unknown): string {
   return JSON.stringify([field, value])
 }
 
+/** An object or an array in which nothing changes is not copied. */
 function mapLeaves(
   value: unknown,
   map: (leaf: unknown, field: string, path: string) => unknown,
@@ -75,9 +80,11 @@ function mapLeaves(
   path = '',
 ): unknown {
   const below = (step: string | number): string => (path === '' ? `${step}` : `${path}.${step}`)
-  if (Array.isArray(value)) return value.map((item, index) => mapLeaves(item, map, field, below(index)))
+  if (Array.isArray(value)) {
+    const items = value.map((item, index) => mapLeaves(item, map, field, below(index)))
+    return items.every((item, index) => item === value[index]) ? value : items
+  }
   if (!isPlainObject(value)) return map(value, field, path)
-  return Object.fromEntries(
-    Object.entries(value).map(([name, inner]) => [name, mapLeaves(inner, map, name, below(name))]),
-  )
+  const entries = Object.keys(value).map((name) => [name, mapLeaves(value[name], map, name, below(name))] as const)
+  return entries.every(([name, inner]) => inner === value[name]) ? value : Object.fromEntries(entries)
 }

@@ -16,8 +16,14 @@ export function isPlainObject(value: unknown): value is Record<string, unknown> 
 
 /**
  * Copies a value as JSON. If `JSON.stringify` would silently change or drop a part, this throws an error that names it.
+ * With `mayShare`, the parts that are JSON already are only checked. A copy can take far more memory than parsed JSON.
  */
-export function plainJson(value: unknown, subject: string, limits: Pick<Limits, 'depth' | 'writeBytes'>): Json {
+export function plainJson(
+  value: unknown,
+  subject: string,
+  limits: Pick<Limits, 'depth' | 'writeBytes'>,
+  mayShare = false,
+): Json {
   const path: (string | number)[] = []
   const ancestors: unknown[] = []
   let characters = 0
@@ -41,17 +47,26 @@ export function plainJson(value: unknown, subject: string, limits: Pick<Limits, 
     if (ancestors.push(value) > limits.depth) {
       throw new HoldfastError('limit-exceeded', `${place()} is nested deeper than limits.depth (${limits.depth}).`)
     }
-    const result = Array.isArray(value) ? Array.from(value, (item, index) => copyAt(index, item)) : copyFields(value)
+    const result = Array.isArray(value) ? copyItems(value) : copyFields(value)
     ancestors.pop()
     return result
   }
 
+  function copyItems(items: unknown[]): Json[] {
+    const result = Array.from(items, (item, index) => copyAt(index, item))
+    return mayShare && result.every((item, index) => item === items[index]) ? (items as Json[]) : result
+  }
+
   function copyFields(fields: Record<string, unknown>): JsonObject {
     // Spreading defines the fields, so that one named __proto__ stays a field when it is assigned below.
-    const result = { ...fields }
+    let result = mayShare && fields.constructor === Object ? fields : { ...fields }
     for (const field of Object.keys(result)) {
-      if (result[field] === undefined) delete result[field]
-      else result[field] = copyAt(field, result[field])
+      const value = result[field]
+      const copied = value === undefined ? value : copyAt(field, value)
+      if (copied === value && value !== undefined) continue
+      if (result === fields) result = { ...fields }
+      if (value === undefined) delete result[field]
+      else result[field] = copied
     }
     return result as JsonObject
   }

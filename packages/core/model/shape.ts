@@ -30,8 +30,8 @@ export class Shape {
     throw new HoldfastError('invalid-data', `${this.#name}: a field's name cannot start with U+FDD0.`)
   }
 
-  /** Checks a row from the server or a migration, whose size is bounded elsewhere. */
-  async fromJson(given: unknown): Promise<JsonObject> {
+  /** Checks a row from the server or a migration, whose size is bounded elsewhere. `mayShare` is as in `plainJson`. */
+  async fromJson(given: unknown, mayShare?: boolean): Promise<JsonObject> {
     const json = isPlainObject(given) ? withoutFiles(given as JsonObject) : given
     const limits = { writeBytes: Number.POSITIVE_INFINITY }
     const result = await this.#validate(json)
@@ -45,17 +45,17 @@ export class Shape {
             Object.fromEntries(Object.entries(json as object).filter(([field]) => !nulls.includes(field))),
           )
         : result
-    const checked = this.encode(this.#valueOf(lenient.issues ? result : lenient), limits)
+    const checked = this.encode(this.#valueOf(lenient.issues ? result : lenient), limits, mayShare)
     return json === given ? checked : withFilesOf(checked, given as JsonObject)
   }
 
   /** As `fromJson`. A big integer stays a string of its digits if the schema takes that, and is rounded otherwise. */
   async fromServer(json: unknown, bigIntegers: BigInteger[] | undefined): Promise<JsonObject> {
-    if (!bigIntegers) return this.fromJson(json)
+    if (!bigIntegers) return this.fromJson(json, true)
     // Some schemas report one issue at a time.
     const { issues = [] } = await this.#validate(json)
     const rounded = withRounded(json, bigIntegers, issues.map(fieldPathOf))
-    return dequal(rounded, json) ? this.fromJson(json) : this.fromServer(rounded, bigIntegers)
+    return dequal(rounded, json) ? this.fromJson(json, true) : this.fromServer(rounded, bigIntegers)
   }
 
   /** Checks a stored row with some fields replaced by the app. */
@@ -75,10 +75,10 @@ export class Shape {
     return plainJson(value, this.#name, this.#limits)
   }
 
-  encode(value: unknown, limits?: Partial<Limits>): JsonObject {
+  encode(value: unknown, limits?: Partial<Limits>, mayShare?: boolean): JsonObject {
     const json = this.#blamingData(() => (this.#schema.toJson ? this.#schema.toJson(value) : value))
     if (!isPlainObject(json)) throw new HoldfastError('invalid-data', `${this.#name}: a row must be a plain object.`)
-    return plainJson(json, this.#name, limits ? { ...this.#limits, ...limits } : this.#limits) as JsonObject
+    return plainJson(json, this.#name, limits ? { ...this.#limits, ...limits } : this.#limits, mayShare) as JsonObject
   }
 
   decode(stored: JsonObject): unknown {

@@ -9,6 +9,8 @@ import { keepSkipped } from './skipped.js'
 const FIRST_COMMIT_ROWS = 500
 /** Each commit rewrites many pages of the indexes, so few are cheaper. But the user's writes have to get in between. */
 export const MAX_COMMIT_ROWS = 2_000
+/** Large rows go in smaller commits, because each commit holds several copies of its rows in memory. */
+const MAX_COMMIT_BYTES = 2 ** 20
 
 /** What there is to store of one response. */
 export interface PageContent extends Delivery {
@@ -16,6 +18,8 @@ export interface PageContent extends Delivery {
   unusable?: SkippedItem[]
   /** The same for a response with the same bytes. */
   digest?: string
+  /** The size of the response. */
+  bytes?: number
 }
 
 /** Runs in the commit that stores the last rows of a response, so that a cursor never runs ahead of its data. */
@@ -43,7 +47,7 @@ export class PageWriter {
   async store(page: PageContent, finish: Finish | undefined, keepsSkipped: boolean): Promise<SkippedItem[]> {
     const { journal } = this.#services
     const changes = this.#changesFor(page, finish, keepsSkipped)
-    const only = sizeOf(page) <= FIRST_COMMIT_ROWS && changes.next().value
+    const only = rangesOf(page).length === 1 && changes.next().value
     return only ? journal.write(only.change, only.reads) : (await journal.writeInTurn(changes)).flat()
   }
 
@@ -55,7 +59,7 @@ export class PageWriter {
     const model = this.#model
     const { items, deleted, missing = [], stamp, unusable = [] } = page
     const storedParts = this.#storedPartsOf(page)
-    for (const [start, end] of rangesOf(sizeOf(page))) {
+    for (const [start, end] of rangesOf(page)) {
       const part = {
         items: items.slice(start, end),
         deleted: deleted.slice(start, end),
@@ -104,11 +108,15 @@ function sizeOf({ items, deleted, missing = [] }: Delivery): number {
   return Math.max(items.length, deleted.length, missing.length, 1)
 }
 
-/** Divides this many rows among commits. */
-function* rangesOf(size: number): Generator<[start: number, end: number]> {
+/** Divides a page's rows among commits. */
+function rangesOf(page: PageContent): [start: number, end: number][] {
+  const size = sizeOf(page)
+  const most = Math.min(MAX_COMMIT_ROWS, Math.ceil((size * MAX_COMMIT_BYTES) / (page.bytes ?? 0)))
+  const ranges: [number, number][] = []
   for (let start = 0; start < size; ) {
-    const end = start + Math.min(Math.max(start, FIRST_COMMIT_ROWS), MAX_COMMIT_ROWS)
-    yield [start, end]
+    const end = start + Math.min(Math.max(start, FIRST_COMMIT_ROWS), most)
+    ranges.push([start, end])
     start = end
   }
+  return ranges
 }

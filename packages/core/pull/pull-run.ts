@@ -24,6 +24,7 @@ export class PullRun {
   resumedFrom: number | undefined
   hasRelisted = false
   #items = 0
+  #marked: Promise<void> | undefined
 
   constructor(services: PullContext, scope: PullScope) {
     this.services = services
@@ -43,6 +44,12 @@ export class PullRun {
   /** As `Reader.store`, and reports the progress. */
   async store(page: Page, finish?: (draft: Draft) => unknown): Promise<number> {
     const { model } = this.scope
+    // From now on, the clean-up of unused lists must leave this collection's rows alone.
+    this.#marked ??= this.services.journal.write(async (draft) => {
+      const state = await draft.document(collectionState(model.name))
+      if (!state?.isPulled) draft.putDocument(collectionState(model.name), { ...state, isPulled: true })
+    })
+    await this.#marked
     const skipped = await this.reader.store(page, finish, model.remote.hasFeed)
     this.#items += page.items.length + page.deleted.length
     this.services.emit({ type: 'pull-progress', collection: model.name, items: this.#items })

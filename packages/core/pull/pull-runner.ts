@@ -1,6 +1,6 @@
 import { type PullEvent, pullMachine } from 'holdfast/machines'
-import type { LimitFunction } from 'p-limit'
 import { type Actor, createActor } from 'xstate'
+import type { RequestLimiter } from '../http/index.js'
 import { abortable, type HoldfastError, invalidResponse } from '../model/index.js'
 import { checkAbsentRows } from './absent-rows.js'
 import { followFeed, noteRelisted } from './feed.js'
@@ -12,7 +12,7 @@ interface PullRunnerOptions {
   services: PullContext
   scope: PullScope
   /** Shared by all pulls, so that only a few run at once. */
-  slots: LimitFunction
+  slots: RequestLimiter
   /** Runs before the first request of each run. */
   prepare(): Promise<void>
   /** Asks for another `pull` after this delay. `undefined` cancels the request. */
@@ -101,7 +101,8 @@ export class PullRunner {
     const { services, scope, slots } = this.#options
     this.#slot = new AbortController()
     const { signal } = this.#slot
-    void slots(async () => {
+    // This limiter counts only pulls, and it is the kind 'write' that may take all its slots.
+    void slots.run('write', async () => {
       if (signal.aborted) return
       const released = new Promise((resolve) => signal.addEventListener('abort', resolve))
       this.#run = new PullRun(services, scope)

@@ -1,5 +1,5 @@
-import pLimit, { type LimitFunction } from 'p-limit'
 import { Subject } from 'rxjs'
+import { RequestLimiter } from '../http/index.js'
 import { abortable, invalidResponse, type Model, type Params, type ServerId } from '../model/index.js'
 import { type FeedState, parseScopeName, scopeName, selectDocuments } from '../storage/index.js'
 import { Agenda } from './agenda.js'
@@ -33,7 +33,7 @@ export class Puller {
   readonly activity$ = new Subject<void>()
   readonly #services: PullContext
   readonly #agenda: Agenda
-  readonly #slots: LimitFunction
+  readonly #slots: RequestLimiter
   readonly #runners = new Map<string, PullRunner>()
   /** The app's latest pulls, oldest first. They are kept fresh, and tried again after a failure. */
   readonly #remembered = new Map<string, PullScope>()
@@ -45,7 +45,7 @@ export class Puller {
   constructor(services: PullContext) {
     const { journal, lifetime, concurrency } = services
     this.#services = { ...services, knownPages: new KnownPages(journal, services.models) }
-    this.#slots = pLimit(concurrency)
+    this.#slots = new RequestLimiter(concurrency)
     const agenda = new Agenda(services, () => void this.#refreshAll().catch(() => {}))
     this.#agenda = agenda
     agenda.set('start', 0, () => this.#pullAll([], {}))

@@ -148,7 +148,15 @@ export class Reader {
     }
     for (const _ of deleted.filter((id) => !isServerId(id)))
       this.#skip(invalidResponse(model, `a deleted item's id ${NOT_AN_ID}`))
-    return { ...cursors, stamp, items: [...items.values()], deleted: deleted.filter(isServerId), unusable, digest }
+    return {
+      ...cursors,
+      stamp,
+      items: [...items.values()],
+      deleted: deleted.filter(isServerId),
+      unusable,
+      bytes: digest?.length,
+      digest: intent.kind === 'list' ? digest?.toString() : undefined,
+    }
   }
 
   async #inSlot<T>(request: () => Promise<T>): Promise<T> {

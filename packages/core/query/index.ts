@@ -2,7 +2,7 @@
 
 export { aggregateReading } from './aggregate.js'
 export type { AggregatePaths, RelatedAggregation, RelatedGroup } from './aggregate-types.js'
-export { visibleWhere } from './conditions.js'
+export { matches, visibleWhere } from './conditions.js'
 export { derivedOf, rebuildDerived, updateDerived } from './derived.js'
 export type { RelatedQuery, RelatedRow } from './include-types.js'
 export { indexChanges, SELECT_DECLARED_INDEXES } from './indexes.js'

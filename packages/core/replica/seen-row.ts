@@ -28,6 +28,8 @@ export interface ChangesSince {
 export interface SeenRow {
   data: JsonObject
   stamp: number
+  /** Set for a provisional Row: the fields that writes on it have set. */
+  savedFields?: Set<string>
 }
 
 /**

@@ -29,8 +29,25 @@ export interface TargetRow {
 export function readTarget(model: Model, target: Target): { key: Key; seen?: SeenRow } {
   if (typeof target === 'string') return { key: target }
   if (typeof target?.key === 'string' && typeof target.data === 'object')
-    return { key: target.key, seen: { data: dataAsRead(model, target), stamp: target.stamp ?? 0 } }
+    return {
+      key: target.key,
+      seen: { data: dataAsRead(model, target), stamp: target.stamp ?? 0, savedFields: savedFieldsOf(model, target) },
+    }
   throw new HoldfastError('not-found', `${model.name}: a write takes a Row, or a row's key, which is a string.`)
+}
+
+const savedFields = new WeakMap<Model, Record<Key, Set<string>>>()
+
+/**
+ * A provisional Row may be older than this device's own edits. The user has not seen those, so a form that passes the old
+ * value does not mean to put it back. It can mean that only for a field that it has saved itself.
+ */
+function savedFieldsOf(model: Model, { key, provisional }: StampedRow<unknown>): Set<string> | undefined {
+  if (!provisional) return undefined
+  const byKey = savedFields.get(model) ?? {}
+  savedFields.set(model, byKey)
+  byKey[key] ??= new Set()
+  return byKey[key]
 }
 
 /** Loads the row that a write is for. Throws `not-found` if there is no row to change. */
@@ -88,7 +105,12 @@ export async function editOnRow(
   const named = Object.keys({ ...change, ...files })
   const touched = changedFields(model, seen.data, after).filter((field) => named.includes(field))
   const derived = changedFields(model, start, after).filter((field) => !named.includes(field))
-  const sent = [...touched, ...derived, ...written.filter((field) => named.includes(field))]
+  const sent = [
+    ...touched,
+    ...derived,
+    ...written.filter((field) => named.includes(field) && seen.savedFields?.has(field) !== false),
+  ]
+  for (const field of sent) seen.savedFields?.add(field)
   const base = baseFor(touched)
   return {
     ...partOf(editBetween(model, { ...current, ...base }, after, sent), sent),

@@ -11,9 +11,11 @@ const HOUR_MS = 3_600_000
 export function hourlyCleanUp({ journal, models, tombstoneMs, now, write }: LeaderContext): () => void {
   let cleanedAt = now()
   async function cleanUp(): Promise<void> {
+    // The latest commit has started this, and may have stored a row that the app has just asked for.
+    const { clock } = journal
     // The open pagers answer this by marking their lists as used.
     await journal.signal({ type: 'cleaning-up' })
-    await write((draft) => removeExpired(draft, models, now(), tombstoneMs))
+    await write((draft) => removeExpired(draft, models, now(), tombstoneMs, clock))
   }
   return () => {
     if (isWithin(HOUR_MS, cleanedAt, now())) return

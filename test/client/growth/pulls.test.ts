@@ -130,12 +130,12 @@ it('follows writes under a large watch without reading', async () => {
   expect(charactersRead).toBeLessThan(3000)
 })
 
-it('refuses or stores any number of empty objects, within a heap of 256 MB', () => {
-  const script = `${import.meta.dirname}/empty-objects.ts`
+it('stores a million empty objects and refuses ten million, within a heap of 256 MB', () => {
+  const script = `${import.meta.dirname}/bloated-responses.ts`
   const options = ['--max-old-space-size=256', '--import', 'tsx']
   expect(
     execFileSync(process.execPath, [...options, script], { encoding: 'utf8' })
       .trim()
       .split('\n'),
-  ).toEqual(['stored 1000', 'stored 1', 'limit-exceeded'])
+  ).toEqual(['stored 1000', 'stored 1', 'stored 5000', 'stored 500', 'limit-exceeded'])
 })

@@ -64,6 +64,21 @@ describe('a client that never closes', () => {
     await expect.poll(() => count(app, 'rows')).toBe(0)
   })
 
+  it.each([
+    ['pull', (tasks: any) => tasks.pull(), ['A', 'B', 'C']],
+    ['pullRow', (tasks: any) => tasks.pullRow({ id: 2 }), ['B']],
+  ])('does not remove, with an unused list, what a %s has just brought', async (_, read, titles) => {
+    const app = world({ server: { pageSize: 1 } })
+    for (const title of 'ABC') app.remote.create({ title })
+    const pager = app.tasks.pager({ pageSize: 3 })
+    await pager.refresh()
+    pager.close()
+    app.clock.advance(31 * DAY)
+    await read(app.tasks)
+    await expect.poll(() => count(app, 'lists')).toBe(0)
+    expect((await app.titles()).sort()).toEqual(titles)
+  })
+
   it('removes an unused list, and keeps one whose pager is still open', async () => {
     const app = world()
     app.remote.create({ title: 'Listed', done: false })

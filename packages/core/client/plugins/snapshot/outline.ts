@@ -1,5 +1,5 @@
-import type { Key, Model, Row } from '../../../model/index.js'
-import { decodeRow, type Selection } from '../../../query/index.js'
+import type { JsonObject, Key, Row } from '../../../model/index.js'
+import { decodeRow, matches, type Selection, valuesIn } from '../../../query/index.js'
 
 type AnyRow = Row<unknown>
 
@@ -27,27 +27,30 @@ export function keysIn(outlines: Outline[]): Key[] {
 }
 
 /**
- * Makes provisional rows from outlines. A row without a text has been deleted, and is left out. Throws if the schema
- * refuses a row.
+ * Makes provisional rows from outlines. The texts may be newer than the outlines, so a row is left out if it has been
+ * deleted, no longer matches, or no longer `belongs` to the row that includes it. Throws if the schema refuses a row.
  */
 export function rowsOf(
   outlines: Outline[],
   texts: Map<Key, string>,
-  { model, includes }: { model: Model; includes: Selection['includes'] },
+  { model, where, includes }: Selection,
+  belongs: (key: Key, data: JsonObject) => boolean = () => true,
 ): AnyRow[] {
   return outlines.flatMap(([key, related]) => {
     const text = texts.get(key)
-    if (text === undefined) return []
+    const data: JsonObject | undefined = text && JSON.parse(text).at(-1)
+    if (!text || !data || matches(where, data) === false || !belongs(key, data)) return []
     // The schema may have changed since the last visit, and decoding checks only one that has `toJson`.
-    if (!model.shape.accepts(JSON.parse(text).at(-1))) throw new Error('The schema refuses a row.')
+    if (!model.shape.accepts(data)) throw new Error('The schema refuses a row.')
     const row: AnyRow = { ...decodeRow(model, text), provisional: true }
     const entries = includes.map((include) => {
       const value = related?.[include.name] ?? undefined
       if (typeof value !== 'object') return [include.name, value]
-      return [
-        include.name,
-        Array.isArray(value) ? rowsOf(value, texts, include) : rowsOf([value.one], texts, include)[0],
-      ]
+      const refers = (from: JsonObject, to: Key): boolean => valuesIn(include.ref, from).flat().includes(to)
+      const isRelated: typeof belongs = (other, its) =>
+        include.gives === 'targets' ? refers(data, other) : refers(its, key)
+      const rows = rowsOf(Array.isArray(value) ? value : [value.one], texts, include, isRelated)
+      return [include.name, Array.isArray(value) ? rows : rows[0]]
     })
     return includes.length > 0 ? { ...row, related: Object.fromEntries(entries) } : row
   })

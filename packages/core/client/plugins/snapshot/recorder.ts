@@ -17,7 +17,6 @@ export class Recorder {
   /** The queries that were made before the database was open. The next visit is likely to start with them too. */
   readonly #first = new Set<string>()
   #setEarlier: (snapshot: Promise<Snapshot | undefined>) => void = () => {}
-  #earlierResults: Results = []
   #file: SnapshotFile | undefined
   #opened: OpenClient | undefined
   #timer: ReturnType<typeof setTimeout> | undefined
@@ -36,11 +35,7 @@ export class Recorder {
 
   useFiles(files: FileStore): void {
     this.#file = new SnapshotFile(files, this.#models)
-    const reading = this.#file.read().then((snapshot) => {
-      this.#earlierResults = snapshot?.results ?? []
-      return snapshot
-    })
-    this.#setEarlier(reading)
+    this.#setEarlier(this.#file.read())
   }
 
   start(opened: OpenClient): void {
@@ -87,10 +82,13 @@ export class Recorder {
 
   async #save(): Promise<void> {
     this.#cancelSave()
-    const older = this.#earlierResults.filter(([name]) => !this.#results.has(name))
+    if (this.#opened) await this.#file?.write(this.#opened.connection, (stored) => this.#mergedWith(stored))
+  }
+
+  #mergedWith(stored: Results): Results {
     const newestFirst: Results = [...this.#results].reverse().map(([name, rows]) => [name, rows.map(outlineOf)])
+    const others = stored.filter(([name]) => !this.#results.has(name))
     const rank = ([name]: Results[number]): number => Number(!this.#first.has(name))
-    const results = [...newestFirst, ...older].sort((one, other) => rank(one) - rank(other)).slice(0, MAX_RESULTS)
-    if (this.#opened) await this.#file?.write(this.#opened.connection, results)
+    return [...newestFirst, ...others].sort((one, other) => rank(one) - rank(other)).slice(0, MAX_RESULTS)
   }
 }

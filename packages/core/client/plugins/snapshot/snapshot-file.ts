@@ -25,8 +25,6 @@ export class SnapshotFile {
   readonly #files: FileStore
   /** A file is used only by an app that stores its rows in the same way. */
   readonly #version: string
-  /** What this tab has last read or written. */
-  #content: string | undefined
   #lastCall: Promise<unknown> = Promise.resolve()
 
   constructor(files: FileStore, models: Models) {
@@ -36,31 +34,40 @@ export class SnapshotFile {
   }
 
   read(): Promise<Snapshot | undefined> {
-    return this.#inTurn(async () => {
-      this.#content = await (await this.#files.read(FILE_ID))?.text()
-      const { version, results, texts } = JSON.parse(this.#content ?? '{}')
-      return version === this.#version ? { results, texts: new Map<Key, string>(texts) } : undefined
-    })
+    return this.#inTurn(async () => this.#parse(await this.#readText()))
   }
 
-  /** Stores these results with their rows as the database has them now, so that no deleted or replaced text stays. */
-  async write(connection: Connection, wanted: Results): Promise<void> {
+  /**
+   * Stores the results that `merge` makes of those in the file, which another tab may have written. Their rows are as
+   * the database has them now, so that no deleted or replaced text stays.
+   */
+  async write(connection: Connection, merge: (stored: Results) => Results): Promise<void> {
     await this.#inTurn(async () => {
-      const { results, texts } = await withCurrentTexts(connection, wanted)
+      const old = await this.#readText().catch(() => '')
+      const { results, texts } = await withCurrentTexts(connection, merge(this.#parse(old)?.results ?? []))
       const content = JSON.stringify({ version: this.#version, results, texts: [...texts] })
-      if (content === this.#content) return
-      this.#content = undefined
+      if (content === old) return
       await this.#files.remove(FILE_ID)
       await this.#files.write(FILE_ID, new Blob([content]))
-      this.#content = content
     })
   }
 
   async remove(): Promise<void> {
-    await this.#inTurn(() => {
-      this.#content = undefined
-      return this.#files.remove(FILE_ID)
-    })
+    await this.#inTurn(() => this.#files.remove(FILE_ID))
+  }
+
+  async #readText(): Promise<string> {
+    return (await (await this.#files.read(FILE_ID))?.text()) ?? ''
+  }
+
+  #parse(text: string): Snapshot | undefined {
+    try {
+      const { version, results, texts } = JSON.parse(text)
+      return version === this.#version ? { results, texts: new Map<Key, string>(texts) } : undefined
+    } catch {
+      // There is no file, or a crash has cut it short.
+      return undefined
+    }
   }
 
   #inTurn<T>(call: () => Promise<T>): Promise<T | undefined> {

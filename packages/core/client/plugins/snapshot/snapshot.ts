@@ -64,7 +64,7 @@ export function snapshot(options: SnapshotOptions): Plugin {
       const answered$ = new Subject<void>()
       const answer = (): void => answered$.next()
       const provisional$ = from(recorder.earlier).pipe(
-        mergeMap((earlier) => (earlier ? (provisionalResults(earlier, name, read, models) as T[]) : EMPTY)),
+        mergeMap((earlier) => (earlier ? (provisionalResults(earlier, name, read, models, maxRows) as T[]) : EMPTY)),
         takeUntil(answered$),
       )
       return merge(provisional$, recorded$.pipe(tap({ next: answer, complete: answer })))
@@ -99,12 +99,19 @@ function rowsToKeep({ kind, query }: LiveRead, result: unknown, isFirst: boolean
 }
 
 /** One result or none. An empty result is not shown, since nothing would mark it as provisional. */
-function provisionalResults({ results, texts }: Snapshot, name: string, read: LiveRead, models: Models): unknown[] {
+function provisionalResults(
+  { results, texts }: Snapshot,
+  name: string,
+  read: LiveRead,
+  models: Models,
+  maxRows: number,
+): unknown[] {
   const { kind, model, query } = read
   let rows: AnyRow[]
   try {
     const outlines = results.find(([each]) => each === name)?.[1] ?? []
-    rows = rowsOf(outlines, texts, kind === 'rows' ? selectionOf(models, model, query) : { model, includes: [] })
+    const asked = { rows: query, pager: { where: Object(query).where }, row: {} }[kind]
+    rows = rowsOf(outlines.slice(0, maxRows), texts, selectionOf(models, model, asked))
   } catch {
     // The query is invalid, which the real read reports, or the schema has changed.
     return []

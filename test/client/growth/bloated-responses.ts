@@ -1,4 +1,4 @@
-// Pulls a million empty objects in many rows, then in one row, and then ten million. It prints how each pull ends.
+// Pulls responses that take far more memory than their text, and prints how each pull ends.
 import { collection } from 'holdfast'
 import { rest } from 'holdfast/rest'
 import { testDevice } from 'holdfast/testing'
@@ -10,6 +10,9 @@ const thousand = repeated('{}', 1000)
 for (const [rows, notes] of [
   [1000, thousand],
   [1, repeated(thousand, 1000)],
+  // Copied, each of these objects would get room for a thousand elements.
+  [5000, repeated('{"999":1}', 18)],
+  [500, repeated('0', 16_000)],
   [10, repeated(thousand, 1000)],
 ] as const) {
   // With a big integer in it, a response is parsed a second time.
