@@ -39,7 +39,7 @@ export class Dispatcher {
 
   constructor(options: DispatcherOptions) {
     this.#options = options
-    this.#groups = new AnswerGroups(2 * options.leader.concurrency)
+    this.#groups = new AnswerGroups(4 * options.leader.concurrency)
   }
 
   readonly read: RowReader = (model, id, written) =>
