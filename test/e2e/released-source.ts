@@ -18,6 +18,7 @@ export const CHECKOUT = fileURLToPath(new URL('../../', import.meta.url))
 
 /**
  * Puts the released source in a temporary folder that is laid out as this checkout is, and uses its dependencies.
+ * That is why p-limit, which only the release imports, is a development dependency.
  * The clone must hold the released commit, so a shallow one needs `git fetch --unshallow` first.
  */
 export function extractReleasedSource(): { root: string; remove(): void } {

@@ -38,6 +38,7 @@ expectTypeOf<Row<Task>>().toEqualTypeOf<{
   id?: ServerId
   data: Task
   sync: { status: SyncStatus; operationId?: string }
+  provisional?: true
   related?: Record<string, unknown>
   files?: Record<string, { name?: string; type?: string; size?: number; onDevice: boolean } | undefined>
 }>()
