@@ -123,3 +123,84 @@ it("shows an edit that would make an invalid row with the rejected values that '
   await app.sync()
   expect(app.remote.rows()).toMatchObject([{ done: false, likes: 1 }])
 })
+
+it('sends the correction of a create whose first attempt made the row, although a lagging read missed it', async () => {
+  const app = world({
+    server: { ids: 'client', readLagMs: 3000 },
+    tasks: { maxAttempts: 1 },
+  })
+  const { key } = await app.tasks.create({ title: 'First' })
+  app.server.answer({ status: 503 }, { match: 'POST', applied: true })
+  await app.sync()
+  expect(await app.only()).toMatchObject({ status: 'permanent-failure' })
+
+  await app.tasks.update(key, { title: 'Corrected' })
+  await app.sync()
+  expect(app.writes().at(-1)).toMatchObject({ method: 'POST', status: 409 })
+  for (let round = 0; round < 2; round++) {
+    await app.clock.advance(61_000)
+    await app.tasks.pull()
+    await app.sync()
+  }
+  expect(await app.outbox()).toEqual([])
+  expect(app.remote.rows()).toMatchObject([{ title: 'Corrected' }])
+})
+
+describe("settling a row with 'mine'", () => {
+  const settle = async (app: ReturnType<typeof world>) => {
+    const [problem] = await app.client.outbox.problems()
+    await app.client.outbox.settle(problem!, 'mine')
+    await app.sync()
+  }
+
+  it('keeps the order of the writes behind a refused delete', async () => {
+    const app = world()
+    const key = await app.existing()
+    await app.tasks.delete(key)
+    app.server.answer({ status: 409 }, { match: 'DELETE' })
+    await app.sync()
+    await app.tasks.update(key, { title: 'Before' })
+    await app.tasks.run('like', key)
+    await app.tasks.update(key, { title: 'After' })
+
+    await settle(app)
+    expect(app.writes().map(({ body }: any) => body?.title)).toEqual([undefined, 'Before', undefined, 'After'])
+  })
+
+  it('does not merge a later edit with hidden rejected values if that would make an invalid row', async () => {
+    const schema = Task.refine(({ done, likes }) => !done || likes === 0)
+    const validate = ({ row }: any) => (row.done ? 'Not yet.' : undefined)
+    const app = world({ server: { validate }, tasks: { schema, whenRejected: 'rollback' } })
+    const key = await app.existing()
+    await app.tasks.update(key, { done: true })
+    await app.sync()
+    await app.tasks.update(key, { likes: 1 })
+
+    await settle(app)
+    expect(await app.outbox()).toMatchObject([
+      { status: 'permanent-failure', payload: { done: true } },
+      { status: 'pending', payload: { likes: 1 } },
+    ])
+  })
+})
+
+it('sends a write that waited for the edit of a deleted row, once that row is back on the server', async () => {
+  const app = world({ server: { ids: 'client' } })
+  const projects = app.server.collection('projects')
+  const { id } = projects.create({ name: 'Base' })
+  await app.projects.pull()
+  const { key } = (await app.projects.get({ id }))!
+  await app.projects.update(key, { name: 'Mine' })
+  await app.tasks.create({ title: 'Child', projectId: key })
+  projects.delete(id)
+  await app.projects.pull()
+  await app.sync()
+  expect(await app.outbox()).toMatchObject([{ status: 'conflict' }, { blockedBy: expect.any(String) }])
+
+  await app.clock.advance(61_000)
+  projects.create({ id, name: 'Theirs' })
+  await app.projects.pull()
+  await app.sync()
+  expect(await app.only()).toMatchObject({ collection: 'projects', status: 'conflict' })
+  expect(app.remote.rows()).toMatchObject([{ title: 'Child', projectId: id }])
+})

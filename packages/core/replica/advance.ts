@@ -20,7 +20,9 @@ export function advance(model: Model, operation: StoredOperation, event: OutboxI
   const onlyWaits = state !== operation.state && UNREMARKABLE.includes(state) && UNREMARKABLE.includes(operation.state)
   // A retry counts its attempts from 0 again, but the writes that were sent can still not be cancelled.
   const startsOver = operation.progress.attempts > 0 && (event.type === 'retried' || event.type === 'amended')
-  const change = startsOver ? { ...operation.change, settledFolds: operation.change.folds ?? 0 } : operation.change
+  let change = startsOver ? { ...operation.change, settledFolds: operation.change.folds ?? 0 } : operation.change
+  if (event.type === 'amended' && operation.kind === 'create' && progress.maybeApplied)
+    change = { ...change, correctedInDoubt: true }
   const wasRefused = operation.state === 'failed' || operation.state === 'business-conflict'
   const { uploads } = operation.progress
   if (uploads && wasRefused && !progress.request)

@@ -100,7 +100,7 @@ function addUpdate(draft: Draft, context: OperationContext, awaitsCreate: boolea
 }
 
 /** Under 'rollback' the user does not see the rejected values, so a valid edit may make an invalid row with them. */
-function clashesUnseen(model: Model, corrected: StoredOperation): boolean {
+export function clashesUnseen(model: Model, corrected: StoredOperation): boolean {
   const data = model.whenRejected === 'rollback' && applyToData(model, corrected, corrected.change.base)
   return !!data && !model.shape.accepts(data)
 }

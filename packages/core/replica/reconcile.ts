@@ -66,7 +66,7 @@ async function compare(model: Model, row: StoredRow, operation: StoredOperation)
     // Nobody else can have chosen this row's own key as an id, unless the row has been on the server before.
     const isOurs = !!progress.maybeApplied && row.id === row.key && row.createdStamp === undefined
     if (!isOurs) return strategy(model, operation, theirs)
-    if (progress.request) return { type: 'done' }
+    if (progress.request && !change.correctedInDoubt) return { type: 'done' }
     // The create was corrected after the attempt that made the row. The user is asked if someone has edited it since.
     return { type: hasOnlyOwnValues(model, theirs, operation) ? 'mine' : 'ask' }
   }

@@ -17,7 +17,7 @@ import { withGivenUp } from './authorship.js'
 import { withChangedEffect } from './bases.js'
 import { amend, decided, insist, mineOnTheirs } from './decisions.js'
 import { discard } from './discard.js'
-import { newOperation } from './enqueue.js'
+import { clashesUnseen, newOperation } from './enqueue.js'
 import { afterOwnChange } from './field-history.js'
 import { rebased, ruledFields, withValues } from './merging.js'
 import { type NetChange, netChangeOf } from './net-change.js'
@@ -80,7 +80,7 @@ export async function keep(
   if (choice === 'keep-uncontested')
     queue = queue.map((operation) => withoutTheirChanges(model, operation, net, row.copy?.data ?? {}))
   const isAboutCopy = troubled.state === 'version-conflict' || troubled.state === 'deleted-conflict'
-  const merged = await withLatestFirst(draft, context, queue, !isAboutCopy)
+  const merged = await withLatestFirst(draft, context, queue, !isAboutCopy && queue[0]?.id === troubled.id)
   // The user has seen the other side only in a conflict. After a rejection, the bases stay, and may still meet one.
   const hasSeenTheirs = isAboutCopy || choice === 'keep-uncontested'
   const [first, ...rest] = hasSeenTheirs
@@ -213,7 +213,11 @@ async function withLatestFirst(
     const { kind, change, lane } = operation
     const keys = refKeys(model, change.payload)
     const refersToItself = head.kind === 'create' && keys.includes(row.key)
-    const mayMove = kind === 'update' && !refersToItself && !couldDeadlock(head, await sealTargets(draft, keys))
+    const mayMove =
+      kind === 'update' &&
+      !refersToItself &&
+      !couldDeadlock(head, await sealTargets(draft, keys)) &&
+      !(wasRejected && clashesUnseen(model, withEdit(model, head, change, change.base)))
     followsDirectly &&= mayMove && lane === undefined
     const moved = followsDirectly ? change : partOf(change, mayMove && wasRejected ? fieldsOf(head.change) : [])
     if (fieldsOf(moved).length > 0) head = withEdit(model, head, { ...moved, base: change.base }, change.base)

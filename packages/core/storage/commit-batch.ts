@@ -3,7 +3,7 @@ import type { Key, SqlRow } from '../model/index.js'
 import { writeDocument } from './documents.js'
 import type { Draft } from './draft.js'
 import type { Commit, Notice, OutcomeNotice, RowChange, Topic } from './notice.js'
-import { deleteOperations, type PlacedOperation, upsertOperations } from './outbox-table.js'
+import { deleteOperations, type PlacedOperation, unblockWaitersOfRow, upsertOperations } from './outbox-table.js'
 import { isSettled, mostUrgent, STATUS_OF_STATE, type StoredOperation, type StoredRow, THIS_COMMIT } from './records.js'
 import { deleteRecords, repackRecords, SELECT_LAST_SEQ, upsertRecords, withKeys } from './rows-table.js'
 import type { Sql } from './sql.js'
@@ -22,6 +22,11 @@ export interface CommitBatch {
 export function batchOf(draft: Draft): CommitBatch | undefined {
   const rows = rowChanges(draft)
   const added = rows.written.filter(({ key }) => !draft.readSet.seqs.has(key))
+  // A write that refers to a deleted row waits for that row's edits, but only for as long as the row is deleted.
+  const restored = rows.written.filter(
+    ({ key, deletedAt, operations }) =>
+      operations.length > 0 && deletedAt === undefined && draft.readSet.rows.get(key)?.deletedAt !== undefined,
+  )
   const operations = operationChanges(draft)
   const documents = [...draft.documents.values()]
   const unlessEmpty = <T>(items: T[], build: (items: T[]) => Sql): Sql[] => (items.length > 0 ? [build(items)] : [])
@@ -36,6 +41,7 @@ export function batchOf(draft: Draft): CommitBatch | undefined {
     // then clears its `blocked_by`.
     ...unlessEmpty(operations.written, upsertOperations),
     ...unlessEmpty(operations.removed, deleteOperations),
+    ...restored.map(unblockWaitersOfRow),
     ...documents.map(({ document, value }) => writeDocument(document, value)),
     ...draft.statements,
   ]

@@ -85,3 +85,8 @@ export const CLEAR_OUTBOX = raw('DELETE FROM outbox')
 export function unblockWaitersOf(seq: number): Sql {
   return sql`UPDATE outbox SET blocked_by = NULL WHERE blocked_by = ${seq}`
 }
+
+/** Frees the operations of other rows that wait for one of this row's. The drain then looks at each of them again. */
+export function unblockWaitersOfRow({ key }: StoredRow): Sql {
+  return sql`UPDATE outbox SET blocked_by = NULL WHERE key != ${key} AND blocked_by IN (SELECT seq FROM outbox WHERE key = ${key})`
+}

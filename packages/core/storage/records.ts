@@ -213,6 +213,8 @@ export interface Change {
    * Set on a delete if only a 404 from a read says that the row is gone. The delete is still sent, under this version.
    */
   unproved?: { version?: string | number }
+  /** Set on a create that was corrected after an attempt that may have made the row, with the older values. */
+  correctedInDoubt?: boolean
   /** A later write refers to this row, so nothing may fold into this operation. */
   sealed?: boolean
   /** Set if the server has refused the operation because this version was out of date. */
