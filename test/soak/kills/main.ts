@@ -22,6 +22,7 @@ try {
     // An outage lets the outbox grow, so that later kills strike a long drain.
     Object.assign(api.state, { isDown: kill % 10 > 7, hasNews: kill % 6 < 3 })
     let hasOpened = false
+    const writesBefore = resolved.length
     const report = (what: string): void => {
       if (what === 'open') hasOpened = true
       else resolved.push(what)
@@ -29,6 +30,8 @@ try {
     await host.start(`run ${kill}`, report, (error) => failures.push(error))
     // Every fifth kill may strike while the database is opened, and recovered from the last kill.
     while (kill % 5 !== 0 && !hasOpened && failures.length === 0) await sleep(5)
+    // On a busy machine the first write is slow, so some kills wait for it.
+    while (kill % 5 > 2 && resolved.length === writesBefore && failures.length === 0) await sleep(5)
     await sleep(Math.random() * 500)
     await host.kill()
     if (kill % 50 === 0) console.log(`${kill} kills, ${resolved.length} writes`)
