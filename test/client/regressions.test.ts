@@ -109,7 +109,8 @@ describe('a request that cannot be encoded', () => {
   )
 })
 
-it("shows an edit that would make an invalid row with the rejected values that 'rollback' has hidden", async () => {
+/** Queues `likes: 1` behind a rejected and hidden `done: true`. The schema refuses the two together. */
+async function editClashingWithHiddenValue() {
   const schema = Task.refine(({ done, likes }) => !done || likes === 0)
   const validate = ({ row }: any) => (row.done ? 'Not yet.' : undefined)
   const app = world({ server: { validate }, tasks: { schema, whenRejected: 'rollback' } })
@@ -117,6 +118,11 @@ it("shows an edit that would make an invalid row with the rejected values that '
   await app.tasks.update(key, { done: true })
   await app.sync()
   await app.tasks.update(key, { likes: 1 })
+  return { app, key }
+}
+
+it("shows an edit that would make an invalid row with the rejected values that 'rollback' has hidden", async () => {
+  const { app, key } = await editClashingWithHiddenValue()
   expect((await app.tasks.get(key)).data).toMatchObject({ done: false, likes: 1 })
 
   await app.device.client.outbox.discard((await app.outbox())[0]!)
@@ -168,13 +174,7 @@ describe("settling a row with 'mine'", () => {
   })
 
   it('does not merge a later edit with hidden rejected values if that would make an invalid row', async () => {
-    const schema = Task.refine(({ done, likes }) => !done || likes === 0)
-    const validate = ({ row }: any) => (row.done ? 'Not yet.' : undefined)
-    const app = world({ server: { validate }, tasks: { schema, whenRejected: 'rollback' } })
-    const key = await app.existing()
-    await app.tasks.update(key, { done: true })
-    await app.sync()
-    await app.tasks.update(key, { likes: 1 })
+    const { app } = await editClashingWithHiddenValue()
 
     await settle(app)
     expect(await app.outbox()).toMatchObject([
