@@ -29,11 +29,12 @@ export default defineConfig({
     projects: [
       inNode('node', ['{packages,test}/**/*.test.ts'], 30_000, [
         '**/*.browser.test.ts',
-        'test/{e2e,backends,release}/**',
+        'test/{e2e,backends,release,runtimes}/**',
       ]),
       inNode('e2e', ['test/e2e/**/*.test.ts'], 240_000, WHOLE_APPS),
       inNode('apps', WHOLE_APPS, 240_000),
       inNode('backends', ['test/backends/**/*.test.ts'], 240_000),
+      inNode('runtimes', ['test/runtimes/**/*.test.ts'], 600_000),
       inNode('release', ['test/release/**/*.test.ts'], 240_000),
       {
         plugins: frameworks(),

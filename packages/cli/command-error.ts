@@ -1,0 +1,20 @@
+/** What went wrong, in a form that a script can look for. The page of each command in `docs/` explains its codes. */
+export type CommandErrorCode =
+  | 'invalid-arguments'
+  | 'invalid-input'
+  | 'invalid-response'
+  | 'request-failed'
+  | 'limit-exceeded'
+  | 'file-exists'
+  | 'file-unavailable'
+
+/** A failure that the user can mend. Its message is printed without a stack trace, so it says what to do. */
+export class CommandError extends Error {
+  override readonly name = 'CommandError'
+  readonly code: CommandErrorCode
+
+  constructor(code: CommandErrorCode, message: string, options?: ErrorOptions) {
+    super(message, options)
+    this.code = code
+  }
+}
