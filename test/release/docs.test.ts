@@ -16,6 +16,11 @@ it.for(pages)('every relative link in %s leads to a file, and to a heading if it
   expect(relative.filter((link) => !resolves(page, link))).toEqual([])
 })
 
+it('lists every page in docs/index.md, from which the site makes its sidebar', () => {
+  const listed = ['index.md', ...readPage('docs/index.md').links].map((link) => join('docs', link))
+  expect(pages.filter((page) => dirname(page) !== '.' && !listed.includes(page))).toEqual([])
+})
+
 const recipes = join(root, 'test/backends/recipes')
 
 it.for(readdirSync(recipes))('the docs show the tested %s word for word', (recipe) => {

@@ -5,7 +5,7 @@ import { marked, type Token } from 'marked'
 import { root } from './checkout.js'
 
 /** The manual's pages, relative to the checkout. */
-export const pages: string[] = ['.', 'docs'].flatMap((folder) =>
+export const pages: string[] = ['.', 'docs', 'docs/reference'].flatMap((folder) =>
   readdirSync(join(root, folder))
     .filter((name) => name.endsWith('.md'))
     .map((name) => join(folder, name)),

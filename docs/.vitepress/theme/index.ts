@@ -1,0 +1,9 @@
+import type { Theme } from 'vitepress'
+import DefaultTheme from 'vitepress/theme'
+import MermaidDiagram from './mermaid-diagram.vue'
+import './tables.css'
+
+export default {
+  extends: DefaultTheme,
+  enhanceApp: ({ app }) => void app.component('MermaidDiagram', MermaidDiagram),
+} satisfies Theme
