@@ -1,12 +1,13 @@
 import { mkdtemp, readFile, realpath, rm, symlink } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
-import { join } from 'node:path'
+import { join, posix } from 'node:path'
 import { checkPackage, createPackageFromTarballData } from '@arethetypeswrong/core'
 import { filterProblems } from '@arethetypeswrong/core/problems'
 import { publint } from 'publint'
 import { formatMessage } from 'publint/utils'
 import { beforeAll, expect, it } from 'vitest'
 import { pack, root, run } from './checkout.js'
+import { readPage } from './markdown.js'
 import { type ApiName, formatApi, readPublicApi } from './public-api.js'
 
 let bytes: Uint8Array<ArrayBuffer>
@@ -27,10 +28,23 @@ beforeAll(async () => {
   }
 })
 
-it('holds the compiled library, and no test, suite, story or demo', () => {
+it('holds the compiled library and its docs, and no test, suite, story, demo or tool of the site', () => {
   expect(files).toEqual(expect.arrayContaining(['LICENSE', 'dist/core/index.js', 'dist/sqlite/browser/worker.js']))
-  expect(files.filter((file) => !/^(dist\/.+\.(js|d\.ts)|LICENSE|README\.md|package\.json)$/.test(file))).toEqual([])
+  const allowed = /^(dist\/.+\.(js|d\.ts)|docs\/(reference\/)?[\w-]+\.(md|png)|LICENSE|README\.md|package\.json)$/
+  expect(files.filter((file) => !allowed.test(file))).toEqual([])
   expect(files.filter((file) => /\.(test|suite|stories|bench)\.|\/(demo|test|fixtures?)\//.test(file))).toEqual([])
+})
+
+it('holds every file that the README or another of its pages links to', () => {
+  const pages = files.filter((file) => file.endsWith('.md'))
+  const missing = pages.flatMap((page) =>
+    readPage(page)
+      .links.filter((link) => !URL.canParse(link) && !link.startsWith('#'))
+      .filter((link) => !files.includes(posix.join(posix.dirname(page), link.replace(/#.*/, ''))))
+      .map((link) => `${page} links to ${link}`),
+  )
+  expect(pages).toEqual(expect.arrayContaining(['README.md', 'docs/index.md']))
+  expect(missing).toEqual([])
 })
 
 it('satisfies publint', async () => {
