@@ -1,9 +1,10 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import semver from 'semver'
 import { expect, it } from 'vitest'
 import { manifest, root } from './checkout.js'
 
-const locked: Record<string, { version: string }> = JSON.parse(
+const locked: Record<string, { version: string; dev?: boolean; engines?: { node?: string } }> = JSON.parse(
   readFileSync(join(root, 'package-lock.json'), 'utf8'),
 ).packages
 
@@ -21,10 +22,18 @@ it.each([
 
 it('gives an app no SQLocal to install, which would bring a withdrawn SQLite with it', () => {
   expect(manifest.dependencies).not.toHaveProperty('sqlocal')
-  expect(manifest.dependencies['@sqlite.org/sqlite-wasm']).not.toMatch(/^3\.5[12]\./)
+  expect(manifest.devDependencies['@sqlite.org/sqlite-wasm']).not.toMatch(/^3\.5[12]\./)
 })
 
 it('declares what the copied part of SQLocal imports, as SQLocal does', () => {
   const sqlocal = JSON.parse(readFileSync(join(root, 'node_modules/sqlocal/package.json'), 'utf8'))
   expect(manifest.dependencies.coincident).toBe(sqlocal.dependencies.coincident)
+})
+
+it('gives an app only packages that accept the oldest Node that holdfast does, so that npm prints no warning', () => {
+  const oldest = semver.minVersion(manifest.engines.node)!
+  const refusing = Object.entries(locked).filter(
+    ([, { dev, engines }]) => !dev && !semver.satisfies(oldest, engines?.node ?? '*'),
+  )
+  expect(refusing.map(([path]) => path)).toEqual([])
 })

@@ -1,6 +1,6 @@
-import sqlite3InitModule from '@sqlite.org/sqlite-wasm'
 import { DATABASE_FILE } from './pool.js'
 import { serve } from './serve.js'
+import sqlite3InitModule from './sqlite-wasm/index.js'
 
 serve({
   initialise: sqlite3InitModule,
