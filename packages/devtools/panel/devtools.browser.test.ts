@@ -3,43 +3,12 @@ import { rawUpload } from 'holdfast/files'
 import { httpCache } from 'holdfast/http-cache'
 import { pullMachine } from 'holdfast/machines'
 import { describe, expect, onTestFinished, test } from 'vitest'
-import { page, userEvent } from 'vitest/browser'
+import { page } from 'vitest/browser'
 import { createActor, createMachine } from 'xstate'
 import { world } from '../../../test/support/world.js'
 import { type DevtoolsOptions, mountDevtools } from '../index.js'
 import { PATIENCE, place, violations } from '../page.suite.js'
-
-type World = ReturnType<typeof world>
-
-function mount({ client, clock }: World, options: DevtoolsOptions = { open: ['outbox'] }, style = {}) {
-  const target = place(style)
-  const devtools = mountDevtools(target, client, { now: clock.now, ...options })
-  onTestFinished(devtools.unmount)
-  return { target, devtools, root: target.firstElementChild!.shadowRoot! }
-}
-
-const entry = (name: string) => page.getByRole('listitem', { name })
-const press = (name: string) => page.getByRole('button', { name, exact: true }).click()
-const shows = (locator: ReturnType<typeof entry>, text: string | RegExp) =>
-  expect.element(locator, PATIENCE).toHaveTextContent(text)
-const reports = (text: string) => shows(page.getByRole('status'), text)
-const lights = (state: string) =>
-  expect
-    .element(page.getByRole('button', { name: state, exact: true }), PATIENCE)
-    .toHaveAttribute('aria-current', 'true')
-
-async function submit(label: string, text: string) {
-  await page.getByLabelText(label).fill(text)
-  await userEvent.keyboard('{Enter}')
-}
-
-async function conflicted() {
-  const it = world()
-  await it.tasks.update(await it.existing(), { title: 'Mine' })
-  it.remote.update(1, { title: 'Theirs' })
-  await it.sync()
-  return it
-}
+import { conflicted, entry, lights, mount, press, reports, shows } from './panel.suite.js'
 
 describe('the outbox', () => {
   test('shows status, attempts, the next try and what blocks what', async () => {
@@ -90,61 +59,41 @@ describe('the outbox', () => {
   })
 })
 
-describe('decisions', () => {
-  test('retries a rejected write, as it is or corrected, and says what is wrong with a correction', async () => {
-    const it = world({ server: { validate: ({ row }) => (row.title === 'Bad' ? 'No.' : undefined) } })
-    mount(it)
-    await it.tasks.create({ title: 'Bad' })
-    await it.sync()
-    await press('Retry')
-    await shows(entry('create tasks'), 'Pending')
-    await it.sync()
-    await shows(entry('create tasks'), 'Failed')
-
-    await page.getByText('Data').click()
-    await submit('Corrected fields', 'Good')
-    await reports('Not done: Write the fields as an object')
-    await submit('Corrected fields', '{"title": "Good"}')
-    await reports('Settled')
-    await it.sync()
-    expect(it.remote.rows()).toMatchObject([{ title: 'Good' }])
-  })
-
-  test.each([
-    ['Keep mine', 'Mine'],
-    ['Take theirs', 'Theirs'],
-  ])('shows the three sides of a conflict, and settles it with "%s"', async (choice, title) => {
-    const it = await conflicted()
-    mount(it)
-    await shows(entry('update tasks'), /Conflict.*"Base".*"Mine".*"Theirs"/)
-    await press(choice)
-    await reports('update tasks')
-    await it.sync()
-    expect([await it.titles(), it.remote.get(1)!.title, await it.outbox()]).toEqual([[title], title, []])
-  })
-
-  test('adopts the row that a create with an unknown outcome made', async () => {
-    const it = world({ server: { idempotency: false } })
-    mount(it)
-    it.server.loseResponse({ match: 'POST' })
-    const { key } = await it.tasks.create({ title: 'Once' })
-    await it.sync()
-    await page.getByText('Data').click()
-    await submit("The server's id", '1')
-    await reports('Settled')
-    expect(await it.tasks.get(key)).toMatchObject({ id: 1, sync: { status: 'confirmed' } })
-  })
-
-  test('discards only at the second press, and keeps the keyboard in the panel', async () => {
+describe('Sync now', () => {
+  test('says that all is sent', async () => {
     const it = world()
-    const { root } = mount(it)
-    await it.tasks.create({ title: 'Oops' })
-    await press('Discard')
-    await shows(entry('create tasks'), 'Discard for good')
-    expect(await it.outbox()).toHaveLength(1)
-    await userEvent.keyboard('{Enter}')
-    await expect.poll(() => root.activeElement?.textContent, PATIENCE).toContain('Discarded create tasks')
-    expect(await it.outbox()).toEqual([])
+    mount(it)
+    await it.tasks.create({ title: 'Go' })
+    await press('Sync now')
+    await reports('Nothing is left to send.')
+  })
+
+  test('says that a write is still here while offline, and the header says why', async () => {
+    const it = world()
+    mount(it)
+    it.server.goOffline()
+    await it.tasks.create({ title: 'Go' })
+    await press('Sync now')
+    await reports('1 write is still unsent. The server cannot be reached.')
+    await shows(page.getByRole('region'), 'Pending: 1 · Offline')
+  })
+
+  test('blames the server, and not the network, for a 500', async () => {
+    const it = world()
+    mount(it)
+    it.server.answer({ status: 500 }, { match: 'POST' })
+    await it.tasks.create({ title: 'Go' })
+    await press('Sync now')
+    await reports('1 write is still unsent. The server has failed, or has not answered.')
+  })
+
+  test('says that a pull has failed', async () => {
+    const it = world({ server: { changes: true } })
+    mount(it)
+    await it.tasks.pull()
+    it.server.goOffline()
+    await press('Sync now')
+    await reports(/^The last pull failed.* tasks: The server could not be reached/)
   })
 })
 
@@ -252,7 +201,26 @@ describe('the machines', () => {
     await it.sync()
     await lights('permanentFailure')
     await it.device.openTab().outbox.retry((await it.outbox())[0]!)
-    await lights('pending')
+    await lights('pending.ready')
+  })
+
+  test('light the inner state of a write that was made offline, after a reload', async () => {
+    const it = world()
+    it.server.goOffline()
+    await it.tasks.create({ title: 'Tried' })
+    await it.sync()
+    await it.projects.create({ name: 'Never tried' })
+    await it.device.restart()
+    mount(it, {})
+    await entry('create projects').getByRole('checkbox').click()
+    await lights('pending.ready')
+  })
+
+  test('show a delete that can still be undone as delayed', async () => {
+    const it = world()
+    await it.tasks.delete(await it.existing(), { holdMs: 10_000 })
+    mount(it, {})
+    await lights('pending.delayed')
   })
 })
 

@@ -2,7 +2,9 @@ import { createSurface } from '../surface.js'
 import { Observer } from './observer.js'
 import type { DevtoolsOptions, WatchedClient } from './options.js'
 import { type Choices, PAGE_SIZE, panel } from './panel.js'
+import { ignoreRepeatedPresses } from './repeated-presses.js'
 import { PANEL_STYLES } from './styles.js'
+import { syncReportOf } from './summary.js'
 
 /** Countdowns and counters change without an event. */
 const TICK_MS = 1_000
@@ -43,18 +45,22 @@ export function mountDevtools(target: Element, client: WatchedClient, options: D
     queueMicrotask(draw)
   }
 
-  function run(done: string, decision: () => Promise<unknown>): void {
-    void Promise.resolve()
-      .then(decision)
-      .then(
-        () => choose({ notice: { text: done, isProblem: false } }),
-        (error) => choose({ notice: { text: `Not done: ${error?.message ?? error}`, isProblem: true } }),
-      )
+  function report(outcome: Promise<Choices['notice']>): void {
+    void outcome.then(
+      (notice) => choose({ notice }),
+      (error) => choose({ notice: { text: `Not done: ${error?.message ?? error}`, isProblem: true } }),
+    )
   }
 
-  const sync = (): void => run('The sync has ended.', () => client.sync())
+  function run(text: string, decision: () => Promise<unknown>): void {
+    const decided = Promise.resolve().then(decision)
+    report(decided.then(() => ({ text, isProblem: false })))
+  }
+
+  const sync = (): void => report(client.sync().then(syncReportOf))
   const observer = new Observer(client, drawSoon)
   const ticker = setInterval(drawSoon, TICK_MS)
+  ignoreRepeatedPresses(surface.root)
   draw()
 
   return {

@@ -2,7 +2,7 @@ import type { AnyClient, ClientStatus, Operation, SyncEvent } from 'holdfast'
 import { pullMachine } from 'holdfast/machines'
 import { EMPTY, merge, type ObservedValueOf, type Subscription, tap } from 'rxjs'
 import type { StateValue } from 'xstate'
-import { pathsOf } from '../chart/chart.js'
+import { mayBeApplied, stateOf } from './operation-facts.js'
 import type { WatchedClient } from './options.js'
 
 const MAX_EVENTS = 200
@@ -30,6 +30,7 @@ export class Observer {
   ended?: string
 
   readonly #states = new Map<string, StateValue>()
+  #inDoubt = new Set<string>()
   readonly #subscription: Subscription
 
   constructor(client: WatchedClient, onChange: () => void) {
@@ -49,12 +50,13 @@ export class Observer {
     })
   }
 
-  /** Only the tab that moves an operation hears its exact state, so the stored facts overrule what was heard. */
   stateOf(operation: Operation): StateValue {
-    const heard = this.#states.get(operation.id)
-    const stored = storedState(operation)
-    const [path = ''] = pathsOf(heard)
-    return heard && stored === 'pending' && /^pending\.(?!blocked|backingOff)/.test(path) ? heard : stored
+    return stateOf(operation, this.#states.get(operation.id), !!this.status?.syncing)
+  }
+
+  /** Whether the server may have the write. A retry resets the attempts, so this remembers what was seen before it. */
+  isInDoubt(operation: Operation): boolean {
+    return this.#inDoubt.has(operation.id) || mayBeApplied(operation)
   }
 
   stop(): void {
@@ -90,16 +92,11 @@ export class Observer {
       this.#states.delete(id)
       if (this.latest?.operationId === id && !isOver(this.latest.state)) this.latest = undefined
     }
+    // An attempt that is in flight may still end in a refusal, so only one that has ended is remembered.
+    const doubted = operations.filter((each) => this.#inDoubt.has(each.id) || (each.error && mayBeApplied(each)))
+    this.#inDoubt = new Set(doubted.map(({ id }) => id))
     this.operations = operations
   }
 }
 
 const isOver = (state: StateValue): boolean => state === 'confirmed' || state === 'discarded'
-
-function storedState({ status, conflict, blockedBy, nextAttemptAt }: Operation): StateValue {
-  if (conflict) return { conflict: conflict.reason === 'outcome-unknown' ? 'outcomeUnknown' : conflict.reason }
-  if (status === 'waiting-auth') return 'waitingAuth'
-  if (status === 'permanent-failure') return 'permanentFailure'
-  if (nextAttemptAt !== undefined) return { pending: 'backingOff' }
-  return blockedBy ? { pending: 'blocked' } : 'pending'
-}

@@ -1,12 +1,11 @@
-import type { ClientStatus } from 'holdfast'
 import { html, nothing, type TemplateResult } from 'lit-html'
 import { counters } from './counters.js'
 import type { Decider } from './decisions.js'
-import { STATUSES } from './format.js'
 import { type MachineChoice, machines } from './machines.js'
 import type { Observer } from './observer.js'
 import type { DevtoolsOptions, Section } from './options.js'
 import { outboxList } from './outbox-list.js'
+import { summaryOf } from './summary.js'
 import { timeline } from './timeline.js'
 
 /** How many more operations each "Show more" draws. */
@@ -58,7 +57,13 @@ export function panel({ observer, choices, choose, caches, ...view }: PanelView)
       stateOf: (operation) => observer.stateOf(operation),
       showMore: () => choose({ limit: limit + PAGE_SIZE }),
       follow: (id) => choose({ followed: id, machine: 'outboxItem' }),
-      decider: { outbox: view.outbox, run: view.run, doomed, doom: (id) => choose({ doomed: id }) },
+      decider: {
+        outbox: view.outbox,
+        run: view.run,
+        isInDoubt: (operation) => observer.isInDoubt(operation),
+        doomed,
+        doom: (id) => choose({ doomed: id }),
+      },
     })
   const diagram = (): TemplateResult =>
     machines({ observer, followed, chosen: choices.machine, choose: (machine) => choose({ machine }) })
@@ -77,13 +82,4 @@ export function panel({ observer, choices, choose, caches, ...view }: PanelView)
       ${section('timeline', 'Timeline', () => timeline(observer.events))}
       ${caches ? section('caches', 'Caches', () => counters(caches)) : nothing}
     </section>`
-}
-
-function summaryOf(status: ClientStatus | undefined): string {
-  if (!status) return 'Opening…'
-  const counts = Object.entries(STATUSES).flatMap(([code, { name }]) => {
-    const count = status.counts[code as keyof typeof STATUSES]
-    return count > 0 ? `${name}: ${count}` : []
-  })
-  return [...(status.syncing ? ['Syncing'] : []), ...counts].join(' · ') || 'Nothing to send'
 }

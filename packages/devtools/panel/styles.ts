@@ -16,12 +16,13 @@ input { margin: 0; accent-color: var(--accent); }
 .waiting-auth, .conflict { --tone: var(--warning); }
 .permanent-failure { --tone: var(--danger); }
 .status { padding: 0 8px; border: 1px solid; border-radius: 10px; color: var(--tone); font-weight: 600; }
+.warning { order: 1; flex-basis: 100%; }
 dt { color: var(--faint); }
 dl.row div { display: flex; gap: 5px; }
 .data { display: grid; grid-template-columns: repeat(auto-fit, minmax(130px, 1fr)); gap: 8px; }
 .data dd { padding: 4px 6px; border-radius: 6px; background: var(--shade); font: 12px var(--mono); white-space: pre-wrap; }
-form label { flex: 1 1 240px; flex-wrap: wrap; }
-form input { flex: 1 1 120px; min-width: 0; min-height: 28px; font-family: var(--mono); }
+.text { flex: 1 1 100%; flex-wrap: wrap; }
+.text input { flex: 1 1 120px; min-width: 0; min-height: 28px; font-family: var(--mono); }
 
 .timeline { max-height: 260px; overflow-y: auto; font: 12px/1.6 var(--mono); }
 .timeline li { display: grid; grid-template-columns: max-content 1fr; gap: 10px; }
