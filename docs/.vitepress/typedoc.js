@@ -30,6 +30,9 @@ export default {
   excludeExternals: true,
   excludeInternal: true,
   groupOrder: ['Functions', 'Classes', 'Variables', '*'],
+  // Explicit anchors, because those of headings would clash: `Remote.request` and `RemoteRequest` have the same one.
+  useHTMLAnchors: true,
+  anchorPrefix: 'api-',
   hideBreadcrumbs: true,
   hidePageHeader: true,
   useCodeBlocks: true,

@@ -8,7 +8,7 @@ import { serve } from '../caching/serve.js'
 const ROUNDS = 15
 const HITS_PER_ROUND = 1000
 const MAX_BYTES = 16 * 2 ** 20
-/** What docs/caching.md allows on top of maxBytes. */
+/** What docs/reference/http-cache.md allows on top of maxBytes. */
 const OVERHEAD_BYTES = MAX_BYTES / 10
 
 const HEADERS = { 'cache-control': 'max-age=3600', 'content-type': 'application/json', etag: '"v1"' }

@@ -1,4 +1,5 @@
-// Scores the HTTP cache on a checkout of https://github.com/http-tests/cache-tests. See docs/caching.md.
+// Scores the HTTP cache on a checkout of https://github.com/http-tests/cache-tests.
+// See docs/reference/http-cache.md.
 import { resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { parseArgs } from 'node:util'
