@@ -7,6 +7,8 @@ export type CommandErrorCode =
   | 'limit-exceeded'
   | 'file-exists'
   | 'file-unavailable'
+  | 'interrupted'
+  | 'rows-left'
 
 /** A failure that the user can mend. Its message is printed without a stack trace, so it says what to do. */
 export class CommandError extends Error {
