@@ -1,5 +1,6 @@
 import { parseArguments } from '../arguments.js'
 import { CommandError } from '../command-error.js'
+import { isWebUrl, urlOfSource } from './document/source.js'
 
 export const HELP = `Usage: npx holdfast init <OpenAPI file or URL> --out <file.ts> [options]
 
@@ -10,6 +11,8 @@ Options:
   --schema <effect|zod>     The schema library. The default, effect, comes with holdfast.
   --list                    List the collections that the document has, and write nothing.
   --only <names>            Write only these collections. Give names or routes from --list, with commas between them.
+  --base <route>            Take only the routes below this one, such as "/repos/{owner}/{repo}". It becomes part
+                            of the client's base URL.
   --force                   Replace the file if it exists.
   --header "<name: value>"  Send a header, such as Authorization, to the document's own origin. It can be repeated.
   --follow-refs             Also read the files and URLs that the document names in "$ref".
@@ -22,12 +25,12 @@ Examples:
 export type SchemaLibrary = 'effect' | 'zod'
 
 export interface InitOptions {
-  /** A file's path or a URL, as the user typed it. */
-  source: string
+  source: URL
   out: string | undefined
   schema: SchemaLibrary
   list: boolean
   only: string[] | undefined
+  base: string | undefined
   force: boolean
   headers: Headers
   followRefs: boolean
@@ -43,6 +46,7 @@ export function readOptions(args: string[]): InitOptions | undefined {
       schema: { type: 'string', default: 'effect' },
       list: { type: 'boolean', default: false },
       only: { type: 'string', multiple: true },
+      base: { type: 'string' },
       force: { type: 'boolean', default: false },
       header: { type: 'string', multiple: true, default: [] },
       'follow-refs': { type: 'boolean', default: false },
@@ -51,8 +55,8 @@ export function readOptions(args: string[]): InitOptions | undefined {
   })
   if (values.help) return undefined
 
-  const [source, ...others] = positionals
-  if (!source || others.length > 0) throw mistake('Name one OpenAPI document, as a file or a URL.')
+  const [document, ...others] = positionals
+  if (!document || others.length > 0) throw mistake('Name one OpenAPI document, as a file or a URL.')
   const schema = values.schema.toLowerCase()
   if (schema !== 'effect' && schema !== 'zod') throw mistake('--schema must be "effect" or "zod".')
   if (values.out !== undefined && !/\.[cm]?tsx?$/i.test(values.out)) {
@@ -61,17 +65,12 @@ export function readOptions(args: string[]): InitOptions | undefined {
   const only = values.only?.flatMap((names) => names.split(',').map((name) => name.trim())).filter(Boolean)
   if (only?.length === 0) throw mistake('--only needs at least one name.')
 
-  const { out, list, force } = values
-  return {
-    source,
-    out,
-    schema,
-    list,
-    only,
-    force,
-    headers: toHeaders(values.header),
-    followRefs: values['follow-refs'],
-  }
+  const source = urlOfSource(document)
+  if (values.header.length > 0 && !isWebUrl(source))
+    throw mistake('--header is for a document that is read from a URL.')
+
+  const { out, list, base, force, 'follow-refs': followRefs } = values
+  return { source, out, schema, list, only, base, force, headers: toHeaders(values.header), followRefs }
 }
 
 function toHeaders(lines: string[]): Headers {

@@ -1,0 +1,100 @@
+import type { Operation, Parameter } from '../document/routes.js'
+import { normalized } from '../names.js'
+import { type DataType, type Field, fieldsOf, jsonTypeOf, scalarOf } from '../schemas/data-type.js'
+
+/** One of the paging functions of `holdfast/rest`. An array of strings is the way to a value in the response. */
+export type Paging = { sizeParam?: string } & (
+  | { kind: 'linkPaging' }
+  | { kind: 'nextUrlPaging'; next: string[] }
+  | { kind: 'cursorPaging'; param: string; next: string[]; hasMore?: string[] }
+  | { kind: 'numberedPaging'; param: string; startsAtZero: boolean }
+  | { kind: 'offsetPaging'; param: string }
+)
+
+// The usual names, in the form of `normalized`.
+const SIZE = ['limit', 'perpage', 'pagesize', 'size', 'pagelimit', 'maxresults', 'take', 'top']
+const PAGE = ['page', 'pagenumber', 'pageno', 'pagenum', 'pageindex']
+const OFFSET = ['offset', 'skip', 'pageoffset', 'startat', 'startindex']
+const CURSOR = [
+  'cursor',
+  'pagecursor',
+  'pagetoken',
+  'nexttoken',
+  'continuationtoken',
+  'startcursor',
+  'after',
+  'pageafter',
+  'startingafter',
+]
+const NEXT_CURSOR = ['nextcursor', 'nextpagetoken', 'nexttoken', 'continuationtoken', 'endcursor', 'cursor', 'after']
+const NEXT_URL = ['nexturl', 'nextpageurl', 'nextlink', 'odatanextlink']
+const HAS_MORE = ['hasmore', 'hasnextpage', 'hasnext']
+
+/** A pull asks for pages of this size. */
+const PULL_SIZE = 100
+
+interface BodyField extends Field {
+  keys: string[]
+}
+
+/** Works out the paging from a list's parameters and response. 'unknown' means that it has pages of another kind. */
+export function findPaging(list: Operation): Paging | 'unknown' | undefined {
+  const parameter = (names: string[]): Parameter | undefined =>
+    firstNamed(
+      names,
+      list.parameters.filter(({ place }) => place === 'query'),
+    )
+  const [size, page, offset] = [SIZE, PAGE, OFFSET].map(parameter)
+  // A parameter named `after` may also be a filter by time.
+  const cursor = [parameter(CURSOR)].find((each) => !scalarOf(each?.type)?.format?.startsWith('date'))
+  // A server may refuse a size above its maximum, so it is then left to choose.
+  const sizeParam = typeof size?.schema.maximum === 'number' && size.schema.maximum < PULL_SIZE ? undefined : size?.name
+
+  const fields = bodyFields(list.response, [])
+  const next = firstNamed(['next'], fields)
+  const nextUrl =
+    firstNamed(NEXT_URL, fields) ??
+    fields.find(({ keys }) => keys.slice(-2).join() === 'next,href') ??
+    (next && isUrl(next, fields, cursor) ? next : undefined)
+  if (nextUrl) return { kind: 'nextUrlPaging', next: nextUrl.keys, sizeParam }
+
+  const nextCursor = firstNamed([...NEXT_CURSOR, 'next'], fields)
+  if (cursor && nextCursor) {
+    return {
+      kind: 'cursorPaging',
+      param: cursor.name,
+      next: nextCursor.keys,
+      hasMore: firstNamed(HAS_MORE, fields)?.keys,
+      sizeParam,
+    }
+  }
+  if (list.responseHeaders.includes('link')) return { kind: 'linkPaging', sizeParam }
+  if (page) {
+    const first = page.schema.default ?? page.schema.minimum
+    return { kind: 'numberedPaging', param: page.name, startsAtZero: first === 0 || first === '0', sizeParam }
+  }
+  if (offset) return { kind: 'offsetPaging', param: offset.name, sizeParam }
+  return size || cursor || nextCursor ? 'unknown' : undefined
+}
+
+function firstNamed<T extends { name: string }>(names: string[], all: T[]): T | undefined {
+  return names.map((name) => all.find((each) => normalized(each.name) === name)).find(Boolean)
+}
+
+/** The plain values of an envelope, down to `_links.next.href`. */
+function bodyFields(type: DataType | undefined, parents: string[]): BodyField[] {
+  return fieldsOf(type).flatMap((field) => {
+    const keys = [...parents, field.name]
+    if (jsonTypeOf(field.type) !== 'object') return [{ ...field, keys }]
+    return keys.length < 3 ? bodyFields(field.type, keys) : []
+  })
+}
+
+/** A field named `next` may hold a URL, a cursor or a page number. */
+function isUrl({ type, keys }: BodyField, fields: BodyField[], cursor: Parameter | undefined): boolean {
+  const { kind, format = '' } = scalarOf(type) ?? {}
+  const isLikeDjango = ['previous', 'results'].every((name) => fields.some((field) => field.name === name))
+  return (
+    kind === 'string' && (/^ur[il]/.test(format) || normalized(keys[0] ?? '') === 'links' || isLikeDjango || !cursor)
+  )
+}

@@ -1,0 +1,90 @@
+import { fieldNamed, isDeclarable } from '../schemas/data-type.js'
+import { isDjangoResource, withTrueDjangoType } from './django.js'
+import { withoutEnvelope } from './envelopes.js'
+import { planFiles } from './files.js'
+import { findIdField } from './id-field.js'
+import { planNesting } from './nesting.js'
+import { findPaging } from './paging.js'
+import type { CollectionPlan } from './plan.js'
+import type { Resource } from './resources.js'
+import { returnedFields, rowFields } from './row-fields.js'
+
+/** Decides all about a collection but its references. The result is `undefined` if its rows have no id. */
+export function planCollection(resource: Resource): CollectionPlan | undefined {
+  const returned = returnedFields(resource)
+  const id = findIdField(resource, returned)
+  if (!id) return undefined
+
+  const { route, itemRoute, update, listed, noun } = resource
+  const isDjango = isDjangoResource(resource)
+  const fields = rowFields(resource, returned).map((field) =>
+    isDjango && field.name !== id.field.name ? withTrueDjangoType(field) : field,
+  )
+  const [bodyKey] = withoutEnvelope((route.post ?? update?.operation)?.body, noun, true)?.keys ?? []
+  const plan: CollectionPlan = {
+    resource,
+    path: route.path,
+    isDjango,
+    id: id.field,
+    fields,
+    bodyKey,
+    files: [],
+    refs: [],
+    checks: [],
+  }
+
+  if (id.isGuess) {
+    plan.checks.push(
+      `The document does not say which field stands in ${itemRoute?.path}. Make sure that it is "${id.field.name}", or set idField: a wrong one sends writes to another row.`,
+    )
+  }
+  if (listed) planList(plan)
+  leaveIdToServer(plan)
+  planFiles(plan, returned)
+  planNesting(plan)
+  checkBodies(plan)
+  for (const { name } of plan.fields.filter((field) => !isDeclarable(field))) {
+    plan.checks.push(
+      `The field "${name}" is left out, because every JavaScript object inherits that name. Rename it in fromServer and toServer.`,
+    )
+  }
+  plan.fields = plan.fields.filter(isDeclarable)
+  return plan
+}
+
+function planList(plan: CollectionPlan): void {
+  const list = plan.resource.route.get
+  const paging = list && findPaging(list)
+  if (paging === 'unknown')
+    plan.checks.push('The list seems to have pages, but the document does not say how to get the next. Set paging.')
+  else plan.paging = paging
+
+  const pagingNames: unknown[] = Object.values(plan.paging ?? {})
+  const needed =
+    list?.parameters.filter(
+      ({ place, isRequired, name }) => place === 'query' && isRequired && !pagingNames.includes(name),
+    ) ?? []
+  if (needed.length > 0)
+    plan.checks.push(
+      `The list needs ${needed.map(({ name }) => `"${name}"`).join(' and ')} in the params of each pull.`,
+    )
+}
+
+/** Many documents use one schema for requests and responses, so an `id` in a body does not show that a client may set it. */
+function leaveIdToServer({ fields, id, resource }: CollectionPlan): void {
+  const field = fieldNamed(fields, id.name)
+  if (!field || field.isServerField || !resource.route.post || !/^_?id$/i.test(id.name)) return
+  if (field.isRequired) field.remark = 'The document requires it in a create. If the server does too, give one.'
+  else Object.assign(field, { isServerField: true, remark: undefined })
+  field.isRequired = false
+}
+
+function checkBodies({ resource: { route, update }, files, checks }: CollectionPlan): void {
+  const takesNoJson = [route.post, update?.operation].some(
+    (write) => write && write.mediaTypes.length > 0 && !write.mediaTypes.some((type) => /json|\*/.test(type)),
+  )
+  if (!takesNoJson) return
+  checks.push(
+    `The document lists no JSON body for a write, but holdfast sends JSON${files.length > 0 ? ' unless the write has a file' : ''}.`,
+  )
+}
