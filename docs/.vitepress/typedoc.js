@@ -14,12 +14,19 @@ function nameModulesAsImported(app) {
   })
 }
 
+/** A destructured parameter has no name, and TypeDoc would call it `__namedParameters`. */
+function nameDestructuredParameters(app) {
+  app.converter.on(Converter.EVENT_CREATE_PARAMETER, (_context, parameter) => {
+    if (parameter.name === '__namedParameters') parameter.name = 'options'
+  })
+}
+
 export default {
   name: 'API reference',
   entryPoints: entries.map((target) => inCheckout(target.replace('./dist/', 'packages/').replace(/\.js$/, '.ts'))),
   tsconfig: inCheckout('tsconfig.build.json'),
   out: inCheckout('docs/api'),
-  plugin: ['typedoc-plugin-markdown', nameModulesAsImported],
+  plugin: ['typedoc-plugin-markdown', nameModulesAsImported, nameDestructuredParameters],
   router: 'module',
   entryFileName: 'index',
   readme: 'none',
@@ -29,7 +36,7 @@ export default {
   disableSources: true,
   excludeExternals: true,
   excludeInternal: true,
-  groupOrder: ['Functions', 'Classes', 'Variables', '*'],
+  groupOrder: ['Functions', 'Classes', 'Variables', 'Constructors', 'Properties', '*'],
   // Explicit anchors, because those of headings would clash: `Remote.request` and `RemoteRequest` have the same one.
   useHTMLAnchors: true,
   anchorPrefix: 'api-',

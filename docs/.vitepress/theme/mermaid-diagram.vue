@@ -27,8 +27,7 @@ watch(isDark, draw)
 <style scoped>
 .diagram {
   margin: 16px 0;
-  max-height: 80vh;
-  overflow: auto;
+  overflow-x: auto;
   border: 1px solid var(--vp-c-divider);
   border-radius: 8px;
 }
