@@ -4,6 +4,7 @@ import { createRoot } from 'react-dom/client'
 import { ACCOUNTS } from '../model.js'
 import { CurrentAccount } from './data/current-account.js'
 import { App } from './shell/app.js'
+import { UpdateOffer } from './updates/update-offer.js'
 
 const root = createRoot(document.getElementById('app') as HTMLElement)
 
@@ -12,6 +13,7 @@ const current: CurrentAccount = new CurrentAccount((view) => {
   flushSync(() =>
     root.render(
       <StrictMode>
+        <UpdateOffer />
         <App view={view} current={current} />
       </StrictMode>,
     ),
@@ -20,7 +22,3 @@ const current: CurrentAccount = new CurrentAccount((view) => {
 
 const asked = new URLSearchParams(location.search).get('account')
 void current.open(ACCOUNTS.find((account) => account === asked) ?? ACCOUNTS[0])
-
-navigator.serviceWorker?.register('/service-worker.js').catch((error) => {
-  console.warn('The demo will not reload without a network.', error)
-})
