@@ -12,11 +12,11 @@ const filledText = (maxLength: number) =>
 
 export const MAX_TAG_LENGTH = 30
 
-/** Belongs to one account, and never changes. The API adds `id`. */
+/** Belongs to one account, and never changes. The API adds `id` and `position`. */
 export const Tag = Schema.Struct({ name: filledText(MAX_TAG_LENGTH) })
 export type Tag = typeof Tag.Type
 
-/** Belongs to one account. The API adds `id` and `etag`. */
+/** Belongs to one account. The API adds `id`, `etag` and `position`. */
 export const Task = Schema.Struct({
   title: filledText(200),
   notes: text(10_000),
@@ -31,13 +31,17 @@ export const MAX_PHOTO_NAME_LENGTH = 255
 /** The API refuses any other type. SVG is left out, because it can hold scripts. */
 export const PHOTO_TYPES = ['image/jpeg', 'image/png', 'image/webp', 'image/avif', 'image/gif']
 
-/** Belongs to one task, and never changes. Its file stands beside this data. The API adds `id` and the file's URL. */
+/** Belongs to one task, and never changes. The API adds `id`, `position` and the URL of its file. */
 export const Photo = Schema.Struct({
   /** The server's id in the API, and the local key in the app. */
   taskId: text(100),
   name: text(MAX_PHOTO_NAME_LENGTH),
 })
 export type Photo = typeof Photo.Type
+
+/** The API adds this to tasks, tags and photos, and lists them by it. A row that is still unsent lacks it. */
+export const Placed = Schema.Struct({ position: Schema.optional(Schema.Int) })
+export type Placed = typeof Placed.Type
 
 /** Shared by all accounts. The server sets every field but `text`, so a message that is still unsent lacks them. */
 export const Message = Schema.Struct({
@@ -69,5 +73,6 @@ export const Switches = Schema.Struct({
   loseNextResponse: Schema.Boolean,
   rejectNextWrite: Schema.Boolean,
   dropRings: Schema.Boolean,
+  refuseSignIn: Schema.Boolean,
 })
 export type Switches = typeof Switches.Type

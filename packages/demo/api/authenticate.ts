@@ -13,6 +13,7 @@ export function authenticate({ store, switchboard }: Services): MiddlewareHandle
     // Comes first: a device that is offline does not learn that its token has expired.
     if (session && switchboard.get(session.account).offline) return hangUp(c)
     if (!session || session.expired) return unauthorized('Sign in, or refresh the access token.')
+    if (switchboard.get(session.account).refuseSignIn) return signInRefused()
     c.set('account', session.account)
     return next()
   }
@@ -22,4 +23,8 @@ export function unauthorized(detail: string): Response {
   const response = problem(401, 'unauthorized', detail)
   response.headers.set('WWW-Authenticate', 'Bearer')
   return response
+}
+
+export function signInRefused(): Response {
+  return unauthorized('This account cannot sign in, because "refuse sign-in" is on.')
 }

@@ -3,7 +3,13 @@ import { BehaviorSubject, filter, type Observable } from 'rxjs'
 import type { Switches } from '../model.js'
 import type { Env } from './env.js'
 
-const ALL_OFF: Switches = { offline: false, loseNextResponse: false, rejectNextWrite: false, dropRings: false }
+const ALL_OFF: Switches = {
+  offline: false,
+  loseNextResponse: false,
+  rejectNextWrite: false,
+  dropRings: false,
+  refuseSignIn: false,
+}
 
 /** The demo's switches. Each account has its own, so one browser can be offline while another goes on. */
 export class Switchboard {

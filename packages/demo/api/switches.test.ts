@@ -83,3 +83,17 @@ it('drops rings when told to, and ends the stream on going offline', async () =>
   await anyone('PATCH /switches/home', { offline: true })
   expect(await hear(1)).toEqual([])
 })
+
+it("refuses one account's tokens, refreshes and sign-ins, until the switch is off", async () => {
+  const { anyone, home, work } = await setUp()
+  const { refreshToken } = home.session
+  const statuses = async () => [
+    (await home('GET /tasks')).status,
+    (await anyone('POST /sessions', { account: 'home' })).status,
+    (await anyone('POST /sessions/refresh', { refreshToken })).status,
+  ]
+  await anyone('PATCH /switches/home', { refuseSignIn: true })
+  expect([await statuses(), (await work('GET /tasks')).status]).toEqual([[401, 401, 401], 200])
+  await anyone('PATCH /switches/home', { refuseSignIn: false })
+  expect((await statuses()).slice(1)).toEqual([201, 200])
+})

@@ -63,8 +63,8 @@ export function photoRoutes(services: Services): Hono<Env> {
 }
 
 /** `image` leads holdfast to the file. It is relative to the API's URL. */
-function toItem({ id, taskId, name }: StoredPhoto): StoredPhoto & { image: string } {
-  return { id, taskId, name, image: `photos/${id}/image` }
+function toItem({ id, taskId, name, position }: StoredPhoto): StoredPhoto & { image: string } {
+  return { id, taskId, name, position, image: `photos/${id}/image` }
 }
 
 function noSuchPhoto(): Response {

@@ -1,7 +1,7 @@
 import { Schema } from 'holdfast/schema'
 import { Hono } from 'hono'
 import { AccountName } from '../../model.js'
-import { unauthorized } from '../authenticate.js'
+import { signInRefused, unauthorized } from '../authenticate.js'
 import type { Services } from '../context.js'
 import type { Env } from '../env.js'
 import { readBody } from '../input.js'
@@ -11,18 +11,20 @@ const SignIn = Schema.Struct({ account: AccountName })
 const Refresh = Schema.Struct({ refreshToken: Schema.String })
 
 /** These take no idempotency key: a stored response would hold the tokens. */
-export function sessionRoutes({ store }: Services): Hono<Env> {
+export function sessionRoutes({ store, switchboard }: Services): Hono<Env> {
   const app = new Hono<Env>()
 
   app.post('/', async (c) => {
     const { account } = await readBody(c, SignIn)
+    if (switchboard.get(account).refuseSignIn) return signInRefused()
     return c.json(await store.transaction((tx) => startSession(tx, account)), 201)
   })
 
   app.post('/refresh', async (c) => {
     const { refreshToken } = await readBody(c, Refresh)
     const session = await store.transaction((tx) => refreshSession(tx, refreshToken))
-    return session ? c.json(session) : unauthorized('Sign in again.')
+    if (!session) return unauthorized('Sign in again.')
+    return switchboard.get(session.account).refuseSignIn ? signInRefused() : c.json(session)
   })
 
   return app

@@ -44,6 +44,6 @@ export function tagRoutes(services: Services): Hono<Env> {
   return app
 }
 
-function toItem({ id, name }: StoredTag): Tag & { id: string } {
-  return { id, name }
+function toItem({ id, name, position }: StoredTag): Omit<StoredTag, 'deleted'> {
+  return { id, name, position }
 }

@@ -1,7 +1,7 @@
 import { Schema } from 'holdfast/schema'
 import { checkIfMatch, problem, type Transaction } from 'holdfast/server'
 import { type Context, Hono } from 'hono'
-import { Task } from '../../model.js'
+import { type Placed, Task } from '../../model.js'
 import { authenticate } from '../authenticate.js'
 import type { Services } from '../context.js'
 import type { Env } from '../env.js'
@@ -91,8 +91,16 @@ async function changeIfMatch(
 }
 
 /** The ETag is in the body too, because a list has no header for each item. */
-function toItem({ id, title, notes, done, tags, revision }: StoredTask): Task & { id: string; etag: string } {
-  return { id, title, notes, done, tags, etag: `"${revision}"` }
+function toItem({
+  id,
+  title,
+  notes,
+  done,
+  tags,
+  position,
+  revision,
+}: StoredTask): Task & Placed & { id: string; etag: string } {
+  return { id, title, notes, done, tags, position, etag: `"${revision}"` }
 }
 
 export function taskResponse(task: StoredTask, status = 200): Response {

@@ -5,6 +5,7 @@ import { nextNumber } from './counters.js'
 
 export interface StoredPhoto extends Photo {
   id: string
+  position: number
 }
 
 /** A photo's file. */
@@ -35,10 +36,10 @@ export async function addPhoto(tx: Transaction, account: string, photo: Photo, i
     'INSERT INTO photos (id, account, task_id, name, position, type, bytes) VALUES ($1, $2, $3, $4, $5, $6, $7)',
     [id, account, photo.taskId, photo.name, position, image.type, image.bytes],
   )
-  return { ...photo, id }
+  return { ...photo, id, position }
 }
 
-const SELECT = 'SELECT id, task_id AS "taskId", name FROM photos WHERE account = $1'
+const SELECT = 'SELECT id, task_id AS "taskId", name, position FROM photos WHERE account = $1'
 
 /** All of the account's photos in the order created. */
 export function photosOf(tx: Transaction, account: string): Promise<StoredPhoto[]> {

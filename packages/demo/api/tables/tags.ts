@@ -7,6 +7,7 @@ import { nextNumber } from './counters.js'
 export interface StoredTag extends Tag {
   id: string
   deleted: boolean
+  position: number
 }
 
 export async function createTagsTable(tx: Transaction): Promise<void> {
@@ -29,14 +30,15 @@ export async function addTag(tx: Transaction, account: string, { name }: Tag): P
     name,
     position,
   ])
-  return { id, name, deleted: false }
+  return { id, name, deleted: false, position }
 }
 
 /** All of the account's tags in the order created, including the deleted ones. */
 export async function tagsOf(tx: Transaction, account: string): Promise<StoredTag[]> {
-  const rows = await tx.query<StoredTag>('SELECT id, name, deleted FROM tags WHERE account = $1 ORDER BY position', [
-    account,
-  ])
+  const rows = await tx.query<StoredTag>(
+    'SELECT id, name, deleted, position FROM tags WHERE account = $1 ORDER BY position',
+    [account],
+  )
   // SQLite returns a boolean as 0 or 1.
   return rows.map((row) => ({ ...row, deleted: Boolean(row.deleted) }))
 }
