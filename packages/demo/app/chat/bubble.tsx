@@ -12,7 +12,7 @@ export const Bubble = memo(function Bubble({ row, problem }: { row: Row<Message>
   const { account } = useClient()
   const { text, author = account, sequence, sentAt } = row.data
   return (
-    <li className={`bubble ${author === account ? 'own' : ''} ${sentAt ? '' : 'unsent'}`}>
+    <li className={`bubble ${author === account ? 'own' : ''} ${sentAt ? '' : 'unsent'}`} tabIndex={-1}>
       <p>{text}</p>
       {sentAt ? (
         <small>

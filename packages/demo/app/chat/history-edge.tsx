@@ -40,7 +40,7 @@ function contentOf({ data, error, retry }: LivePager<Message>): ReactNode {
   if (data?.refresh.status === 'error' || data?.prepend.status === 'error') {
     return (
       <>
-        Earlier messages need a connection.
+        Earlier messages could not be loaded.
         <button type="button" onClick={() => void retry()}>
           Try again
         </button>

@@ -17,7 +17,7 @@ export function openClient(account: string, passphrase?: string): DemoClient {
   const doorbells = Object.keys(collections).map((name) =>
     doorbell(rings$.pipe(filter((rung) => rung === name)), { collections: [name], leaderOnly: true }),
   )
-  return createClient({
+  const client = createClient({
     account,
     store: isPlain ? plainStore() : encryptedStore(passphrase),
     collections,
@@ -25,4 +25,13 @@ export function openClient(account: string, passphrase?: string): DemoClient {
     auth: isPlain ? storedAuth() : memoryAuth(),
     plugins: [...doorbells, wireTap],
   })
+  // The page reports a failed pull or a locked store, and holdfast tries the pull again by itself.
+  pullMissingPositions(client).catch(() => {})
+  return client
+}
+
+/** An earlier version of the demo stored tasks without a position, and the change feed does not send them again. */
+async function pullMissingPositions({ collections: { tasks } }: DemoClient): Promise<void> {
+  const rows = await tasks.find()
+  if (rows.some(({ id, data }) => id !== undefined && data.position === undefined)) await tasks.pull({ full: true })
 }

@@ -1,9 +1,9 @@
 import { collection } from 'holdfast'
 import { multipart } from 'holdfast/files'
 import { cursorPaging, etag, linkPaging, type RestOptions, rest } from 'holdfast/rest'
-import { codec } from 'holdfast/schema'
+import { codec, Schema } from 'holdfast/schema'
 import { fullText } from 'holdfast/search'
-import { Message, Photo, Tag, Task } from '../../model.js'
+import { Message, Photo, Placed, Tag, Task } from '../../model.js'
 
 /** The API's feeds already answer in the shape that holdfast reads. */
 const feedAt = (path: string): RestOptions['changes'] => ({
@@ -14,7 +14,8 @@ const feedAt = (path: string): RestOptions['changes'] => ({
 /** All that holdfast is told about the API. */
 export const collections = {
   tasks: collection({
-    schema: codec(Task),
+    schema: codec(Schema.Struct({ ...Task.fields, ...Placed.fields })),
+    serverFields: ['position'],
     remote: rest('/tasks', {
       idempotency: true,
       version: etag({ field: 'etag' }),
@@ -32,12 +33,14 @@ export const collections = {
   }),
 
   tags: collection({
-    schema: codec(Tag),
+    schema: codec(Schema.Struct({ ...Tag.fields, ...Placed.fields })),
+    serverFields: ['position'],
     remote: rest('/tags', { idempotency: true }),
   }),
 
   photos: collection({
-    schema: codec(Photo),
+    schema: codec(Schema.Struct({ ...Photo.fields, ...Placed.fields })),
+    serverFields: ['position'],
     remote: rest('/photos', { idempotency: true }),
     // The server deletes a task's photos with it.
     refs: { taskId: { to: 'tasks', onDelete: 'cascade' } },

@@ -22,16 +22,19 @@ export function removeStoredTokens(account: string): void {
 
 /** How a client signs its requests. */
 function authIn(storage: TokenStorage): Auth {
-  async function request(path: string, body: object): Promise<Session> {
-    const session = await api<Session>(path, { method: 'POST', body })
-    storage.setItem(keyOf(session.account), JSON.stringify(session))
+  /** Resolves to `undefined` if the server refuses. Any other failure rejects, and holdfast tries again later. */
+  async function request(path: string, body: object): Promise<Session | undefined> {
+    const session = await api<Session>(path, { method: 'POST', body }).catch((error) =>
+      error.status === 401 ? undefined : Promise.reject(error),
+    )
+    if (session) storage.setItem(keyOf(session.account), JSON.stringify(session))
     return session
   }
 
-  const signIn = (account: string): Promise<Session> => request('/sessions', { account })
+  const signIn = (account: string): Promise<Session | undefined> => request('/sessions', { account })
 
   /** The API has no passwords, so the demo signs in by itself. A real app would return `undefined` or `false` and ask. */
-  function sessionOf(account: string): Promise<Session> {
+  function sessionOf(account: string): Promise<Session | undefined> {
     return navigator.locks.request(keyOf(account), async () => {
       const stored = storage.getItem(keyOf(account))
       return stored ? JSON.parse(stored) : signIn(account)
@@ -39,13 +42,16 @@ function authIn(storage: TokenStorage): Auth {
   }
 
   return {
-    headers: async (account) => ({ Authorization: `Bearer ${(await sessionOf(account)).accessToken}` }),
+    async headers(account): Promise<Record<string, string>> {
+      const session = await sessionOf(account)
+      // A request without a token gets a 401, by which the page tells a refused sign-in from a lost connection.
+      return session ? { Authorization: `Bearer ${session.accessToken}` } : {}
+    },
+    // False makes the unsent changes wait until the user presses Sign in.
     async refresh(account) {
-      const { refreshToken } = await sessionOf(account)
-      await request('/sessions/refresh', { refreshToken }).catch((error) =>
-        error.status === 401 ? signIn(account) : Promise.reject(error),
-      )
-      return true
+      const session = await sessionOf(account)
+      if (!session) return false
+      return !!((await request('/sessions/refresh', { refreshToken: session.refreshToken })) ?? (await signIn(account)))
     },
   }
 }

@@ -1,4 +1,4 @@
-import { Ban, BellOff, KeyRound, type LucideIcon, Tags, Unplug, UserPen, WifiOff } from 'lucide-react'
+import { Ban, BellOff, KeyRound, type LucideIcon, Tags, Unplug, UserLock, UserPen, WifiOff } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { Switches } from '../../model.js'
 import { api } from '../data/api.js'
@@ -13,6 +13,7 @@ const SWITCHES: { name: keyof Switches; Icon: LucideIcon; label: string; effect:
   { name: 'loseNextResponse', Icon: Unplug, label: 'Lose the next response', effect: 'Sent twice, applied once' },
   { name: 'rejectNextWrite', Icon: Ban, label: 'Reject the next write', effect: 'Your text is kept, with the reason' },
   { name: 'dropRings', Icon: BellOff, label: 'Drop push notices', effect: 'The next sync fills the gap' },
+  { name: 'refuseSignIn', Icon: UserLock, label: 'Refuse sign-in', effect: 'Changes wait until you sign in' },
 ]
 
 /** The controls that make the API misbehave, and what became of each request. */

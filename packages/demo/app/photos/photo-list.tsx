@@ -14,7 +14,7 @@ export function PhotoList({ shown, onDelete }: { shown: ShownPhoto[]; onDelete: 
   return (
     <ul className="photos" aria-label="Photos">
       {shown.map(({ row, problem }) => (
-        <li key={row.key}>
+        <li key={row.key} tabIndex={-1}>
           <div className="photo" title={row.data.name}>
             <Thumbnail row={row} />
             {row.sync.status !== 'confirmed' && <UploadState row={row} />}

@@ -2,6 +2,7 @@ import type { Key, Problem, Row } from 'holdfast'
 import { useMemo } from 'react'
 import type { Photo } from '../../model.js'
 import { useProblems, useRows } from '../data/hooks.js'
+import { inServerOrder } from '../data/server-order.js'
 import { withProblemRows } from '../sync/problem-rows.js'
 
 export interface ShownPhoto {
@@ -16,7 +17,7 @@ export function usePhotosByTask(): Map<Key, ShownPhoto[]> {
   return useMemo(() => {
     const byRow = new Map(problems?.map((problem) => [problem.key, problem]))
     const byTask = new Map<Key, ShownPhoto[]>()
-    for (const row of withProblemRows(rows ?? [], byRow)) {
+    for (const row of withProblemRows(inServerOrder(rows ?? []), byRow)) {
       const { taskId } = row.data
       byTask.set(taskId, [...(byTask.get(taskId) ?? []), { row, problem: byRow.get(row.key) }])
     }

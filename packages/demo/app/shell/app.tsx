@@ -1,4 +1,4 @@
-import type { ReactNode } from 'react'
+import { type ReactNode, useEffect } from 'react'
 import { Chat } from '../chat/chat.js'
 import type { AccountView, CurrentAccount } from '../data/current-account.js'
 import { ClientProvider } from '../data/hooks.js'
@@ -9,14 +9,15 @@ import { SyncSummary } from '../sync/sync-summary.js'
 import { TaskList } from '../tasks/task-list.js'
 import { AccountSwitch } from './account-switch.js'
 import { Inspector } from './inspector.js'
+import { keepFocusNearby } from './keep-focus.js'
 import { Notice } from './notice.js'
-
-/** The form that unlocked the account had the focus, and is gone. */
-const takeFocus = (main: HTMLElement | null): void => main?.focus({ preventScroll: true })
+import { ignoreRepeatedPresses } from './repeated-presses.js'
 
 /** The whole page. Whatever has an account's data, such as half-typed text, is unmounted when its client closes. */
 export function App({ view, current }: { view: AccountView; current: CurrentAccount }): ReactNode {
   const { account, phase } = view
+  useEffect(ignoreRepeatedPresses, [])
+  useEffect(keepFocusNearby, [])
   return (
     <>
       <header className="masthead">
@@ -27,17 +28,17 @@ export function App({ view, current }: { view: AccountView; current: CurrentAcco
             <p>Saved on this device first. Applied exactly once.</p>
           </div>
         </div>
+        <AccountSwitch current={account} onSwitch={(next) => void current.open(next)} />
         {'client' in view && (
           <ClientProvider client={view.client}>
             <SyncSummary />
             <LockControls isProtected={phase === 'unlocked'} current={current} />
           </ClientProvider>
         )}
-        <AccountSwitch current={account} onSwitch={(next) => void current.open(next)} />
       </header>
       {'client' in view ? (
         <ClientProvider client={view.client}>
-          <main tabIndex={-1} ref={phase === 'unlocked' ? takeFocus : undefined}>
+          <main>
             <TaskList />
             <Faults />
             <Chat />
@@ -46,7 +47,7 @@ export function App({ view, current }: { view: AccountView; current: CurrentAcco
           <Notice />
         </ClientProvider>
       ) : (
-        <main className="closed">
+        <main className="closed" tabIndex={-1}>
           <p role="status" className="muted">
             {phase === 'encrypting' && 'Encrypting this account…'}
           </p>

@@ -3,15 +3,19 @@ import type { ReactNode } from 'react'
 import { useClient } from '../data/hooks.js'
 import { attempt } from '../shell/notice.js'
 
-/** Why a row's changes have stopped, and the two ways on. What the user typed stays until they choose. */
-export function Rejection({ problem }: { problem: Problem }): ReactNode {
+/** Why a row's changes have stopped, and the ways on, to which `children` adds. What the user typed stays meanwhile. */
+export function Rejection({ problem, children }: { problem: Problem; children?: ReactNode }): ReactNode {
   const { outbox } = useClient()
   return (
     <div className="problem rejection">
       <p>
         <strong>{headlineOf(problem)}</strong> {problem.error?.message}
       </p>
+      {problem.reason === 'outcome-unknown' && (
+        <p>Sending it again may apply it twice. Discarding it does not undo it there.</p>
+      )}
       <div className="actions">
+        {children}
         <button type="button" onClick={() => void attempt(outbox.settle(problem, 'mine'))}>
           Send again
         </button>

@@ -12,12 +12,13 @@ import {
 import type { ReactNode } from 'react'
 import { useClient, useProblems, useSyncStatus } from '../data/hooks.js'
 import { attempt } from '../shell/notice.js'
+import { type WaitingFor, waitingForOf } from './waiting-for.js'
 
 type Badge = [Icon: LucideIcon, tone: string, text: string]
 
 const LOADING: Badge = [RefreshCw, 'pending', 'Loading']
 
-const WAITS: Record<NonNullable<ClientStatus['waitingFor']>, Badge> = {
+const WAITS: Record<WaitingFor, Badge> = {
   network: [CloudOff, 'pending', 'Offline'],
   server: [Hourglass, 'pending', 'Waiting for the server'],
   'retry-after': [Hourglass, 'pending', 'Paused by the server'],
@@ -27,16 +28,11 @@ const WAITS: Record<NonNullable<ClientStatus['waitingFor']>, Badge> = {
 
 const changes = (count: number): string => (count === 1 ? '1 change' : `${count} changes`)
 
-/** Why nothing moves, if so. */
-function waitOf({ waitingFor, syncing, counts, collections }: ClientStatus): Badge | undefined {
-  // `waitingFor` speaks of unsent writes. Without any, only a failed pull shows that the server is out of reach.
-  // That failure is out of date once writes are being sent again, which takes long for a photo.
-  const isSending = syncing && counts.pending > 0
-  const hasPullFailed = !isSending && Object.values(collections).some(({ error }) => error)
-  const reason = waitingFor ?? (hasPullFailed ? 'network' : undefined)
+function waitOf(status: ClientStatus): Badge | undefined {
+  const reason = waitingForOf(status)
   if (!reason) return undefined
   const [Icon, tone, text] = WAITS[reason]
-  const unsent = counts.pending + counts['waiting-auth']
+  const unsent = status.counts.pending + status.counts['waiting-auth']
   return [Icon, tone, unsent > 0 ? `${text}, ${changes(unsent)} saved here` : text]
 }
 
@@ -55,9 +51,11 @@ function summarise(status: ClientStatus, problemCount: number): Badge[] {
   return wait ? [wait, review] : [review]
 }
 
-/** A long list may have scrolled the card out of view. */
+/** A long list may have scrolled the card out of view. Its row also takes the focus, so that Tab leads to the card. */
 function showFirstProblem(): void {
-  document.querySelector('.problem')?.closest('li')?.scrollIntoView({ block: 'nearest' })
+  const row = document.querySelector('.problem')?.closest('li')
+  row?.focus({ preventScroll: true })
+  row?.scrollIntoView({ block: 'nearest' })
 }
 
 /** How the whole account stands, and a button to sync at once. */
@@ -70,8 +68,15 @@ export function SyncSummary(): ReactNode {
       ? summarise(status.data, problemCount)
       : [status.status === 'error' ? [TriangleAlert, 'permanent-failure', 'Storage is unavailable'] : LOADING]
 
+  /** The client's `auth.refresh` does the signing in, since the demo has no password to ask for. */
+  async function signIn(): Promise<void> {
+    await client.resumeAuth()
+    if (waitingForOf(await client.sync()) === 'sign-in')
+      throw new Error('The server refused the sign-in. Your changes stay on this device.')
+  }
+
   return (
-    <div className="summary">
+    <div className="summary" tabIndex={-1}>
       <p role="status" aria-label="Sync status">
         {badges.map(([Icon, tone, text]) => (
           <span key={tone} className={`badge ${tone}`}>
@@ -80,6 +85,11 @@ export function SyncSummary(): ReactNode {
           </span>
         ))}
       </p>
+      {status.data && waitingForOf(status.data) === 'sign-in' && (
+        <button type="button" onClick={() => void attempt(signIn())}>
+          Sign in
+        </button>
+      )}
       {problemCount > 0 && (
         <button type="button" onClick={showFirstProblem}>
           Show

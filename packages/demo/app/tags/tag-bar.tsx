@@ -4,6 +4,7 @@ import type { ReactNode } from 'react'
 import { MAX_TAG_LENGTH, type Tag } from '../../model.js'
 import { useClient } from '../data/hooks.js'
 import { Composer } from '../shell/composer.js'
+import { rowId, useReveal } from '../shell/use-reveal.js'
 import { withProblemRows } from '../sync/problem-rows.js'
 import { Rejection } from '../sync/rejection.js'
 import { StatusBadge } from '../sync/status-badge.js'
@@ -16,11 +17,13 @@ export function TagBar({ rows, onDelete }: { rows: Row<Tag>[]; onDelete: DeleteW
   const { tags } = useClient().collections
   const problems = useProblemsByRow('tags')
   const counts = useTaskCounts()
+  const reveal = useReveal()
 
   async function add(name: string): Promise<void> {
     if (rows.some(({ data }) => data.name.toLowerCase() === name.toLowerCase()))
       throw new Error(`There is already a tag named ${name}.`)
-    await tags.create({ name })
+    const { key } = await tags.create({ name })
+    reveal(key)
   }
 
   return (
@@ -29,7 +32,7 @@ export function TagBar({ rows, onDelete }: { rows: Row<Tag>[]; onDelete: DeleteW
         {withProblemRows(rows, problems).map((row) => {
           const problem = problems.get(row.key)
           return (
-            <li key={row.key}>
+            <li key={row.key} id={rowId(row.key)} tabIndex={-1}>
               <span className="tag">
                 <span className="tag-name">{row.data.name}</span>
                 {counts && <TaskCount count={counts.get(row.key) ?? 0} />}

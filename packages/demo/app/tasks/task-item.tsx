@@ -8,10 +8,12 @@ import { AddPhotos } from '../photos/add-photos.js'
 import { PhotoList } from '../photos/photo-list.js'
 import type { ShownPhoto } from '../photos/use-photos-by-task.js'
 import { attempt } from '../shell/notice.js'
+import { rowId } from '../shell/use-reveal.js'
 import { Rejection } from '../sync/rejection.js'
 import { StatusBadge } from '../sync/status-badge.js'
 import { tagsAmong } from '../tags/tags-among.js'
 import { type DeleteWithUndo, deleteButtonId } from '../undo/use-undo.js'
+import { AdoptButton } from './adopt-button.js'
 import { Conflict } from './conflict.js'
 import { TaskEditor } from './task-editor.js'
 
@@ -44,6 +46,7 @@ export const TaskItem = memo(function TaskItem({
   const { title, notes, done } = row.data
   const attached = tagsAmong(tags, row.data.tags)
   const hasTwoSides = problem?.reason === 'version' || problem?.reason === 'deleted'
+  const mayExist = problem?.reason === 'outcome-unknown' && problem.operations[0]?.kind === 'create'
 
   function stopEditing(): void {
     flushSync(() => onCloseEditor(row.key))
@@ -51,7 +54,7 @@ export const TaskItem = memo(function TaskItem({
   }
 
   return (
-    <li className="task">
+    <li className="task" id={rowId(row.key)} tabIndex={-1}>
       {editing ? (
         <TaskEditor row={editing} tags={tags} onClose={stopEditing} />
       ) : (
@@ -96,7 +99,10 @@ export const TaskItem = memo(function TaskItem({
         </div>
       )}
       {photos && <PhotoList shown={photos} onDelete={onDelete} />}
-      {problem && (hasTwoSides ? <Conflict problem={problem} tags={tags} /> : <Rejection problem={problem} />)}
+      {problem && hasTwoSides && <Conflict problem={problem} tags={tags} />}
+      {problem && !hasTwoSides && (
+        <Rejection problem={problem}>{mayExist && <AdoptButton problem={problem} />}</Rejection>
+      )}
     </li>
   )
 })

@@ -1,12 +1,15 @@
 import { Plus } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
-import { useClient, useRows, useSyncStatus } from '../data/hooks.js'
+import { useClient, useSyncStatus } from '../data/hooks.js'
+import { inServerOrder } from '../data/server-order.js'
 import { PhotoList } from '../photos/photo-list.js'
 import { usePhotosByTask } from '../photos/use-photos-by-task.js'
 import { Composer } from '../shell/composer.js'
+import { useReveal } from '../shell/use-reveal.js'
 import { withProblemRows } from '../sync/problem-rows.js'
 import { useProblemsByRow } from '../sync/use-problems-by-row.js'
 import { TagBar } from '../tags/tag-bar.js'
+import { useTags } from '../tags/use-tags.js'
 import { UndoBar } from '../undo/undo-bar.js'
 import { useUndo } from '../undo/use-undo.js'
 import { SearchBox } from './search-box.js'
@@ -20,8 +23,11 @@ export function TaskList(): ReactNode {
   const { tasks } = useClient().collections
   const [searchText, setSearchText] = useState('')
   const { search, result } = useTaskSearch(searchText)
-  const { data: rows, error } = result
-  const { data: tags = [] } = useRows('tags')
+  const { data: found, error } = result
+  // A search puts its best matches first.
+  const rows = found && !search ? inServerOrder(found) : found
+  const tags = useTags()
+  const reveal = useReveal()
   const undo = useUndo()
   const problems = useProblemsByRow('tasks')
   const editors = useOpenEditors(rows ?? [])
@@ -32,14 +38,15 @@ export function TaskList(): ReactNode {
     .flat()
     .filter(({ row, problem }) => problem && shown?.every(({ key }) => key !== row.data.taskId))
 
-  function add(title: string): Promise<unknown> {
+  async function add(title: string): Promise<void> {
     // A search could hide the new task, which would then seem lost.
     setSearchText('')
-    return tasks.create({ title, notes: '', done: false, tags: [] })
+    const { key } = await tasks.create({ title, notes: '', done: false, tags: [] })
+    reveal(key)
   }
 
   return (
-    <section className="card tasks" aria-labelledby="tasks-title">
+    <section className="card tasks" aria-labelledby="tasks-title" tabIndex={-1}>
       <header>
         <h2 id="tasks-title">Tasks</h2>
         <SearchBox text={searchText} onChange={setSearchText} />
@@ -68,7 +75,7 @@ export function TaskList(): ReactNode {
             />
           ))}
           {strayPhotos.length > 0 && (
-            <li className="task">
+            <li className="task" tabIndex={-1}>
               <p className="muted">Photos of tasks that are not in this list</p>
               <PhotoList shown={strayPhotos} onDelete={undo.remove} />
             </li>
