@@ -12,6 +12,7 @@ Options:
   --text-field <name>       The field that gets the mark. The default is title, name or else the first text field.
   --id-field <name>         The field that names a row in URLs, if it is not found.
   --key-header <name>       The header for idempotency keys. The default is Idempotency-Key.
+  --list <URL>              Where the list is, if not at the collection URL. It may be relative to that.
   --base-url <URL>          The client's http.baseUrl. The default is the URL's origin.
   --timeout <seconds>       How long to wait for each answer. The default is 15.
   -h, --help                Show this help.

@@ -1,15 +1,20 @@
-import { parseArguments } from '../arguments.js'
 import { CommandError } from '../command-error.js'
 import { printResult } from '../terminal.js'
+import { Api } from './api.js'
+import { examine } from './examine.js'
 import { HELP } from './help.js'
+import { readOptions } from './options.js'
+import { report } from './report.js'
 
-/** `npx holdfast probe`: finds out what an API really does. */
+/** `npx holdfast probe`: finds out what an API really does, and prints a report and the `rest()` options. */
 export async function run(args: string[]): Promise<void> {
-  const { values } = parseArguments('probe', {
-    args,
-    strict: false,
-    options: { help: { type: 'boolean', short: 'h' } },
-  })
-  if (values.help) return printResult(HELP)
-  throw new CommandError('invalid-input', 'This build of the command cannot read lists yet.')
+  const options = await readOptions(args)
+  if (!options) return printResult(HELP)
+  const api = new Api(options)
+  try {
+    printResult(report(await examine(api), api))
+  } catch (error) {
+    if (!(error instanceof CommandError)) throw error
+    throw new CommandError(error.code, api.redactor.hide(error.message))
+  }
 }

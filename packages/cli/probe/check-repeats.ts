@@ -1,0 +1,64 @@
+import { randomUUID } from 'node:crypto'
+import type { ReadPages } from './clean-up.js'
+import { type Finding, notTested, ok, warning } from './finding.js'
+import { literal } from './source-text.js'
+import { holdsMark, newMark, type TestRow } from './test-row.js'
+import type { TestRows } from './test-rows.js'
+
+/** Whether a create can safely be sent twice. */
+export interface RepeatFacts {
+  isSafe: boolean
+  finding: Finding
+}
+
+const isSameRow = (a: TestRow | undefined, b: TestRow): boolean => a !== undefined && String(a.id) === String(b.id)
+
+/** Sends the same create twice with one key, and then with another. */
+export async function checkKeys(testRows: TestRows): Promise<RepeatFacts> {
+  const header = testRows.api.options.keyHeader
+  const unsafe = (finding: Finding): RepeatFacts => ({ isSafe: false, finding })
+  const [mark, key] = [newMark(), randomUUID()]
+  const first = await testRows.post(mark, { key })
+  if (!first.row) return unsafe(notTested('Keys', `The create for this check failed (${first.answer.status}).`))
+
+  const repeat = await testRows.post(mark, { key })
+  if (!repeat.answer.ok || !isSameRow(repeat.row, first.row)) {
+    const effect = repeat.row && repeat.answer.ok ? 'made a second row' : `got ${repeat.answer.status}, and not its row`
+    return unsafe(warning('Keys', `A create that was repeated with the same ${header} ${effect}.`))
+  }
+  // A server that merges rows with equal content would pass the step above without looking at the key.
+  const other = await testRows.post(mark)
+  if (isSameRow(other.row, first.row)) {
+    return unsafe(notTested('Keys', 'An equal create gets the same row with any key, so the key may not be the cause.'))
+  }
+  const untested = 'How long a key is kept, and keys on other writes, were not tested.'
+  const text = `A create that was repeated with the same ${header} got the same row. ${untested}`
+  return { isSafe: true, finding: ok('Keys', text) }
+}
+
+/** Sends a create with an id of its own, and then sends it again. */
+export async function checkClientIds(testRows: TestRows, readPages: ReadPages): Promise<RepeatFacts> {
+  const { idField, sample } = testRows
+  const unsafe = (finding: Finding): RepeatFacts => ({ isSafe: false, finding })
+  if (idField === undefined) return unsafe(notTested('Client ids', 'The id field is not known.'))
+
+  // A database may cast "3f2a…" to the integer 3, which is the id of a row that exists. So it starts with a letter.
+  const clientId = `a${randomUUID().slice(1)}`
+  const mark = newMark()
+  const subject = `A create with a UUID in ${literal(idField)}`
+  const first = await testRows.post(mark, { clientId })
+  if (!first.answer.ok) return unsafe(warning('Client ids', `${subject} gets ${first.answer.status}.`))
+  if (!first.row) return unsafe(notTested('Client ids', `${subject} made no row that could be found.`))
+  if (first.row.id !== clientId) return unsafe(warning('Client ids', `${subject} gets another id from the server.`))
+
+  const repeat = await testRows.post(mark, { clientId })
+  const listed = (await readPages()).rows.filter((row) => holdsMark(sample, row, mark))
+  if (listed.length > 1 || (repeat.row && !isSameRow(repeat.row, first.row))) {
+    return unsafe(warning('Client ids', `${subject} keeps that id, but a repeat of it made a second row.`))
+  }
+  if (repeat.answer.ok && listed.length === 0) {
+    return unsafe(notTested('Client ids', `${subject} keeps that id, but the list did not show what a repeat did.`))
+  }
+  const text = `${subject} keeps that id. A repeat got ${repeat.answer.status}, and made no second row.`
+  return { isSafe: true, finding: ok('Client ids', text) }
+}

@@ -1,0 +1,115 @@
+import { CommandError } from '../command-error.js'
+import { printNotice } from '../terminal.js'
+import type { Api } from './api.js'
+import { type CorsReads, checkCors, readFromPage } from './check-cors.js'
+import { checkErrors } from './check-errors.js'
+import { checkPaging, type PagingFacts } from './check-paging.js'
+import { checkClientIds, checkKeys, type RepeatFacts } from './check-repeats.js'
+import { checkRows, type RowFacts } from './check-rows.js'
+import { checkUpdates, type UpdateFacts } from './check-updates.js'
+import { checkVersions, type VersionFacts } from './check-versions.js'
+import { withCleanUp } from './clean-up.js'
+import type { Finding } from './finding.js'
+import { type CreateFacts, makeFirstRows } from './first-rows.js'
+import { type List, readList } from './list.js'
+import { readPages } from './pages.js'
+import type { RowCopy, RowId } from './row-route.js'
+import type { Sample } from './sample.js'
+import type { TestRow } from './test-row.js'
+import { TestRows } from './test-rows.js'
+
+interface ReadFacts {
+  list: List
+  rows: RowFacts
+  paging: PagingFacts
+}
+
+interface WriteFacts {
+  create: CreateFacts
+  update: UpdateFacts
+  versions: VersionFacts
+  keys: RepeatFacts
+  clientIds: RepeatFacts
+  errors: Finding
+  removed: TestRow[]
+}
+
+/** All that the probe has seen. */
+export interface Facts extends ReadFacts {
+  /** Present only with `--write`. */
+  writes: WriteFacts | undefined
+  cors: Finding[]
+}
+
+/** Runs every check that the options ask for. */
+export async function examine(api: Api): Promise<Facts> {
+  const { sample, pageOrigin } = api.options
+  const first = await examineReads(api)
+  const { reads, writes, corsReads } = sample
+    ? await examineWrites(api, sample, first)
+    : { reads: first, writes: undefined, corsReads: await readFromPage(api, idOf(first.rows)) }
+
+  if (pageOrigin !== undefined) printNotice('Checking CORS…')
+  const version = writes?.versions.checked?.style ?? writes?.update.requiredVersion
+  const cors = await checkCors(api, corsReads, {
+    updateMethod: writes?.update.style?.method ?? 'PATCH',
+    usesEtag: version?.usesEtag ?? false,
+    usesKeys: writes?.keys.isSafe ?? false,
+    usesLink: reads.paging.style?.usesLinkHeader ?? false,
+    usesLocation: writes?.create.needsLocation === true && !writes.clientIds.isSafe,
+  })
+  return { ...reads, writes, cors }
+}
+
+async function examineReads(api: Api): Promise<ReadFacts> {
+  printNotice('Reading the list and single rows…')
+  const list = await readList(api)
+  const rows = await checkRows(api, list.rows)
+  printNotice('Looking for a second page…')
+  return { list, rows, paging: await checkPaging(api, list, rows.idField) }
+}
+
+async function examineWrites(
+  api: Api,
+  sample: Sample,
+  before: ReadFacts,
+): Promise<{ reads: ReadFacts; writes: WriteFacts; corsReads: CorsReads | undefined }> {
+  if (before.list.rows.length > 0 && !before.rows.copy) {
+    const problem = 'No listed row could be read by its id, so a test row could not be removed. Nothing was written.'
+    throw new CommandError('invalid-response', `${problem} Try --id-field, or run the probe without --write.`)
+  }
+  let reads = before
+  const pages = (): ReturnType<typeof readPages> =>
+    readPages(api, reads.list.shape, reads.paging.paging, reads.rows.idField ?? 'id')
+  const existing = (await pages()).rows.concat(before.list.rows)
+  const testRows = new TestRows(api, sample, before.rows.idField)
+
+  function step<Result>(notice: string, check: () => Promise<Result>): Promise<Result> {
+    printNotice(notice)
+    return testRows.removingRows(check)
+  }
+
+  return withCleanUp(testRows, pages, async () => {
+    const { create, corsReads } = await step('Making test rows…', async () => {
+      const create = await makeFirstRows(testRows, existing)
+      // With the test rows, a short list is long enough to show its ids and its pages.
+      if (before.list.rows.length < 3) reads = await examineReads(api)
+      testRows.idField = reads.rows.idField ?? create.idField
+      return { create, corsReads: await readFromPage(api, idOf({ copy: create.copy, idField: testRows.idField })) }
+    })
+    const update = await step('Updating a test row…', () => checkUpdates(testRows))
+    const versions = await step('Sending stale writes…', () => checkVersions(testRows, update))
+    const keys = await step('Repeating a create with one key…', () => checkKeys(testRows))
+    const clientIds = await step("Sending a client's id…", () => checkClientIds(testRows, pages))
+    const errors = await step('Sending an invalid update…', () => checkErrors(testRows, update))
+    return {
+      reads,
+      corsReads,
+      writes: { create, update, versions, keys, clientIds, errors, removed: testRows.removed },
+    }
+  })
+}
+
+function idOf({ copy, idField }: { copy: RowCopy | undefined; idField: string | undefined }): RowId | undefined {
+  return copy?.row[idField ?? 'id'] as RowId | undefined
+}
