@@ -1,7 +1,7 @@
 import type { Meta, StoryObj } from '@storybook/react-vite'
 import type { DevtoolsOptions } from 'holdfast/devtools'
 import { type ReactNode, useEffect, useRef } from 'react'
-import { userEvent } from 'storybook/test'
+import { expect, userEvent } from 'storybook/test'
 import { mount, unmount } from 'svelte'
 import { createApp } from 'vue'
 import { forVue } from './frameworks/bindings.js'
@@ -80,5 +80,19 @@ export const OneClient: StoryObj = {
     const syncNow = canvasElement.querySelector('holdfast-devtools')?.shadowRoot?.querySelector('button')
     await userEvent.click(syncNow as Element)
     await expectEverywhere(FRAMEWORKS, 'confirmed')
+  },
+}
+
+export const LongTitle: StoryObj = {
+  // This is only a test, so the sidebar does not list it.
+  tags: ['!dev'],
+  render: () => <SideBySide />,
+  async play({ canvas, canvasElement }) {
+    const title = 'w'.repeat(120)
+    await userEvent.click(await canvas.findByLabelText('New task in Vue'))
+    await userEvent.paste(title)
+    await userEvent.keyboard('{Enter}')
+    for (const name of FRAMEWORKS) await expectList(canvasElement, `Tasks in ${name}`, [`${title} (pending)`])
+    await expect(canvasElement.scrollWidth).toBe(canvasElement.clientWidth)
   },
 }

@@ -15,3 +15,11 @@ export async function expectLit(root: HTMLElement, state: string): Promise<void>
   }
   await waitFor(() => expect(lit()).toBe(state))
 }
+
+/** Presses a button of the devtools, and waits until the panel has acted on it. */
+export async function pressInPanel(root: HTMLElement, name: string): Promise<void> {
+  const panel = root.querySelector('holdfast-devtools')?.shadowRoot?.querySelector('section') as HTMLElement
+  const button = await within(panel).findByRole('button', { name })
+  button.click()
+  await waitFor(() => expect(within(panel).queryByRole('button', { name })).toBeNull())
+}

@@ -3,8 +3,8 @@ import type { Outbox, Row } from 'holdfast'
 import { FormApp } from '../stage/form-app.js'
 import { scenario } from '../stage/scenario.js'
 import type { Scene, Task } from '../stage/scene.js'
-import type { Step } from '../stage/stage.js'
-import { firstProblem, shownTask, sync } from './steps.js'
+import type { Script, Step } from '../stage/stage.js'
+import { firstProblem, shownTask, sync, withLastStep } from './steps.js'
 
 export default { title: 'Scenarios/Conflicts' } satisfies Meta
 
@@ -84,7 +84,7 @@ export const Replay = scenario({
   ],
 })
 
-export const Manual = scenario({
+const manual: Script = {
   about: 'Base, mine and theirs are kept until the user chooses. After step 3 you can also choose in the panel.',
   seed,
   conflict: 'manual',
@@ -98,7 +98,21 @@ export const Manual = scenario({
       lit: 'confirmed',
     },
   ],
-})
+}
+
+export const Manual = scenario(manual)
+
+export const ManualDecidedInThePanel = {
+  ...scenario(
+    withLastStep(manual, {
+      panelButtons: ['Keep mine'],
+      says: 'You have already decided in the panel. So step 4 has only synced.',
+      ...agreed('Buy oat milk'),
+    }),
+  ),
+  // This is only a test, so the sidebar does not list it.
+  tags: ['!dev'],
+}
 
 export const OneDecisionForTheRow = scenario({
   about:

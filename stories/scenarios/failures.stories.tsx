@@ -1,7 +1,7 @@
 import type { Meta } from '@storybook/react-vite'
 import { scenario } from '../stage/scenario.js'
-import type { Step } from '../stage/stage.js'
-import { addTask, firstProblem, shownTask, sync } from './steps.js'
+import type { Script, Step } from '../stage/stage.js'
+import { addTask, firstProblem, shownTask, sync, withLastStep } from './steps.js'
 
 export default { title: 'Scenarios/Failures' } satisfies Meta
 
@@ -102,7 +102,7 @@ export const RateLimit = scenario({
   ],
 })
 
-export const Rejection = scenario({
+const rejection: Script = {
   about: "A refused write keeps the user's data and the server's reason, until the user corrects or discards it.",
   server: { validate: ({ row }) => (row.title.length < 5 ? 'A title needs five letters or more.' : undefined) },
   steps: [
@@ -123,4 +123,20 @@ export const Rejection = scenario({
       ...delivered,
     },
   ],
-})
+}
+
+export const Rejection = scenario(rejection)
+
+export const RejectionDiscardedInThePanel = {
+  ...scenario(
+    withLastStep(rejection, {
+      panelButtons: ['Discard', 'Discard for good'],
+      says: 'You have discarded the task in the panel. So step 3 has only synced.',
+      app: [],
+      server: [],
+      lit: 'discarded',
+    }),
+  ),
+  // This is only a test, so the sidebar does not list it.
+  tags: ['!dev'],
+}

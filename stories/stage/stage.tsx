@@ -9,6 +9,8 @@ import { useScene } from './use-scene.js'
 export interface Step {
   label: string
   run(scene: Scene): unknown
+  /** The buttons that the play function presses in the panel before it runs the step. */
+  panelButtons?: string[]
   /** The rows in the app, and on the server. */
   app?: string[]
   server?: string[]
@@ -19,6 +21,9 @@ export interface Step {
   /** The state that is lit in the diagram. */
   lit?: string
 }
+
+/** A step throws this if the reader has used the panel, and has so taken away what the step works on. */
+export class NothingToDo extends Error {}
 
 /** A story, told step by step. */
 export interface Script extends Setting {
@@ -34,22 +39,34 @@ export function Stage({ title, script }: { title: string; script: Script }): Rea
   return <Take key={take} title={title} script={script} startOver={startOver} />
 }
 
+interface Progress {
+  /** How many steps have run. */
+  done: number
+  isBusy?: boolean
+  /** Why the last step was skipped. */
+  note?: string
+  /** Why the story has stopped. */
+  problem?: string
+}
+
 function Take({ title, script, startOver }: { title: string; script: Script; startOver(): void }): ReactNode {
   const { about, steps, App = RowsApp, panel } = script
   const scene = useScene(script)
-  const [{ done, isBusy, problem }, setProgress] = useState({ done: 0, isBusy: false, problem: '' })
+  const [{ done, isBusy, note, problem }, setProgress] = useState<Progress>({ done: 0 })
   if (!scene) return null
 
   const next = steps[done]
   async function advance(): Promise<void> {
     if (!scene || isBusy) return
     if (!next) return startOver()
-    setProgress({ done, isBusy: true, problem: '' })
+    setProgress({ done, isBusy: true })
     try {
       await next.run(scene)
-      setProgress({ done: done + 1, isBusy: false, problem: '' })
+      setProgress({ done: done + 1 })
     } catch (error) {
-      setProgress({ done: steps.length, isBusy: false, problem: String(error) })
+      if (!(error instanceof NothingToDo)) return setProgress({ done: steps.length, problem: String(error) })
+      await scene.client.sync()
+      setProgress({ done: done + 1, note: `${error.message} So step ${done + 1} has only synced.` })
     }
   }
 
@@ -66,6 +83,7 @@ function Take({ title, script, startOver }: { title: string; script: Script; sta
               </li>
             ))}
           </ol>
+          {note && <p role="status">{note}</p>}
           {problem && <p role="alert">{problem}</p>}
           <button type="button" className="primary" aria-busy={isBusy} onClick={() => void advance()}>
             {next ? `Run step ${done + 1}` : 'Start over'}
