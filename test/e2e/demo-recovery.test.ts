@@ -71,3 +71,14 @@ test('with nothing to send, tells a failing server from a lost connection and fr
   await app.press('Sign in')
   await app.untilSummary('All changes synced')
 })
+
+test('after a reload, the devtools light the inner state of a write that was made offline', async () => {
+  const app = await (await newServer()).open()
+  await app.flip('Go offline', true)
+  await app.add('Unsent')
+  await app.untilSummary('Offline, 1 change saved here')
+  await app.page.reload()
+  await app.page.getByText('Machines', { exact: true }).click()
+  const lit = app.page.locator('holdfast-statechart [aria-current=true]')
+  await eventually(() => lit.getAttribute('aria-label')).toBe('pending.ready')
+})

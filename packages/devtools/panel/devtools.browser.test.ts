@@ -65,7 +65,7 @@ describe('Sync now', () => {
     mount(it)
     await it.tasks.create({ title: 'Go' })
     await press('Sync now')
-    await reports('Nothing is left to send.')
+    await reports('The last sync left nothing to send.')
   })
 
   test('says that a write is still here while offline, and the header says why', async () => {
@@ -74,7 +74,7 @@ describe('Sync now', () => {
     it.server.goOffline()
     await it.tasks.create({ title: 'Go' })
     await press('Sync now')
-    await reports('1 write is still unsent. The server cannot be reached.')
+    await reports('The last sync left 1 write unsent. The server cannot be reached.')
     await shows(page.getByRole('region'), 'Pending: 1 · Offline')
   })
 
@@ -84,7 +84,7 @@ describe('Sync now', () => {
     it.server.answer({ status: 500 }, { match: 'POST' })
     await it.tasks.create({ title: 'Go' })
     await press('Sync now')
-    await reports('1 write is still unsent. The server has failed, or has not answered.')
+    await reports('The last sync left 1 write unsent. The server has failed, or has not answered.')
   })
 
   test('says that a pull has failed', async () => {
@@ -93,7 +93,7 @@ describe('Sync now', () => {
     await it.tasks.pull()
     it.server.goOffline()
     await press('Sync now')
-    await reports(/^The last pull failed.* tasks: The server could not be reached/)
+    await reports(/The last pull failed.* tasks: The server could not be reached/)
   })
 })
 
@@ -216,9 +216,12 @@ describe('the machines', () => {
     await lights('pending.ready')
   })
 
-  test('show a delete that can still be undone as delayed', async () => {
+  test('show a delete that can still be undone as delayed, also while offline', async () => {
     const it = world()
     await it.tasks.delete(await it.existing(), { holdMs: 10_000 })
+    it.server.goOffline()
+    await it.tasks.create({ title: 'Tried' })
+    await it.sync()
     mount(it, {})
     await lights('pending.delayed')
   })

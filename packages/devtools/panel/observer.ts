@@ -51,7 +51,9 @@ export class Observer {
   }
 
   stateOf(operation: Operation): StateValue {
-    return stateOf(operation, this.#states.get(operation.id), !!this.status?.syncing)
+    // The tab that runs the drain hears of every request. In any other, `syncing` may stand for one.
+    const mayMoveUnheard = !this.drain && !!this.status?.syncing
+    return stateOf(operation, this.#states.get(operation.id), mayMoveUnheard)
   }
 
   /** Whether the server may have the write. A retry resets the attempts, so this remembers what was seen before it. */

@@ -6,19 +6,20 @@ import { pathsOf } from '../chart/chart.js'
  * An operation's state in the outbox item machine. Only the tab that moves an operation hears its exact state, and no
  * tab does after a reload. So the stored fields decide, and `heard` is used only where they fit several states.
  */
-export function stateOf(operation: Operation, heard: StateValue | undefined, isSyncing: boolean): StateValue {
+export function stateOf(operation: Operation, heard: StateValue | undefined, mayMoveUnheard: boolean): StateValue {
   const { status, conflict, blockedBy, nextAttemptAt, attempts, error, progress } = operation
   const [path = ''] = pathsOf(heard)
   if (conflict) return { conflict: conflict.reason === 'outcome-unknown' ? 'outcomeUnknown' : conflict.reason }
   if (status === 'waiting-auth') return 'waitingAuth'
   if (status === 'permanent-failure') return 'permanentFailure'
   if (nextAttemptAt !== undefined) {
-    const isDelayed = attempts === 0 && (path === 'pending.delayed' || !error)
+    // While the device is offline, even a delayed operation has an error, but that error has no HTTP status.
+    const isDelayed = attempts === 0 && path !== 'pending.backingOff' && error?.httpStatus === undefined
     return { pending: isDelayed ? 'delayed' : 'backingOff' }
   }
   if (blockedBy) return { pending: 'blocked' }
   if (heard && /^pending\.(checking|preparing|sending|handedOver)/.test(path)) return heard
-  const mayBeInFlight = isSyncing && (attempts > 0 || !!progress)
+  const mayBeInFlight = mayMoveUnheard && (attempts > 0 || !!progress)
   return mayBeInFlight ? 'pending' : { pending: 'ready' }
 }
 

@@ -28,9 +28,9 @@ export function syncReportOf({ counts, waitingFor, collections }: ClientStatus):
   // A pull's error names its collection.
   const failures = Object.values(collections).flatMap(({ error }) => error?.message ?? [])
   const problems = [
-    unsent > 0 && `${unsent === 1 ? '1 write is' : `${unsent} writes are`} still unsent.`,
+    unsent > 0 && `The last sync left ${unsent === 1 ? '1 write' : `${unsent} writes`} unsent.`,
     waitingFor && WAITS[waitingFor].sentence,
     failures.length > 0 && `The last pull failed. ${failures.join(' ')}`,
   ].filter(Boolean)
-  return { text: problems.join(' ') || 'Nothing is left to send.', isProblem: problems.length > 0 }
+  return { text: problems.join(' ') || 'The last sync left nothing to send.', isProblem: problems.length > 0 }
 }
