@@ -96,6 +96,21 @@ test('shows a task that is added to a long list, and wraps long words, on a lapt
   }
 })
 
+test('keeps each status on one line, on a phone', async () => {
+  const { app } = await openDemo()
+  await app.page.setViewportSize(PHONE)
+  const badges = app.page.getByRole('status', { name: 'Sync status' }).locator('.badge')
+  const heights = () => badges.evaluateAll((all) => all.map(({ clientHeight }) => clientHeight))
+  const [oneLine] = await heights()
+  await app.flip('Reject the next write', true)
+  await app.add('Refused')
+  await app.untilSummary('1 change to review')
+  await app.flip('Go offline', true)
+  await app.add('Unsent')
+  await app.untilSummary('Offline, 1 change saved here')
+  expect(await heights()).toEqual([oneLine, oneLine])
+})
+
 describe('by keyboard alone, the focus stays visible and in its place', () => {
   test('through adding, editing, searching, deleting and undoing', async () => {
     const { server, app, button, field, keys } = await openDemo()

@@ -28,15 +28,15 @@ export function LockControls({ isProtected, current }: { isProtected: boolean; c
           >
             <KeyRound />
           </button>
-          <button type="button" onClick={() => void current.lock()}>
+          <button type="button" aria-label="Lock" onClick={() => void current.lock()}>
             <Lock />
-            Lock
+            <span className="wide-only">Lock</span>
           </button>
         </>
       ) : (
         <button type="button" aria-label="Protect with a passphrase" onClick={open}>
           <ShieldCheck />
-          Protect
+          <span className="wide-only">Protect</span>
         </button>
       )}
       <dialog ref={dialog} aria-labelledby="lock-title" onClose={() => setOpen(false)}>

@@ -31,8 +31,8 @@ export function App({ view, current }: { view: AccountView; current: CurrentAcco
         <AccountSwitch current={account} onSwitch={(next) => void current.open(next)} />
         {'client' in view && (
           <ClientProvider client={view.client}>
-            <SyncSummary />
             <LockControls isProtected={phase === 'unlocked'} current={current} />
+            <SyncSummary />
           </ClientProvider>
         )}
       </header>
