@@ -1,5 +1,5 @@
 import { openAsBlob } from 'node:fs'
-import { mkdir, open, readdir, rm, stat, writeFile } from 'node:fs/promises'
+import { mkdir, open, readdir, readFile, rm, stat, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import type { FileStore } from 'holdfast'
 import { unreadableError } from '../errors.js'
@@ -31,12 +31,20 @@ export function diskFiles(accountFolder: string, assertOpen: () => void, name = 
       // The error of `openAsBlob` does not say whether the file is missing.
       const exists = (): Promise<unknown> => stat(path).catch(ignoring('ENOENT'))
       return Promise.resolve(path)
-        .then(openAsBlob)
+        .then(blobOf)
         .catch(async (error: unknown) => ((await exists()) ? Promise.reject(error) : undefined))
     },
     remove: async (id) => rm(pathOf(id), { force: true }),
     list: async () => (await readdir(pathOf('')).catch(ignoring('ENOENT'))) ?? [],
   }
+}
+
+/**
+ * In Bun the file is read into memory. Bun's `openAsBlob` accepts a missing file, and its Blob is silently left out of
+ * any larger Blob that is made from it, so a multipart upload would be sent without the file's bytes.
+ */
+async function blobOf(path: string): Promise<Blob> {
+  return 'bun' in process.versions ? new Blob([await readFile(path)]) : openAsBlob(path)
 }
 
 async function* chunksOf(content: Blob | ReadableStream<Uint8Array>): AsyncGenerator<Uint8Array> {
