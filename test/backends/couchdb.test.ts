@@ -1,7 +1,9 @@
 import { beforeAll, describe, expect, it } from 'vitest'
+import { headerArguments, probe } from '../../packages/cli/probe/probe.suite.js'
 import { tasks as taskCollection } from './recipes/couchdb.js'
 import { files } from './recipes/couchdb-files.js'
 import { awkwardFile, expectStored, fetchFile, isUpload, itCarriesFiles, openDevice } from './story/files.suite.js'
+import { probeWrites, withTasks } from './story/probe.suite.js'
 import { connect, describePaging, titlesById } from './story/reading.suite.js'
 import { survivesTheStory } from './story/story.suite.js'
 import { jsonApi, type Workspace } from './story/workspace.js'
@@ -137,4 +139,21 @@ describe('files as attachments', () => {
     expect(await server.tasks()).toMatchObject([{ title: 'Edited', body: 'Theirs' }])
     await expectStored(server, photo)
   })
+})
+
+it('is found by the probe to check _rev behind weak ETags, once it is told where the list is', async () => {
+  const server = await withTasks(await createDatabases())
+  const { stderr } = await probe(`${couch.url}/tasks`, ...headerArguments(couch.headers))
+  expect(stderr).toMatch(/invalid-response: The answer is not a list.* name it with --list/)
+
+  // _all_docs would list the design document as if it were a task.
+  await server.api('DELETE', `/tasks/_design/rules?rev=${(await server.api('GET', '/tasks/_design/rules'))._rev}`)
+  const { report, code } = await probeWrites(server, '/tasks', ['--list', '_all_docs?include_docs=true'], {
+    include_docs: true,
+  })
+  expect(report).toContain('A row has a weak ETag')
+  expect(report).toContain('holds 2. Nothing is overwritten unasked')
+  for (const option of ["idField: '_id'", "ids: 'client'", "etag({ field: '_rev' })", "update: 'PUT'", 'classify']) {
+    expect(code).toContain(option)
+  }
 })

@@ -7,6 +7,7 @@ import { describeCookieSessions } from './story/cookies.suite.js'
 import { describeForms } from './story/forms.suite.js'
 import { emptyWorkspace, type Framework } from './story/framework.js'
 import { connectSignedOut, describeLists, describeRelations, describeWrites, statusesOf } from './story/preset.suite.js'
+import { probeList, probeWrites, withTasks } from './story/probe.suite.js'
 import { connect, describePaging } from './story/reading.suite.js'
 import { survivesTheStory } from './story/story.suite.js'
 import { taskShapes } from './story/task-shapes.js'
@@ -92,4 +93,17 @@ it('knows a dead session in every language, and takes no refused permission for 
   expect(new Set(dead).size).toBeGreaterThan(100)
   expect(dead.filter((detail) => !isDead(detail)).map(hashOf), 'hashes to add to django-translations.ts').toEqual([])
   expect(translationsOf(['You do not have permission to perform this action.']).filter(isDead)).toEqual([])
+})
+
+it('is described by the probe, under each kind of paging', async () => {
+  const server = await withTasks(await emptyWorkspace(framework))
+  const { report, code } = await probeWrites(server, '/tasks/')
+  expect(report).toContain('A row has no ETag, and no version field')
+  expect(report).toContain(`gets 400 "title: ${BLANK}". The app gets that in error.fields`)
+  expect(code).toContain('version: readBeforeWrite()')
+  expect(code).not.toMatch(/idempotency|ids:/)
+  for (const paging of ['sized', 'offset', 'cursor']) {
+    expect((await probeList(server, `/${paging}/tasks/`)).report).toContain('reached by the URL in body.next')
+  }
+  expect((await probeList(server, '/unpaged/tasks/')).report).toContain('No second page was found')
 })

@@ -2,6 +2,7 @@ import { beforeAll, describe, expect, it } from 'vitest'
 import { tasks as taskCollection } from './recipes/gitea.js'
 import { files } from './recipes/gitea-files.js'
 import { awkwardFile, expectStored, fetchFile, isUpload, itCarriesFiles, openDevice } from './story/files.suite.js'
+import { probeWrites, withTasks } from './story/probe.suite.js'
 import { connect, describePaging, titlesById } from './story/reading.suite.js'
 import { survivesTheStory } from './story/story.suite.js'
 import { jsonApi, type Workspace } from './story/workspace.js'
@@ -140,4 +141,14 @@ describe('files as assets of an issue', () => {
     expect(await (await device.rows().readFile(key, 'photo')).text()).toBe('mine')
     await expectStored(server, undefined)
   })
+})
+
+it('is found by the probe to name an issue by its number, and not by its id', async () => {
+  // An issue in another repository makes the ids differ from the numbers.
+  await (await createRepository()).addTask('Elsewhere')
+  const { report, code } = await probeWrites(await withTasks(await createRepository()), '/issues')
+  expect(report).toContain('reached by the Link header')
+  expect(code).toContain("idField: 'number'")
+  expect(code).toContain('version: readBeforeWrite()')
+  expect(code).not.toMatch(/idempotency|ids:/)
 })

@@ -1,6 +1,6 @@
 import { expect, it, vi } from 'vitest'
 import { tasks } from './recipes/graphql.js'
-import { connect, describeFormat } from './story/format.suite.js'
+import { connect, describeFormat, itIsRefusedByTheProbe } from './story/format.suite.js'
 import { graphqlApi } from './support/graphql-api.js'
 
 const format = { tasks, api: graphqlApi }
@@ -10,6 +10,7 @@ function crash(): never {
 }
 
 describeFormat(format)
+itIsRefusedByTheProbe(format, '/graphql', 'invalid-response: The answer is not a list')
 
 it('keeps a row whose resolver fails, although its result is null', async () => {
   const { table, tasks, stored } = await connect(format, 1)

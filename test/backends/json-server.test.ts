@@ -1,5 +1,6 @@
-import { afterAll, it } from 'vitest'
+import { afterAll, expect, it } from 'vitest'
 import { startJsonServer } from '../support/json-server.js'
+import { probeWrites, withTasks } from './story/probe.suite.js'
 import { describePaging } from './story/reading.suite.js'
 import { survivesTheStory } from './story/story.suite.js'
 import { jsonApi, type Workspace } from './story/workspace.js'
@@ -28,3 +29,12 @@ it('survives a day offline, a kill and a bad return', async () => {
 })
 
 describePaging(createServer, 230)
+
+it('is found by the probe to ignore If-Match, and to accept client ids', async () => {
+  const server = await withTasks(await createServer())
+  const { report, code } = await probeWrites(server, '/tasks', ['--origin', 'http://localhost:5173'])
+  expect(report).toContain('A row has a weak ETag, and no version field. The server ignores If-Match')
+  expect(report).toContain('ok CORS The reads and preflights allow these options')
+  expect(code).toContain("ids: 'client',\n  version: readBeforeWrite(),")
+  expect(code).toContain("numberedPaging({ param: '_page', sizeParam: '_limit' })")
+})

@@ -1,6 +1,7 @@
 import express, { type Express } from 'express'
 import { presigned } from 'holdfast/files'
 import { beforeAll, expect, it } from 'vitest'
+import { probe, writing } from '../../packages/cli/probe/probe.suite.js'
 import { awkwardFile, expectStored, fetchFile, isUpload, itCarriesFiles, openDevice } from './story/files.suite.js'
 import { proxyTo } from './story/workspace.js'
 import { findingsWith, serveFindings } from './support/findings-api.js'
@@ -79,4 +80,10 @@ it('leaves one object when a crash follows the upload', async () => {
   expect(await device.settle()).toEqual([])
   expect(await server.objectCount()).toBe(1)
   await expectStored(server, photo)
+})
+
+it('is refused by the probe, because it answers in XML', async () => {
+  const bucket = `${minio.url}/${crypto.randomUUID()}`
+  await minio.s3.fetch(bucket, { method: 'PUT' })
+  expect((await probe(bucket, ...writing())).stderr).toMatch(/request-failed: .* 403.* does not seem to offer JSON/)
 })

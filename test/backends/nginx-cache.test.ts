@@ -1,7 +1,8 @@
-import { utimes } from 'node:fs/promises'
-import { join } from 'node:path'
+import { mkdir, utimes } from 'node:fs/promises'
+import { dirname, join } from 'node:path'
 import { withHttpCache } from 'holdfast/http-cache'
 import { afterAll, beforeAll, expect, test } from 'vitest'
+import { clientFor, probe, reportOn, writing } from '../../packages/cli/probe/probe.suite.js'
 import { condaPackage } from './support/conda.js'
 import { freePort, inSandbox } from './support/sandbox.js'
 
@@ -36,6 +37,7 @@ const start = () =>
       isReady: async () => (await fetch(`${base}/nginx.pid`)).ok,
     })
     async function publish(name: string, text = TEXT, modified = new Date('2020-01-01')) {
+      await mkdir(dirname(join(directory, name)), { recursive: true })
       await write(name, text)
       await utimes(join(directory, name), modified, modified)
       return `${base}/${name}`
@@ -103,4 +105,19 @@ test('gives an old file without Cache-Control a heuristic lifetime', async () =>
   const url = await nginx.publish('plain')
   await get(url)
   expect((await cached(url)).headers.get('cache-status')).toMatch(/^holdfast; hit; ttl=86\d{3}$/)
+})
+
+test.each([
+  ['plain', 'strong'],
+  ['gzip', 'weak'],
+])('the probe finds that the %s files have %s ETags, and cannot be written', async (folder, strength) => {
+  const row = { id: 1, title: 'A task that is long enough to be compressed' }
+  const url = (await nginx.publish(`${folder}-tasks/1`, JSON.stringify(row))).replace(/\/1$/, '')
+  const list = ['--list', await nginx.publish(`${folder}-tasks.json`, JSON.stringify([row]))]
+  const run = await reportOn(url, ...list)
+  expect(run.report).toContain(`not tested Versions A row has a ${strength} ETag`)
+  const { tasks, titles } = clientFor(run)
+  await tasks.pull()
+  expect(await titles()).toEqual([row.title])
+  expect((await probe(url, ...list, ...writing())).stderr).toContain('request-failed: A create was answered with')
 })

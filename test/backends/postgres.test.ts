@@ -2,6 +2,14 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { postgresStore } from 'holdfast/server'
 import pg from 'pg'
 import { beforeAll, expect, it, onTestFinished } from 'vitest'
+import { z } from 'zod'
+import {
+  clientFor,
+  expectWritesToWork,
+  headerArguments,
+  reportOn,
+  writing,
+} from '../../packages/cli/probe/probe.suite.js'
 import { apiSuite } from '../../packages/demo/api/api.suite.js'
 import { caller, signIn, task } from '../../packages/demo/api/caller.suite.js'
 import { idempotencySuite } from '../../packages/server/idempotency.suite.js'
@@ -108,4 +116,24 @@ it('frees the key and undoes the effect when a server dies between writing the t
   const retried = await createWhenFree(survivor, headers, 'second')
   expect([retried.status, retried.headers['idempotent-replayed']]).toEqual([201, undefined])
   expect((await db.query("SELECT id FROM tasks WHERE title = 'second'")).rows).toEqual([{ id: retried.body.id }])
+})
+
+it('is found by the probe to keep every promise', async () => {
+  const server = await startApiProcess(await postgres.createDatabase())
+  onTestFinished(server.kill)
+  const call = await signIn(server.url, 'shop')
+  for (const title of ['One', 'Three', 'Two']) await create(server, call.headers, title)
+  const onServer = async () => (await call('GET /tasks')).body
+  const before = await onServer()
+
+  const sample = writing({ ...task(), notes: 'Kept' })
+  const run = await reportOn(`${server.url}/tasks`, ...headerArguments(call.headers), ...sample)
+  expect(run.stdout.match(/^ {2}holds {2}/gm)).toHaveLength(7)
+  expect(run.code).toContain("idempotency: true,\n  version: etag({ field: 'etag' }),\n  paging: linkPaging(")
+  expect(await onServer()).toEqual(before)
+
+  const device = clientFor(run, call.headers, z.object({ title: z.string(), notes: z.string(), done: z.boolean() }))
+  await device.tasks.pull()
+  expect(await device.titles()).toEqual(before.map(({ title }) => title).sort())
+  await expectWritesToWork(device, onServer, { notes: 'Kept', done: false })
 })

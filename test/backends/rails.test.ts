@@ -2,11 +2,14 @@ import { execFileSync } from 'node:child_process'
 import { rails } from 'holdfast/presets'
 import { versionField } from 'holdfast/rest'
 import { beforeAll, expect, it } from 'vitest'
+import { clientFor, headerArguments, reportOn, writing } from '../../packages/cli/probe/probe.suite.js'
 import { singularOf } from '../../packages/presets/rails-root.js'
 import { describeCookieSessions, openPage } from './story/cookies.suite.js'
+import { headersFor } from './story/credentials.js'
 import { describeForms } from './story/forms.suite.js'
 import { emptyWorkspace, type Framework } from './story/framework.js'
 import { describeLists, describeRelations, describeWrites, statusesOf, titlesAt } from './story/preset.suite.js'
+import { probeWrites, withTasks } from './story/probe.suite.js'
 import { connect, describePaging } from './story/reading.suite.js'
 import { survivesTheStory } from './story/story.suite.js'
 import { INSTALL_TIMEOUT_MS } from './support/debian.js'
@@ -90,4 +93,28 @@ it("finds the root key of common resources as Rails' own inflector does", () => 
     equipment specimens invoices sizes`.split(/\s+/)
   const program = ['-ractive_support/inflector', '-e', 'puts ARGV.map(&:singularize)', ...names]
   expect(names.map(singularOf)).toEqual(execFileSync('/usr/bin/ruby', program, { encoding: 'utf8' }).trim().split('\n'))
+})
+
+it('is found by the probe to ignore If-Match', async () => {
+  const { report, code } = await probeWrites(await withTasks(await emptyWorkspace(framework)), '/tasks')
+  expect(report).toContain('reached by the Link header')
+  expect(report).toContain('A row has a weak ETag, and no version field. The server ignores If-Match')
+  expect(code).toContain('version: readBeforeWrite()')
+})
+
+it('is found by the probe to check lock_version in an update, and not in a delete', async () => {
+  const server = await emptyWorkspace(framework)
+  const headers = headersFor(await server.tokens!.live())
+  const sample = writing({ project: { title: 'Test' } })
+  const run = await reportOn(`${server.baseUrl}/projects`, ...headerArguments(headers), ...sample)
+  expect(run.report).toContain("A stale update with the field 'lock_version' is refused with 409")
+  expect(run.report).toContain('A stale delete is accepted')
+  expect(await server.projects()).toEqual([])
+
+  const { id } = await server.api('POST', '/projects', { title: 'Launch' })
+  const { client, tasks: projects } = clientFor(run, headers)
+  await projects.update((await projects.pullRow({ id }))!, { title: 'Mine' })
+  await server.api('PATCH', `/projects/${id}`, { title: 'Theirs' })
+  await client.sync()
+  expect(await client.outbox.list()).toMatchObject([{ status: 'conflict', conflict: { theirs: { title: 'Theirs' } } }])
 })

@@ -6,6 +6,7 @@ import { Server } from '@tus/server'
 import express from 'express'
 import { tus } from 'holdfast/files'
 import { expect, it, onTestFinished } from 'vitest'
+import { probe, writing } from '../../packages/cli/probe/probe.suite.js'
 import { AWKWARD_NAME, awkwardFile, expectStored, isUpload, itCarriesFiles, openDevice } from './story/files.suite.js'
 import { findingsWith, serveFindings } from './support/findings-api.js'
 
@@ -81,4 +82,11 @@ it('keeps a file that is too large for the server, with the reason, and makes no
   expect(await device.settle()).toMatchObject([{ status: 'permanent-failure', error: { httpStatus: 413 } }])
   expect((await device.rows().readFile(key, 'photo')).size).toBe(photo.size)
   expect(await server.rows()).toEqual([])
+})
+
+it('is refused by the probe, because it has no list', async () => {
+  const server = await createServer()
+  const { stderr } = await probe(`${server.baseUrl}/uploads`, ...writing())
+  expect(stderr).toContain('request-failed: The list was answered with 404')
+  expect(server.uploadIds()).toEqual([])
 })

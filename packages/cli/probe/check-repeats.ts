@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto'
+import type { UpdateFacts } from './check-updates.js'
 import type { ReadPages } from './clean-up.js'
 import { type Finding, notTested, ok, warning } from './finding.js'
 import { literal } from './source-text.js'
@@ -11,12 +12,17 @@ export interface RepeatFacts {
   finding: Finding
 }
 
+/** `idempotency` also tells the client that an update can safely be sent twice. */
+export interface KeyFacts extends RepeatFacts {
+  coversUpdates: boolean
+}
+
 const isSameRow = (a: TestRow | undefined, b: TestRow): boolean => a !== undefined && String(a.id) === String(b.id)
 
 /** Sends the same create twice with one key, and then with another. */
-export async function checkKeys(testRows: TestRows): Promise<RepeatFacts> {
+export async function checkKeys(testRows: TestRows, update: UpdateFacts): Promise<KeyFacts> {
   const header = testRows.api.options.keyHeader
-  const unsafe = (finding: Finding): RepeatFacts => ({ isSafe: false, finding })
+  const unsafe = (finding: Finding): KeyFacts => ({ isSafe: false, coversUpdates: false, finding })
   const [mark, key] = [newMark(), randomUUID()]
   const first = await testRows.post(mark, { key })
   if (!first.row) return unsafe(notTested('Keys', `The create for this check failed (${first.answer.status}).`))
@@ -31,9 +37,22 @@ export async function checkKeys(testRows: TestRows): Promise<RepeatFacts> {
   if (isSameRow(other.row, first.row)) {
     return unsafe(notTested('Keys', 'An equal create gets the same row with any key, so the key may not be the cause.'))
   }
-  const untested = 'How long a key is kept, and keys on other writes, were not tested.'
-  const text = `A create that was repeated with the same ${header} got the same row. ${untested}`
-  return { isSafe: true, finding: ok('Keys', text) }
+  const text = `A create that was repeated with the same ${header} got the same row.`
+  const coversUpdates = await isUpdateReplayed(first.row, update)
+  const finding = coversUpdates
+    ? ok('Keys', `${text} A repeated update was answered, and not applied again.`)
+    : warning('Keys', `${text} A repeated update was not seen to be recognised by its key.`)
+  return { isSafe: true, coversUpdates, finding }
+}
+
+/** Repeats an update after a later one. A server that knows the key answers 2xx, and keeps the later edit. */
+async function isUpdateReplayed(row: TestRow, { style, requiredVersion }: UpdateFacts): Promise<boolean> {
+  if (!style) return false
+  const [base, key] = [await row.read(), randomUUID()]
+  const first = await row.edit(base, style, requiredVersion, key)
+  const later = await row.edit(first.after, style, requiredVersion)
+  const repeat = await row.edit(base, style, requiredVersion, key)
+  return first.isApplied && later.isApplied && repeat.answer.ok && !repeat.isApplied
 }
 
 /** Sends a create with an id of its own, and then sends it again. */

@@ -118,23 +118,36 @@ it('names the rows that the server only flags as deleted', async () => {
   )
 })
 
+/** Runs the command in a process of its own, which can be sent signals. */
+function startProbe(url: string) {
+  const bin = fileURLToPath(new URL('../bin.ts', import.meta.url))
+  const child = spawn(process.execPath, ['--import', 'tsx', bin, 'probe', url, ...writing()])
+  onTestFinished(() => void child.kill('SIGKILL'))
+  const chunks: string[] = []
+  child.stderr.on('data', (chunk) => chunks.push(String(chunk)))
+  return { child, stderr: () => chunks.join(''), closed: once(child, 'close') }
+}
+
 it('removes the row of a create that is on its way at Ctrl-C', async () => {
-  let stderr = ''
   const server = await serveTasks((app) =>
     app.post('/tasks', async (_request, _response, next) => {
       child.kill('SIGINT')
-      while (!stderr.includes('Stopping')) await once(child.stderr, 'data')
+      while (!stderr().includes('Stopping')) await once(child.stderr, 'data')
       next()
     }),
   )
-  const bin = fileURLToPath(new URL('../bin.ts', import.meta.url))
-  const child = spawn(process.execPath, ['--import', 'tsx', bin, 'probe', server.url, ...writing()])
-  onTestFinished(() => void child.kill('SIGKILL'))
-  child.stderr.on('data', (chunk) => {
-    stderr += chunk
-  })
-  expect(await once(child, 'close')).toEqual([1, null])
-  expect(stderr).toContain('holdfast: interrupted')
+  const { child, stderr, closed } = startProbe(server.url)
+  expect(await closed).toEqual([1, null])
+  expect(stderr()).toContain('holdfast: interrupted')
   expect(changesIn(server.requests)).toMatchObject([{ method: 'DELETE', originalUrl: '/tasks/6' }])
   expect(server.rows).toEqual(server.original)
+})
+
+it('names its rows if the user keeps pressing Ctrl-C while a DELETE hangs', async () => {
+  const server = await serveTasks((app) => app.delete('/tasks/:id', () => {}))
+  const { child, stderr, closed } = startProbe(server.url)
+  await expect.poll(() => changesIn(server.requests)).not.toEqual([])
+  await expect.poll(() => child.kill('SIGINT')).toBe(false)
+  expect(await closed).toEqual([1, null])
+  expect(stderr()).toMatch(/rows-left: The probe was stopped.*\/tasks\/6, .*\/tasks\/7, /s)
 })

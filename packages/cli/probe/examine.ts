@@ -4,7 +4,7 @@ import type { Api } from './api.js'
 import { type CorsReads, checkCors, readFromPage } from './check-cors.js'
 import { checkErrors } from './check-errors.js'
 import { checkPaging, type PagingFacts } from './check-paging.js'
-import { checkClientIds, checkKeys, type RepeatFacts } from './check-repeats.js'
+import { checkClientIds, checkKeys, type KeyFacts, type RepeatFacts } from './check-repeats.js'
 import { checkRows, type RowFacts } from './check-rows.js'
 import { checkUpdates, type UpdateFacts } from './check-updates.js'
 import { checkVersions, type VersionFacts } from './check-versions.js'
@@ -28,7 +28,7 @@ interface WriteFacts {
   create: CreateFacts
   update: UpdateFacts
   versions: VersionFacts
-  keys: RepeatFacts
+  keys: KeyFacts
   clientIds: RepeatFacts
   errors: Finding
   removed: TestRow[]
@@ -99,7 +99,7 @@ async function examineWrites(
     })
     const update = await step('Updating a test row…', () => checkUpdates(testRows))
     const versions = await step('Sending stale writes…', () => checkVersions(testRows, update))
-    const keys = await step('Repeating a create with one key…', () => checkKeys(testRows))
+    const keys = await step('Repeating a create with one key…', () => checkKeys(testRows, update))
     const clientIds = await step("Sending a client's id…", () => checkClientIds(testRows, pages))
     const errors = await step('Sending an invalid update…', () => checkErrors(testRows, update))
     return {

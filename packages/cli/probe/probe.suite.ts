@@ -1,8 +1,9 @@
+import { createRequire } from 'node:module'
 import { type AnyClient, collection, createClient, type Remote } from 'holdfast'
 import * as restEntry from 'holdfast/rest'
 import { manualScheduler } from 'holdfast/scheduler'
 import { sqlite } from 'holdfast/sqlite'
-import ts from 'typescript'
+
 import { expect, onTestFinished, vi } from 'vitest'
 import { z } from 'zod'
 import { runCommandLine } from '../command-line.js'
@@ -43,15 +44,18 @@ export const headerArguments = (headers: Record<string, string>): string[] =>
 
 /** Evaluates the printed module. */
 export function remoteOf({ code }: Run): Remote {
+  // The compiler is slow to load, and most test files do not need it.
+  const ts: typeof import('typescript') = createRequire(import.meta.url)('typescript')
   const exports = {} as { remote: Remote }
-  new Function('exports', 'require', ts.transpile(code, { module: ts.ModuleKind.CommonJS, target: 99 }))(
-    exports,
-    () => restEntry,
-  )
+  new Function(
+    'exports',
+    'require',
+    ts.transpile(code, { module: ts.ModuleKind.CommonJS, target: ts.ScriptTarget.ESNext }),
+  )(exports, () => restEntry)
   return exports.remote
 }
 
-/** A real client with the printed options and the printed base URL. Its rows have a title, and keep other fields. */
+/** A real client with the printed options and the printed base URL. By default its schema takes any fields. */
 export function clientFor(run: Run, headers: Record<string, string> = {}, schema: z.ZodType = z.looseObject({})) {
   const client: AnyClient = createClient({
     account: 'device',

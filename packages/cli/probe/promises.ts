@@ -36,7 +36,11 @@ function notLost({ writes }: Facts): Judgement {
 
 function nothingTwice({ writes }: Facts): Judgement {
   if (!writes) return NEEDS_WRITE
-  if (writes.keys.isSafe) return ['holds', 'The server must keep each key for 24 hours, or else set keptForMs.']
+  const untested =
+    'Not tested: the server must keep a key for 24 hours (or set keptForMs), and check it on actions too.'
+  if (writes.keys.coversUpdates) return ['holds', untested]
+  if (writes.keys.isSafe)
+    return ['holds in part', `Creates are safe. The server needs keys on every write. ${untested}`]
   if (writes.clientIds.isSafe) return ['holds', 'This covers creates. For actions, the server needs idempotency keys.']
   const effect = 'If the answer to a create is lost, the user must decide, and a resend by the browser makes two rows.'
   return ['holds in part', `${effect} The server needs idempotency keys, which holdfast/server adds, or client ids.`]

@@ -128,3 +128,13 @@ it("keeps the server's names as text in the printed code", async () => {
   expect(await titles()).toEqual(server.titles())
   expect(run.stdout).toMatch(/^[\n -~]*$/)
 })
+
+it('warns of a cache that serves old answers', async () => {
+  const { url } = await serveList((rows, _, response) => response.set('Age', '120') && rows)
+  expect((await reportOn(url)).report).toContain('at risk 4. Old answers do no harm')
+})
+
+it('warns if the link to the next page drops a filter', async () => {
+  const { url } = await serveList((rows, { from = 0 }) => ({ results: slice(rows, from), next: '?from=3' }))
+  expect((await reportOn(`${url}?state=all`)).report).toContain("The link to the next page drops 'state'")
+})

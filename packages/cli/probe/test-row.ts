@@ -60,14 +60,21 @@ export class TestRow {
     return copy
   }
 
-  /** Edits the text of `base`, and says whether the next read shows the edit. */
+  /** Edits the text of `base`, and says whether the next read shows the edit. The same `key` makes the same request. */
   async edit(
     base: RowCopy,
     style: UpdateStyle,
     version?: VersionStyle,
+    key: string = randomUUID(),
   ): Promise<{ answer: Answer; after: RowCopy; isApplied: boolean }> {
-    const mark = `${this.mark}-${randomBytes(2).toString('hex')}`
-    const answer = await this.#update(base, `${mark}${this.#sample.fields[this.#sample.textField]}`, style, version)
+    const mark = `${this.mark}-${key.slice(0, 6)}`
+    const answer = await this.#update(
+      base,
+      `${mark}${this.#sample.fields[this.#sample.textField]}`,
+      style,
+      version,
+      key,
+    )
     const after = await this.read()
     return { answer, after, isApplied: holdsMark(this.#sample, after.row, mark) }
   }
@@ -108,16 +115,16 @@ export class TestRow {
     return holdsMark(this.#sample, row, this.mark) || (this.#mayBeBlank && !row[this.#sample.textField])
   }
 
-  #update(base: RowCopy, text: string, style: UpdateStyle, version?: VersionStyle): Promise<Answer> {
+  #update(base: RowCopy, text: string, style: UpdateStyle, version?: VersionStyle, key?: string): Promise<Answer> {
     const { method, headers, isWhole } = style
     const body = { ...(isWhole && base.row), [this.#sample.textField]: text }
     const request = conditional({ method, path: rowPath(this.#api, this.id), headers, body }, base, version)
-    return this.#send({ ...request, body: withRoot(this.#sample, request.body) })
+    return this.#send({ ...request, body: withRoot(this.#sample, request.body) }, key)
   }
 
   /** A server may require a key on every write. */
-  #send(request: RemoteRequest): Promise<Answer> {
-    return this.#api.send({ ...request, headers: { ...request.headers, [this.#api.options.keyHeader]: randomUUID() } })
+  #send(request: RemoteRequest, key: string = randomUUID()): Promise<Answer> {
+    return this.#api.send({ ...request, headers: { ...request.headers, [this.#api.options.keyHeader]: key } })
   }
 }
 

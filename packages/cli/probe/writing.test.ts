@@ -4,7 +4,8 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import type { Express } from 'express'
 import { expect, it, onTestFinished } from 'vitest'
-import { clientFor, expectWritesToWork, reportOn, writing } from './probe.suite.js'
+import { setUp, task } from '../../demo/api/caller.suite.js'
+import { clientFor, expectWritesToWork, headerArguments, reportOn, writing } from './probe.suite.js'
 import { replace, serveTasks, type Table, type Task } from './task-api.suite.js'
 
 type Mount = (app: Express, table: Table) => void
@@ -136,7 +137,7 @@ it('does not say that PATCH merges if the sample has no other field to lose', as
   expect(report).toContain('not tested 2. Nothing is overwritten')
 })
 
-it('finds keys under another header', async () => {
+it('finds keys under another header, and that they cover only creates', async () => {
   const made = new Map<unknown, Task>()
   const mount: Mount = (app, table) =>
     app.post('/tasks', ({ body, headers: { 'x-request-id': key } }, response) => {
@@ -144,8 +145,19 @@ it('finds keys under another header', async () => {
       response.status(201).json(made.get(key))
     })
   const { report, code } = await probeWrites(mount, [...writing(), '--key-header', 'X-Request-Id'])
-  expect(report).toContain('holds 2. Nothing happens twice')
+  expect(report).toContain('holds in part 2. Nothing happens twice. Creates are safe.')
   expect(code).toContain("idempotency: { header: 'X-Request-Id' },")
+})
+
+it('finds that the example API keeps every promise', async () => {
+  const { url, home } = await setUp()
+  const { stdout, code } = await reportOn(
+    `${url}/tasks`,
+    ...headerArguments(home.headers),
+    ...writing({ ...task(), notes: 'Kept' }),
+  )
+  expect(stdout.match(/^ {2}holds {2}/gm)).toHaveLength(7)
+  expect(code).toContain("idempotency: true,\n  version: etag({ field: 'etag' }),")
 })
 
 it.for(['title', 'body'])('does not take a server that merges creates by %s for one with keys', async (field) => {

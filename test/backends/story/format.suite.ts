@@ -6,6 +6,7 @@ import { manualScheduler } from 'holdfast/scheduler'
 import { sqlite } from 'holdfast/sqlite'
 import { firstValueFrom } from 'rxjs'
 import { expect, it, onTestFinished } from 'vitest'
+import { probe, writing } from '../../../packages/cli/probe/probe.suite.js'
 import { startFaultProxy } from '../../support/fault-proxy.js'
 import { TaskTable, TITLE_REQUIRED } from '../support/task-table.js'
 
@@ -149,5 +150,16 @@ export function describeFormat(format: Format): void {
       { id: '2', title: 'Written offline', body: '' },
     ])
     expect([await stored(), await outbox()]).toEqual([table.list(), []])
+  })
+}
+
+/** The probe reads only JSON lists, so it must say so and write nothing. */
+export function itIsRefusedByTheProbe(format: Format, path: string, error: string): void {
+  it('is refused by the probe, which points to the recipes', async () => {
+    const { proxy } = await connect(format, 1)
+    const { exitCode, stderr } = await probe(proxy.url + path, ...writing())
+    expect(stderr).toContain(error)
+    expect(stderr).toContain('The recipes in the docs connect XML and GraphQL')
+    expect([exitCode, proxy.requests.map(({ method }) => method)]).toEqual([1, ['GET']])
   })
 }
