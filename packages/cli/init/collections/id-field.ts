@@ -40,6 +40,6 @@ export function findIdField(
   )
   const fits = (each: Field | undefined): boolean =>
     !!each && (!scalarOf(parameter?.type) || jsonTypeOf(each.type) === jsonTypeOf(parameter?.type))
-  const guess = USUAL_IDS.map(named).find(fits)
+  const guess = USUAL_IDS.map(named).find(fits) ?? named('id')
   return guess && { field: guess, isGuess: true }
 }

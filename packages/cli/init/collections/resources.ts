@@ -44,10 +44,10 @@ function resourceAt(route: Route, routesBelow: (segments: string[]) => Route[]):
 
   const nested = itemRouteBelow(segments)
   const listed = findList(route.get?.response, noun, nested !== undefined)
-  // For /projects/{id}/tasks, the route /tasks/{id} is the better one, since it still finds a task that has moved.
+  // The rows of /projects/{id}/tasks may be at /tasks/{id}. If both routes exist the nested one counts, because a
+  // DELETE there may only unlink the row.
   const shallow = isPlaceholder(segments.at(-2) ?? '') ? itemRouteBelow([...segments.slice(0, -3), noun]) : undefined
-  const isSameRow = shallow && haveSameFields(rowOf(shallow.get)?.type, (rowOf(nested?.get) ?? listed)?.type)
-  const itemRoute = isSameRow && (!nested || methodsOf(shallow) >= methodsOf(nested)) ? shallow : nested
+  const itemRoute = nested ?? (haveSameFields(rowOf(shallow?.get)?.type, listed?.type) ? shallow : undefined)
   if (!listed && !(route.post && itemRoute?.get)) return undefined
 
   const update = updateOf(itemRoute)
@@ -66,10 +66,6 @@ export function operationsOf({ listed, route, itemRoute, update }: Resource): Re
   return { list: !!listed, read: !!itemRoute?.get, create: !!route.post, update: !!update, delete: !!itemRoute?.delete }
 }
 
-function methodsOf(route: Route): number {
-  return [route.get, route.patch ?? route.put, route.delete].filter(Boolean).length
-}
-
 /** Whether `whole` has every field of `part`, which may be a summary of it. */
 function haveSameFields(whole: DataType | undefined, part: DataType | undefined): boolean {
   const names = new Set(fieldsOf(whole).map(({ name }) => name))
@@ -78,23 +74,30 @@ function haveSameFields(whole: DataType | undefined, part: DataType | undefined)
 
 function updateOf({ patch, put }: Partial<Route> = {}): Resource['update'] {
   const takes = (mediaType: string): boolean => patch?.mediaTypes.includes(mediaType) ?? false
-  // Holdfast sends fields, and cannot write the steps of a JSON Patch.
+  // Holdfast sends fields, and cannot write the steps of a JSON Patch. A PUT without a body only links two rows.
   const takesSteps = takes('application/json-patch+json') && fieldsOf(patch?.body).length === 0
-  if (!patch || takesSteps) return put && { method: 'PUT', operation: put }
+  if (!patch || takesSteps) return put?.mediaTypes.length ? { method: 'PUT', operation: put } : undefined
   const needsMergePatch = takes('application/merge-patch+json') && !takes('application/json')
   return { method: needsMergePatch ? 'MERGE-PATCH' : 'PATCH', operation: patch }
 }
 
-/** A name is the route's last word. Where routes share that, the shortest keeps it and the others add their parents. */
+/**
+ * A name is the route's last word. Where routes share that, each adds its parents: `orgsLabels` and `reposLabels`.
+ * Only a route that is above all the others keeps the short name, as /tasks does beside /admin/tasks.
+ */
 function withNames(resources: Omit<Resource, 'name'>[]): Resource[] {
+  const routes = resources.map(({ route }) => segmentsOf(route.path).filter((segment) => !isPlaceholder(segment)))
   const taken = new Set<string>()
-  const depthOf = ({ route }: Omit<Resource, 'name'>): number => segmentsOf(route.path).length
-  const named = resources
-    .toSorted((a, b) => depthOf(a) - depthOf(b))
-    .map((resource) => {
-      const words = segmentsOf(resource.route.path).filter((segment) => !isPlaceholder(segment))
-      const names = words.map((_, index) => camelCase(words.slice(-1 - index).join(' ')) || 'rows')
-      return { ...resource, name: takeName(taken, names) }
-    })
+  const named = resources.map((resource, index) => {
+    const words = routes[index] ?? []
+    let rivals = routes.filter((other) => other !== words)
+    let length = 1
+    for (; length < words.length; length++) {
+      rivals = rivals.filter((other) => other.at(-length) === words.at(-length))
+      const parents = words.slice(0, -length)
+      if (rivals.every((other) => other.length > words.length && parents.every((word, at) => word === other[at]))) break
+    }
+    return { ...resource, name: takeName(taken, [camelCase(words.slice(-length).join(' ')) || 'rows']) }
+  })
   return named.sort((a, b) => (a.name < b.name ? -1 : 1))
 }
