@@ -100,6 +100,7 @@ it('is described by the probe, under each kind of paging', async () => {
   const { report, code } = await probeWrites(server, '/tasks/')
   expect(report).toContain('A row has no ETag, and no version field')
   expect(report).toContain(`gets 400 "title: ${BLANK}". The app gets that in error.fields`)
+  expect(report).toContain('warning Session Without credentials, the list gets 403')
   expect(code).toContain('version: readBeforeWrite()')
   expect(code).not.toMatch(/idempotency|ids:/)
   for (const paging of ['sized', 'offset', 'cursor']) {

@@ -64,20 +64,22 @@ export async function checkCors(api: Api, reads: CorsReads | undefined, needs: C
   const update = { method: needs.updateMethod, path: rowRoute }
 
   const lacks: [subject: string, problems: string[]][] = [
-    ['The list', [...originProblems(caller, reads.list), ...hidden(reads.list, needs.usesLink ? ['Link'] : [])]],
+    ['the list', [...originProblems(caller, reads.list), ...hidden(reads.list, needs.usesLink ? ['Link'] : [])]],
     [
-      'A row',
+      'a row',
       reads.row ? [...originProblems(caller, reads.row), ...hidden(reads.row, needs.usesEtag ? ['ETag'] : [])] : [],
     ],
-    [`A ${reads.refusal?.status}`, reads.refusal ? originProblems(caller, reads.refusal) : []],
-    ['The preflight of GET', own.length > 0 ? await preflight(listRequest(api), own) : []],
-    ['The preflight of POST', await preflight({ method: 'POST', path }, [...onWrite, 'Content-Type'])],
-    [`The preflight of ${update.method}`, await preflight(update, [...onRow, 'Content-Type'])],
-    ['The preflight of DELETE', await preflight({ method: 'DELETE', path: rowRoute }, onRow)],
+    [`a ${reads.refusal?.status}`, reads.refusal ? originProblems(caller, reads.refusal) : []],
+    ['the preflight of GET', own.length > 0 ? await preflight(listRequest(api), own) : []],
+    ['the preflight of POST', await preflight({ method: 'POST', path }, [...onWrite, 'Content-Type'])],
+    [`the preflight of ${update.method}`, await preflight(update, [...onRow, 'Content-Type'])],
+    ['the preflight of DELETE', await preflight({ method: 'DELETE', path: rowRoute }, onRow)],
   ]
-  const problems = lacks.filter(([, each]) => each.length > 0)
-  if (problems.length > 0) {
-    const sentences = problems.map(([subject, each]) => `${subject} lacks ${each.join(' and ')}.`)
+  const sentences = [...new Set(lacks.flatMap(([, problems]) => problems))].map((problem) => {
+    const subjects = lacks.filter(([, problems]) => problems.includes(problem)).map(([subject]) => subject)
+    return `Send ${problem} for ${new Intl.ListFormat('en-GB').format(subjects)}.`
+  })
+  if (sentences.length > 0) {
     return [warning('CORS', [`A browser would block a page on ${origin}.`, ...sentences].join('\n'))]
   }
 

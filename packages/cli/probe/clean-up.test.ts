@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process'
-import { once } from 'node:events'
+import { EventEmitter, once } from 'node:events'
 import { fileURLToPath } from 'node:url'
 import { expect, it, onTestFinished } from 'vitest'
 import { probe, reportOn, writing } from './probe.suite.js'
@@ -144,9 +144,10 @@ it('removes the row of a create that is on its way at Ctrl-C', async () => {
 })
 
 it('names its rows if the user keeps pressing Ctrl-C while a DELETE hangs', async () => {
-  const server = await serveTasks((app) => app.delete('/tasks/:id', () => {}))
+  const deletes = new EventEmitter()
+  const server = await serveTasks((app) => app.delete('/tasks/:id', () => void deletes.emit('arrived')))
   const { child, stderr, closed } = startProbe(server.url)
-  await expect.poll(() => changesIn(server.requests)).not.toEqual([])
+  await once(deletes, 'arrived')
   await expect.poll(() => child.kill('SIGINT')).toBe(false)
   expect(await closed).toEqual([1, null])
   expect(stderr()).toMatch(/rows-left: The probe was stopped.*\/tasks\/6, .*\/tasks\/7, /s)

@@ -18,7 +18,7 @@ export function originProblems({ origin, usesCookies }: Caller, { headers }: Ans
 }
 
 export function preflightProblems(caller: Caller, answer: Answer, method: string, headerNames: string[]): string[] {
-  if (!answer.ok) return [`a 2xx status (it has ${answer.status})`]
+  if (!answer.ok) return [`a 2xx in place of ${answer.status}`]
   const ofOrigin = originProblems(caller, answer)
   if (ofOrigin.length > 0) return ofOrigin
   const methods = namesIn(answer, 'access-control-allow-methods')

@@ -44,12 +44,16 @@ it('passes a server that allows what the options need, and sends no credentials 
 })
 
 it.for<[string, Record<string, string>, string[]]>([
-  [`The list lacks Access-Control-Allow-Origin: ${PAGE}`, { 'Allow-Origin': 'http://localhost:3000' }, TOKEN],
-  ['The list lacks Access-Control-Expose-Headers: Link', { 'Expose-Headers': 'ETag' }, TOKEN],
-  ['The preflight of PATCH lacks Access-Control-Allow-Methods: PATCH', { 'Allow-Methods': 'PUT, DELETE' }, TOKEN],
-  ['The preflight of POST lacks Access-Control-Allow-Headers: authorization.', { 'Allow-Headers': '*' }, TOKEN],
-  ['A row lacks Access-Control-Allow-Credentials: true', {}, COOKIE],
-  ['A row lacks Access-Control-Allow-Origin', { 'Allow-Origin': '*', 'Allow-Credentials': 'true' }, COOKIE],
+  [
+    `Send Access-Control-Allow-Origin: ${PAGE} for the list, a row, a 401,`,
+    { 'Allow-Origin': 'http://localhost:3000' },
+    TOKEN,
+  ],
+  ['Send Access-Control-Expose-Headers: Link for the list.', { 'Expose-Headers': 'ETag' }, TOKEN],
+  ['Send Access-Control-Allow-Methods: PATCH for the preflight of PATCH.', { 'Allow-Methods': 'PUT, DELETE' }, TOKEN],
+  ['Send Access-Control-Allow-Headers: authorization for the preflight', { 'Allow-Headers': '*' }, TOKEN],
+  ['Send Access-Control-Allow-Credentials: true', {}, COOKIE],
+  ['Send Access-Control-Allow-Origin', { 'Allow-Origin': '*', 'Allow-Credentials': 'true' }, COOKIE],
 ])('reports "%s"', async ([problem, change, credentials]) => {
   const { report } = await probeWith({ ...ALLOWED, ...change }, credentials)
   expect(report).toContain('warning CORS A browser would block')
@@ -57,7 +61,9 @@ it.for<[string, Record<string, string>, string[]]>([
 })
 
 it('reports a 401 that has no CORS headers', async () => {
-  expect((await probeWith(ALLOWED, TOKEN, false)).report).toContain('A 401 lacks Access-Control-Allow-Origin')
+  expect((await probeWith(ALLOWED, TOKEN, false)).report).toContain(
+    `Send Access-Control-Allow-Origin: ${PAGE} for a 401.`,
+  )
 })
 
 it("needs no CORS for a page on the API's own origin", async () => {

@@ -42,11 +42,12 @@ it.for(Object.keys(WAYS))('sends a secret from %s with every request, and hides 
     )
   })
   expectHidden(await reportOn(...WAYS[way]!(server.url), ...writing()))
-  expect(server.requests.filter((request) => !echoOf(request).includes(SECRET))).toEqual([])
+  // The last request shows what a dead session meets.
+  expect(server.requests.slice(0, -1).filter((request) => !echoOf(request).includes(SECRET))).toEqual([])
 
-  // The message is cut in the middle of the secret.
+  // This message is so long that it is cut.
   const failing = await serve((app) =>
-    app.use((request, response) => response.status(500).json({ error: `${echoOf(request)}`.repeat(20) })),
+    app.use((request, response) => response.status(500).json({ error: echoOf(request).repeat(20) })),
   )
   expectHidden(await probe(...WAYS[way]!(`${failing.origin}/tasks`)))
 })
@@ -86,4 +87,15 @@ it('sends nothing to another origin that a redirect, a link or a Location names'
   expect(report).toContain('It leads to another origin, so it was not followed')
   expect(report).toContain('with the new id in the Location header')
   expect([other.requests, linking.rows]).toEqual([[], linking.original])
+})
+
+it.for<[number, string]>([
+  [401, 'ok Session'],
+  [403, 'warning Session'],
+])('says what a dead session meets if the server answers it with %i', async ([status, finding]) => {
+  const { url } = await serveTasks((app) =>
+    app.use(({ headers }, response, next) => (headers.authorization ? next() : response.sendStatus(status))),
+  )
+  const { report } = await reportOn(...WAYS['a header']!(url))
+  expect(report).toContain(`${finding} Without credentials, the list gets ${status}`)
 })

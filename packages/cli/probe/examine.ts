@@ -6,6 +6,7 @@ import { checkErrors } from './check-errors.js'
 import { checkPaging, type PagingFacts } from './check-paging.js'
 import { checkClientIds, checkKeys, type KeyFacts, type RepeatFacts } from './check-repeats.js'
 import { checkRows, type RowFacts } from './check-rows.js'
+import { checkSession } from './check-session.js'
 import { checkUpdates, type UpdateFacts } from './check-updates.js'
 import { checkVersions, type VersionFacts } from './check-versions.js'
 import { withCleanUp } from './clean-up.js'
@@ -38,6 +39,7 @@ interface WriteFacts {
 export interface Facts extends ReadFacts {
   /** Present only with `--write`. */
   writes: WriteFacts | undefined
+  session: Finding[]
   cors: Finding[]
 }
 
@@ -49,6 +51,7 @@ export async function examine(api: Api): Promise<Facts> {
     ? await examineWrites(api, sample, first)
     : { reads: first, writes: undefined, corsReads: await readFromPage(api, idOf(first.rows)) }
 
+  const session = await checkSession(api)
   if (pageOrigin !== undefined) printNotice('Checking CORS…')
   const version = writes?.versions.checked?.style ?? writes?.update.requiredVersion
   const cors = await checkCors(api, corsReads, {
@@ -58,7 +61,7 @@ export async function examine(api: Api): Promise<Facts> {
     usesLink: reads.paging.style?.usesLinkHeader ?? false,
     usesLocation: writes?.create.needsLocation === true && !writes.clientIds.isSafe,
   })
-  return { ...reads, writes, cors }
+  return { ...reads, writes, session, cors }
 }
 
 async function examineReads(api: Api): Promise<ReadFacts> {

@@ -20,7 +20,7 @@ export function report(facts: Facts, { options, redactor }: Api): string {
     '',
     ...findingsOf(facts).map(({ status, topic, text }) => row(`  ${status.padEnd(12)}${topic.padEnd(12)}`, text)),
     '',
-    isBlocked ? 'Promises, with the options below, once CORS is mended' : 'Promises, with the options below',
+    isBlocked ? 'Promises, with the options below, once CORS is fixed' : 'Promises, with the options below',
     '',
     ...outlooks(facts).map(({ verdict, promise, text }) => row(`  ${verdict.padEnd(15)}`, `${promise}. ${text}`)),
     '',
@@ -30,16 +30,16 @@ export function report(facts: Facts, { options, redactor }: Api): string {
   ].join('\n')
 }
 
-function findingsOf({ list, rows, paging, writes, cors }: Facts): Finding[] {
+function findingsOf({ list, rows, paging, writes, session, cors }: Facts): Finding[] {
   const reads = [describeList(list), ...rows.findings, ...paging.findings]
   if (!writes) {
     const versions = untestedVersions(rows.copy, 'Only --write can show whether a stale write is refused.')
     const others = notTested('Writes', 'Creates, updates, keys, client ids and errors need --write and --body.')
-    return [...reads, ...versions.findings, others, ...cors]
+    return [...reads, ...versions.findings, others, ...session, ...cors]
   }
   const { create, update, versions, keys, clientIds, errors, removed } = writes
   const changes = [create.finding, update.finding, describeDeletes(removed)]
-  return [...reads, ...changes, ...versions.findings, keys.finding, clientIds.finding, errors, ...cors]
+  return [...reads, ...changes, ...versions.findings, keys.finding, clientIds.finding, errors, ...session, ...cors]
 }
 
 function describeDeletes(removed: TestRow[]): Finding {
