@@ -1,79 +1,64 @@
-import { type ChildProcess, fork } from 'node:child_process'
-import { once } from 'node:events'
-import { cp, mkdtemp, rm, writeFile } from 'node:fs/promises'
+import { cp, mkdtemp, readdir, rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { createInterface } from 'node:readline'
 import { pathToFileURL } from 'node:url'
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest'
-import { copyCheckout, manifest, pack, run, shellEnv } from '../release/checkout.js'
+import { copyCheckout, manifest, pack, run } from '../release/checkout.js'
 import { launchBrowser } from '../support/browser-app.js'
-import { startFaultProxy } from '../support/fault-proxy.js'
-import { startJsonServer } from '../support/json-server.js'
-
-/** Starts the app, runs `job` of package-app/job.js, and kills the app. */
-type Life = (input: { baseUrl: string; titles: string[]; left: number }) => Promise<unknown>
+import { expectMainJob, inProcess, install, type Life, PACKAGE_APP, start } from './installed-app.js'
 
 const VITE = 'node_modules/vite/bin/vite.js'
 // Installing from git first installs the development dependencies, which is slow while npm's cache is empty.
 const INSTALL_TIMEOUT_MS = 900_000
 
 const folder = await mkdtemp(join(tmpdir(), 'holdfast-package-'))
-const apps = { 'npm pack': install('packed', pack(folder)), 'a git URL': install('cloned', gitUrl()) }
-const installed = Promise.allSettled(Object.values(apps))
-// An app imports one store only, so that each is shown to bundle and run without the other.
-const cases = Object.entries(apps).flatMap(([source, installing]) =>
-  ['store.js', 'encrypted-store.js'].map((storeFile) => ({ source, installing, storeFile })),
-)
+const apps = [
+  { source: 'npm pack', installing: installWithVite('packed', pack(folder)) },
+  { source: 'a git URL', installing: installWithVite('cloned', gitUrl()) },
+]
+const installed = Promise.allSettled(apps.map(({ installing }) => installing))
 
 afterAll(() => installed.then(() => rm(folder, { recursive: true })), INSTALL_TIMEOUT_MS)
 
-describe.for(cases)('installed from $source, with $storeFile, the main job runs', ({ installing, storeFile }) => {
+describe.for(apps)('installed from $source', ({ installing }) => {
   let app: string
+  let warnings: string
 
   beforeAll(async () => {
-    app = await installing
-    await cp(new URL(`./package-app/${storeFile}`, import.meta.url), join(app, 'store.js'))
-    // Vite would otherwise start from the dependencies that it bundled for the other store.
-    await rm(join(app, 'node_modules/.vite'), { recursive: true, force: true })
+    ;({ app, warnings } = await installing)
   }, INSTALL_TIMEOUT_MS)
 
-  it('in Node', () =>
-    expectMainJob(async (input) => {
-      const child = start(app, 'node.js', JSON.stringify(input))
-      const failed = once(child, 'exit').then(([code]) => Promise.reject(new Error(`The app exited with ${code}.`)))
-      const [rows] = await Promise.race([once(child, 'message'), failed])
-      await kill(child)
-      return rows
-    }))
+  it('made npm print no warning about the version of Node', () => {
+    expect(warnings).not.toContain('EBADENGINE')
+  })
 
-  it('under vite dev', async () => expectMainJob(await inBrowser(await serve(app, 'dev'))))
+  it.for([
+    { args: ['--help'], usage: 'npx holdfast <command>' },
+    { args: ['init', '--help'], usage: 'npx holdfast init' },
+    { args: ['probe', '--help'], usage: 'npx holdfast probe' },
+  ])('prints the help of $usage with no further install', async ({ args, usage }) => {
+    expect(await run(app, 'npx', '--offline', '--yes=false', 'holdfast', ...args)).toContain(`Usage: ${usage}`)
+  })
 
-  it('after vite build', async () => {
-    await run(app, process.execPath, VITE, 'build')
-    await expectMainJob(await inBrowser(await serve(app, 'preview')))
+  // An app imports one store only, so that each is shown to bundle and run without the other.
+  describe.for(['store.js', 'encrypted-store.js'])('with %s, the main job runs', (storeFile) => {
+    beforeAll(async () => {
+      await cp(new URL(`./package-app/${storeFile}`, import.meta.url), join(app, 'store.js'))
+      // Vite would otherwise start from the dependencies that it bundled for the other store.
+      await rm(join(app, 'node_modules/.vite'), { recursive: true, force: true })
+    })
+
+    it('in Node', () => expectMainJob(inProcess(app, [process.execPath])))
+
+    it('under vite dev', async () => expectMainJob(await inBrowser(await serve(app, 'dev'))))
+
+    it('after vite build, which emits one build of SQLite', async () => {
+      await run(app, process.execPath, VITE, 'build')
+      expect((await readdir(join(app, 'dist/assets'))).filter((file) => file.endsWith('.wasm'))).toHaveLength(1)
+      await expectMainJob(await inBrowser(await serve(app, 'preview')))
+    })
   })
 })
-
-/** Writes with the API down, dies, and comes back to a lost response. */
-async function expectMainJob(live: Life): Promise<void> {
-  const server = await startJsonServer({ tasks: [] })
-  onTestFinished(server.stop)
-  const proxy = await startFaultProxy(server.url)
-  onTestFinished(proxy.stop)
-  const titles = ['a', 'b', 'c']
-
-  await proxy.goOffline()
-  expect(await live({ baseUrl: proxy.url, titles, left: 3 })).toEqual(titles.map((title) => `${title}: pending`))
-
-  await proxy.goOnline()
-  // After an earlier cut Chromium would resend by itself, and this test is about what holdfast sends.
-  proxy.loseResponse(({ method }) => method === 'POST', { cut: 'mid-answer' })
-  expect(await live({ baseUrl: proxy.url, titles: [], left: 0 })).toEqual(titles.map((title) => `${title}: confirmed`))
-  const tasks: { title: string }[] = await (await fetch(`${server.url}/tasks?_sort=title`)).json()
-  expect(tasks.map(({ title }) => title)).toEqual(titles)
-  expect(proxy.requests.filter(({ method }) => method === 'POST').map(({ status }) => status)).toEqual([201, 201, 201])
-}
 
 async function gitUrl(): Promise<string> {
   const repository = join(folder, 'repository')
@@ -85,33 +70,13 @@ async function gitUrl(): Promise<string> {
   return `git+${pathToFileURL(repository)}`
 }
 
-async function install(name: string, source: Promise<string>): Promise<string> {
+async function installWithVite(name: string, source: Promise<string>): Promise<{ app: string; warnings: string }> {
   const app = join(folder, name)
-  const packages = [await source, `vite@${manifest.devDependencies.vite}`]
-  await cp(new URL('./package-app', import.meta.url), app, { recursive: true })
-  await writeFile(join(app, 'package.json'), JSON.stringify({ private: true, type: 'module' }))
-  await run(app, 'npm', 'install', '--prefer-offline', '--no-audit', '--no-fund', ...packages)
-  return app
+  return { app, warnings: await install(app, PACKAGE_APP, [await source, `vite@${manifest.devDependencies.vite}`]) }
 }
 
-function start(cwd: string, script: string, ...args: string[]): ChildProcess {
-  const stdio = ['pipe', 'pipe', 'inherit', 'ipc'] as const
-  const child = fork(join(cwd, script), args, { cwd, env: shellEnv, execArgv: [], stdio: [...stdio] })
-  onTestFinished(() => kill(child))
-  return child
-}
-
-async function kill(child: ChildProcess): Promise<void> {
-  if (child.kill('SIGKILL')) await once(child, 'exit')
-}
-
-async function serve(app: string, command: 'dev' | 'preview'): Promise<string> {
-  const { stdout } = start(app, VITE, command, '--host', '127.0.0.1', '--port', '0')
-  for await (const line of createInterface(stdout!)) {
-    const url = /http:\S+/.exec(line)?.[0]
-    if (url) return url
-  }
-  throw new Error(`vite ${command} ended before it listened.`)
+function serve(app: string, command: 'dev' | 'preview'): Promise<string> {
+  return start(app, [process.execPath, VITE, command, '--host', '127.0.0.1', '--port', '0']).printed(/http:\S+/)
 }
 
 async function inBrowser(url: string): Promise<Life> {

@@ -9,14 +9,26 @@ export const root = fileURLToPath(new URL('../../', import.meta.url))
 export const manifest = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'))
 
 /** The environment of a user's shell. Vitest sets NODE_ENV, which changes what npm and Vite do. */
-export const shellEnv = { ...process.env, NODE_ENV: undefined, NO_COLOR: '1' }
+export const shellEnv = {
+  ...process.env,
+  NODE_ENV: undefined,
+  NO_COLOR: '1',
+  // No tool that a test starts may report to its makers, or look for an update.
+  DO_NOT_TRACK: '1',
+  DENO_NO_UPDATE_CHECK: '1',
+  NEXT_TELEMETRY_DISABLED: '1',
+}
 
 /** Runs a program to its end, and returns its output. A failure quotes it. */
 export async function run(cwd: string, program: string, ...args: string[]): Promise<string> {
-  const { stdout } = await promisify(execFile)(program, args, { cwd, env: shellEnv }).catch((error) => {
+  return (await runForOutput(cwd, program, ...args)).stdout
+}
+
+/** As `run`, but returns both stdout and stderr. */
+export function runForOutput(cwd: string, program: string, ...args: string[]) {
+  return promisify(execFile)(program, args, { cwd, env: shellEnv }).catch((error) => {
     throw new Error(`${error.message}\n${error.stdout}`)
   })
-  return stdout
 }
 
 /** Copies what a clone would hold if everything were committed now. */

@@ -8,9 +8,9 @@ import express from 'express'
 import { build } from 'vite'
 import { afterAll, beforeAll, onTestFinished, vi } from 'vitest'
 import { root } from '../../release/checkout.js'
-import { readPage } from '../../release/markdown.js'
 import { startFaultProxy } from '../../support/fault-proxy.js'
 import { sourceAliases } from '../../support/source-aliases.js'
+import { savePrintedCode } from '../printed-code.js'
 
 const jsonServer = createRequire(import.meta.url)('json-server')
 
@@ -34,12 +34,7 @@ async function writeApp(folder: string, blockNames: string[]): Promise<void> {
   await writeFile(join(folder, 'package.json'), JSON.stringify({ type: 'module' }))
   for (const file of ['index.html', 'main.ts']) await cp(new URL(file, import.meta.url), join(folder, file))
 
-  const { blocks } = readPage('docs/offline-page.md')
-  for (const name of blockNames) {
-    const block = blocks.find(({ code }) => code.startsWith(`// ${name}\n`))
-    if (!block) throw new Error(`docs/offline-page.md has no block that starts with "// ${name}".`)
-    await writeFile(join(folder, name.split(',')[0]!), block.code)
-  }
+  for (const name of blockNames) await savePrintedCode('docs/offline-page.md', name, folder)
   if (blockNames.includes('src/updates.ts')) await appendFile(join(folder, 'main.ts'), "import './src/updates.ts'\n")
 }
 
