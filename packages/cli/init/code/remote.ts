@@ -1,9 +1,12 @@
 import type { Paging } from '../collections/paging.js'
 import type { CollectionPlan } from '../collections/plan.js'
-import { access, key, list, literal, object } from './syntax.js'
+import { access, block, key, list, literal, object } from './syntax.js'
 
 /** Records that the code uses a name from one of holdfast's entries, and returns the name. */
 export type UseImport = (entry: string, name: string) => string
+
+/** After a longer path, the options may not fit on the line. */
+const SHORT_PATH = 24
 
 /** Writes the call of `rest()`, or of the Django preset. */
 export function printRemote(plan: CollectionPlan, use: UseImport): string {
@@ -29,7 +32,9 @@ export function printRemote(plan: CollectionPlan, use: UseImport): string {
   }).flatMap(([name, code]) => (code ? [`${name}: ${code}`] : []))
 
   const remote = isDjango ? use('holdfast/presets', 'django') : use('holdfast/rest', 'rest')
-  return `${remote}(${literal(plan.path)}${options.length > 0 ? `, ${object(options)}` : ''})`
+  if (options.length === 0) return `${remote}(${literal(plan.path)})`
+  const code = plan.path.length > SHORT_PATH ? block('{', options, '}') : object(options)
+  return `${remote}(${literal(plan.path)}, ${code})`
 }
 
 function printUnwrap(listKeys: string[], itemKeys: string[]): string | undefined {

@@ -2,7 +2,7 @@
 
 const LINE_WIDTH = 120
 /** A group does not know what else is on its line, so it keeps room for a key and for indentation. */
-const GROUP_WIDTH = 80
+const GROUP_WIDTH = 70
 const IDENTIFIER = /^[A-Za-z_$][\w$]*$/
 /** Characters that end a line, cannot be seen, or change the direction in which an editor shows the code. */
 const INVISIBLE = /[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/gu

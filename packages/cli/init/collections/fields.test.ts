@@ -50,6 +50,16 @@ it('lets a create leave out the nested fields that only a response has', async (
   expect([{ count: 1 }, { total: 1 }].map((line) => isValid(orders, { lines: [line] }))).toEqual([true, false])
 })
 
+it('leaves a field untyped if its paths would make the compiler slow', async () => {
+  const wide = (type: object) =>
+    object(Object.fromEntries(Array.from({ length: 25 }, (_, index) => [`f${index}`, type])))
+  const { code } = await generate(
+    openApi(resource('/tasks', object({ id, large: wide(wide(string)), small: wide(string) }))),
+  )
+  expect(code).toContain('large: Schema.optional(Schema.Unknown)')
+  expect(code).toContain('small: Schema.optional(Schema.Struct({')
+})
+
 it('finds references by their names, and only where the type fits', async () => {
   const references = {
     projectId: integer,

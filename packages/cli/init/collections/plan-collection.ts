@@ -3,6 +3,7 @@ import { isDjangoResource, withTrueDjangoType } from './django.js'
 import { withoutEnvelope } from './envelopes.js'
 import { planFiles } from './files.js'
 import { findIdField } from './id-field.js'
+import { untypeLargeFields } from './large-fields.js'
 import { planNesting } from './nesting.js'
 import { findPaging } from './paging.js'
 import type { CollectionPlan } from './plan.js'
@@ -42,6 +43,7 @@ export function planCollection(resource: Resource): CollectionPlan | undefined {
   leaveIdToServer(plan)
   planFiles(plan, returned)
   planNesting(plan)
+  untypeLargeFields(plan)
   checkBodies(plan)
   for (const { name } of plan.fields.filter((field) => !isDeclarable(field))) {
     plan.checks.push(
