@@ -2,6 +2,7 @@ import { CommandError } from '../command-error.js'
 import { printNotice, printResult } from '../terminal.js'
 import { probeCommand } from './code/collection-comment.js'
 import { printModule } from './code/module.js'
+import { correctDjangoTypes } from './collections/django.js'
 import { isUsablePath, routesUnder, segmentsOf } from './collections/paths.js'
 import type { CollectionPlan } from './collections/plan.js'
 import { planCollection } from './collections/plan-collection.js'
@@ -29,7 +30,8 @@ export async function run(args: string[]): Promise<void> {
     return printResult(listCollections(plans))
   }
 
-  for (const plan of plans) planRefs(plan, plans)
+  correctDjangoTypes(plans)
+  planRefs(plans)
   const baseUrl = [baseUrlOf(document), ...segmentsOf(base)].join('/')
   const code = printModule(plans, options.schema, baseUrl)
   printWarnings(document)

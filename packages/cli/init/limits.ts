@@ -8,6 +8,7 @@ export const LIMITS = {
   depth: 100,
   yamlAliases: 10_000,
   routes: 5_000,
+  fields: 2_000,
   namedSchemas: 3_000,
   /** A schema counts again in each place where `allOf` or `oneOf` copies it. */
   schemas: 500_000,

@@ -33,11 +33,16 @@ export function singular(noun: string): string {
   )
 }
 
-/** Whether a route such as 'categories' is named after a thing such as 'category'. Some APIs use the singular for both. */
+/** The names that a route for this thing may have, as `normalized` gives them. Some APIs use the singular. */
+export function pluralsOf(thing: string): string[] {
+  const noun = normalized(thing)
+  const irregular = [...IRREGULAR_PLURALS].flatMap(([plural, single]) => (single === noun ? [plural] : []))
+  return noun === '' ? [] : [...new Set([noun, `${noun}s`, `${noun}es`, noun.replace(/y$/, 'ies'), ...irregular])]
+}
+
+/** Whether a route such as 'categories' is named after a thing such as 'category'. */
 export function isPluralOf(route: string, thing: string): boolean {
-  const [plural, noun] = [normalized(route), normalized(thing)]
-  const forms = [noun, `${noun}s`, `${noun}es`, noun.replace(/y$/, 'ies')]
-  return noun !== '' && (forms.includes(plural) || IRREGULAR_PLURALS.get(plural) === noun)
+  return pluralsOf(thing).includes(normalized(route))
 }
 
 /** Takes the first of the names that is still free, or else the last one with a number. */

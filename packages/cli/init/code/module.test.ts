@@ -73,6 +73,7 @@ const FIELDS: Record<string, [schema: object, kept: unknown[], refused: unknown[
     [{ is: 'b', b: 1 }],
     [{ is: 'b', b: 'b' }],
   ],
+  anyOrText: [{ anyOf: [true, string] }, [1, 'a'], []],
   loop: [ref('Loop'), ['a'], []],
   echo: [ref('Echo'), ['a'], []],
 }

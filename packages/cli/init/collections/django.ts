@@ -1,5 +1,5 @@
-import { scalarOf, UNKNOWN, variantsOf } from '../schemas/data-type.js'
-import type { RowField } from './plan.js'
+import { type DataType, type Field, NULL, scalarOf, UNKNOWN, unionOf, variantsOf } from '../schemas/data-type.js'
+import type { CollectionPlan } from './plan.js'
 import type { Resource } from './resources.js'
 
 /** drf-spectacular and drf-yasg both name a list's operation after the view's `list` action. */
@@ -7,16 +7,35 @@ export function isDjangoResource({ route, itemRoute = route }: Resource): boolea
   return route.path.endsWith('/') && itemRoute.path.endsWith('/') && /_list(_\d+)?$/.test(route.get?.id ?? '')
 }
 
-/** Those generators give a wrong type to two kinds of field, and a pull would skip each row that does not match it. */
-export function withTrueDjangoType(field: RowField): RowField {
+/**
+ * Those generators give a wrong type to some fields, and a pull would skip each row that does not match it. This changes
+ * the nested types in place, so it runs only after every collection has taken its fields from them.
+ */
+export function correctDjangoTypes(plans: CollectionPlan[]): void {
+  const rowFields = plans
+    .filter((plan) => plan.isDjango)
+    .flatMap(({ fields, id }) => fields.filter(({ name }) => name !== id.name))
+  for (const field of rowFields) correctType(field)
+
+  const nested = new Set<DataType>(rowFields.flatMap(({ type }) => variantsOf(type)))
+  for (const type of nested) {
+    const fields = type.kind === 'object' ? type.fields.filter(({ name }) => name !== 'id') : []
+    for (const field of fields) {
+      correctType(field)
+      // A read-only relation or computed value may be None, which only a model's own fields declare.
+      if (field.isReadOnly && !scalarOf(field.type)?.format) field.type = unionOf([field.type, NULL])
+    }
+    const inner = 'element' in type ? [type.element] : fields.map((field) => field.type)
+    for (const each of inner.flatMap(variantsOf)) nested.add(each)
+  }
+}
+
+function correctType(field: Field): void {
   const scalar = scalarOf(field.type)
   if (field.isReadOnly && scalar?.kind === 'string' && !scalar.format && !scalar.hasMaxLength) {
-    return {
-      ...field,
-      type: UNKNOWN,
-      remark: 'The document says "string", as it does for any computed field without a type hint.',
-    }
+    field.type = UNKNOWN
+    field.remark = 'The document says "string", as it does for any computed field without a type hint.'
   }
-  const isJsonField = variantsOf(field.type).some((type) => type.kind === 'record' && type.element === UNKNOWN)
-  return isJsonField ? { ...field, type: UNKNOWN } : field
+  // A JSONField is described as an object, and may hold any value.
+  if (variantsOf(field.type).some((type) => type.kind === 'record' && type.element === UNKNOWN)) field.type = UNKNOWN
 }

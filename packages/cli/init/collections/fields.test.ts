@@ -151,6 +151,16 @@ it('takes a binary part of a form for a file, and finds its URL', async () => {
   expect(code).toContain('TODO: "pages" takes several files')
 })
 
+it('accepts what Django really sends for computed and JSON fields, also in a nested serializer', async () => {
+  const loose = { computed: { ...string, readOnly: true }, settings: { type: 'object', additionalProperties: {} } }
+  const row = object({ id, ...loose, lines: array(object({ ...loose, owner: { ...task, readOnly: true } })) })
+  const paths = resource('/tasks/', row, { list: { operationId: 'tasks_list' }, itemPath: '/tasks/{id}/' })
+  const { collections, code } = await generate(openApi(paths))
+  const values = { computed: 3, settings: [1] }
+  expect(isValid(collections.tasks, { ...values, lines: [{ ...values, owner: null }] })).toBe(true)
+  expect(code).toContain("remote: django('/tasks/')")
+})
+
 it('reads Swagger 2, in which a field that is not required may be null', async () => {
   const row = { $ref: '#/definitions/Task' }
   const { collections, code } = await generate({

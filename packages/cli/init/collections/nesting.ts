@@ -1,10 +1,12 @@
-import { camelCase, isPluralOf, normalized, singular, takeName, wordsOf } from '../names.js'
+import { camelCase, normalized, singular, takeName, wordsOf } from '../names.js'
 import { jsonTypeOf, STRING, scalarOf } from '../schemas/data-type.js'
 import { isPlaceholder, renamePlaceholders, segmentsOf } from './paths.js'
 import type { CollectionPlan, RowField } from './plan.js'
 
 /** In /projects/{id}/tasks, such a parameter is the project's, although a task may have a field of the same name. */
 const GENERIC_NAMES = ['id', 'pk', 'uuid', 'slug', 'key', 'code', 'name', 'number', 'index']
+/** The names that `rest()` accepts in a placeholder. */
+const PLACEHOLDER_NAME = /^[\p{L}\p{N}_$-]+$/u
 
 /** `rest()` fills a placeholder from the row's field of that name. This finds those fields, and adds the missing ones. */
 export function planNesting(plan: CollectionPlan): void {
@@ -33,47 +35,26 @@ export function planNesting(plan: CollectionPlan): void {
   )
 }
 
+/** The row's field for the parameter that follows the segment `parent`. It is added if the row has none. */
 function fieldFor(plan: CollectionPlan, parameter: string, parent: string): RowField {
-  const isGeneric = GENERIC_NAMES.includes(normalized(parameter))
-  const wanted = isGeneric
-    ? camelCase(`${isPlaceholder(parent) ? 'parent' : singular(parent) || 'parent'} ${parameter.replace(/^pk$/, 'id')}`)
-    : parameter
   const { get, post } = plan.resource.route
   const type = (get ?? post)?.parameters.find(({ name, place }) => name === parameter && place === 'path')?.type
-  // {project_pk} is the field project, project_id or projectId. {project} may be a name, unless it is a number.
-  const holdsId = ['id', 'pk'].includes(wordsOf(wanted).at(-1) ?? '') || jsonTypeOf(type) === 'number'
-  const stem = (name: string): string =>
-    wordsOf(name)
-      .join(' ')
-      .replace(/ (id|pk)$/, '')
-  const isParentId = (name: string): boolean =>
-    stem(name) === stem(wanted) || (isGeneric && /^(id|pk)$/i.test(parameter) && isPluralOf(parent, stem(name)))
-
-  const usable = plan.fields.filter(
-    (field) => scalarOf(field.type) && field.name !== plan.id.name && /^[\p{L}\p{N}_$-]+$/u.test(field.name),
-  )
-  const field =
-    usable.find(({ name }) => normalized(name) === normalized(wanted)) ??
-    usable.find(({ name }) => holdsId && isParentId(name))
-  // A create needs the field for its route, even if the body does not have it.
-  if (field)
-    return Object.assign(
-      field,
-      post && {
-        isServerField: false,
-        isReadOnly: false,
-        isRequired: !field.isWriteOnly && !field.isDetail,
-        remark: undefined,
-      },
-    )
+  const wanted = qualifiedName(parameter, parent)
+  const field = findField(plan, wanted, jsonTypeOf(type) === 'number')
+  if (field) {
+    // A create needs the field for its route, even if the body does not have it.
+    const isRequired = !field.isWriteOnly && !field.isDetail
+    return post
+      ? Object.assign(field, { isServerField: false, isReadOnly: false, isRequired, remark: undefined })
+      : field
+  }
 
   const taken = new Set(['id', ...Object.getOwnPropertyNames(Object.prototype), ...plan.fields.map(({ name }) => name)])
-  const name = takeName(taken, [
-    /^\w+$/.test(wanted) ? wanted : camelCase(wanted) || 'parent',
-    camelCase(`${wanted} in route`),
-  ])
   const added = {
-    name,
+    name: takeName(taken, [
+      /^\w+$/.test(wanted) ? wanted : camelCase(wanted) || 'parent',
+      camelCase(`${wanted} in route`),
+    ]),
     type: scalarOf(type) ?? STRING,
     isRequired: false,
     isWriteOnly: true,
@@ -81,4 +62,25 @@ function fieldFor(plan: CollectionPlan, parameter: string, parent: string): RowF
   }
   plan.fields.push(added)
   return added
+}
+
+/** Turns the {id} of /projects/{id}/tasks into `projectId`. */
+function qualifiedName(parameter: string, parent: string): string {
+  if (!GENERIC_NAMES.includes(normalized(parameter))) return parameter
+  const thing = (!isPlaceholder(parent) && singular(parent)) || 'parent'
+  return camelCase(`${thing} ${parameter.replace(/^pk$/, 'id')}`)
+}
+
+/** {project_pk} is the field `project`, `project_id` or `projectId`. So is {project} if it is a number, and not a name. */
+function findField({ fields, id }: CollectionPlan, wanted: string, isNumber: boolean): RowField | undefined {
+  const stemOf = (name: string): string =>
+    wordsOf(name)
+      .join(' ')
+      .replace(/ (id|pk)$/, '')
+  const holdsId = isNumber || ['id', 'pk'].includes(wordsOf(wanted).at(-1) ?? '')
+  const usable = fields.filter(({ name, type }) => scalarOf(type) && name !== id.name && PLACEHOLDER_NAME.test(name))
+  return (
+    usable.find(({ name }) => normalized(name) === normalized(wanted)) ??
+    usable.find(({ name }) => holdsId && stemOf(name) === stemOf(wanted))
+  )
 }

@@ -1,5 +1,5 @@
 import { fieldNamed, isDeclarable } from '../schemas/data-type.js'
-import { isDjangoResource, withTrueDjangoType } from './django.js'
+import { isDjangoResource } from './django.js'
 import { withoutEnvelope } from './envelopes.js'
 import { planFiles } from './files.js'
 import { findIdField } from './id-field.js'
@@ -17,17 +17,13 @@ export function planCollection(resource: Resource): CollectionPlan | undefined {
   if (!id) return undefined
 
   const { route, itemRoute, update, listed, noun } = resource
-  const isDjango = isDjangoResource(resource)
-  const fields = rowFields(resource, returned).map((field) =>
-    isDjango && field.name !== id.field.name ? withTrueDjangoType(field) : field,
-  )
   const [bodyKey] = withoutEnvelope((route.post ?? update?.operation)?.body, noun, true)?.keys ?? []
   const plan: CollectionPlan = {
     resource,
     path: route.path,
-    isDjango,
+    isDjango: isDjangoResource(resource),
     id: id.field,
-    fields,
+    fields: rowFields(resource, returned),
     bodyKey,
     files: [],
     refs: [],

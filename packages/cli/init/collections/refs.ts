@@ -1,4 +1,4 @@
-import { isPluralOf, normalized, wordsOf } from '../names.js'
+import { normalized, pluralsOf, wordsOf } from '../names.js'
 import {
   type DataType,
   elementOf,
@@ -16,8 +16,20 @@ import type { CollectionPlan, RowField } from './plan.js'
 /** How many objects deep a reference is looked for. 'lines.*.productId' is one deep. */
 const MAX_DEPTH = 2
 
+/** The collections, by the `normalized` last word of their routes. */
+type Targets = Map<string, CollectionPlan[]>
+
 /** Finds the fields that hold ids of the other collections. On the device they hold keys, so they become strings. */
-export function planRefs(plan: CollectionPlan, all: CollectionPlan[]): void {
+export function planRefs(plans: CollectionPlan[]): void {
+  const targets: Targets = new Map()
+  for (const plan of plans) {
+    const noun = normalized(plan.resource.noun)
+    targets.set(noun, [...(targets.get(noun) ?? []), plan])
+  }
+  for (const plan of plans) planRefsOf(plan, targets)
+}
+
+function planRefsOf(plan: CollectionPlan, all: Targets): void {
   function withRefs<F extends RowField>(field: F, parents: string[]): F {
     // Holdfast reads a dot or a star as a step of a path, and refuses the other characters.
     if (/[.*"'\\\p{Cc}]|^$|^__proto__$/u.test(field.name) || (parents.length === 0 && field.name === plan.id.name))
@@ -46,12 +58,7 @@ export function planRefs(plan: CollectionPlan, all: CollectionPlan[]): void {
   plan.fields = plan.fields.map((field) => withRefs(field, []))
 }
 
-function findTarget(
-  field: Field,
-  plan: CollectionPlan,
-  all: CollectionPlan[],
-  isTopLevel: boolean,
-): CollectionPlan | undefined {
+function findTarget(field: Field, plan: CollectionPlan, all: Targets, isTopLevel: boolean): CollectionPlan | undefined {
   const parent = isTopLevel ? parentInRoute(field.name, plan, all) : undefined
   if (parent) return parent
 
@@ -59,29 +66,26 @@ function findTarget(
   const words = wordsOf(field.name)
   const saysId = words.length > 1 && (element ? ['ids', 'pks'] : ['id', 'pk']).includes(words.at(-1) ?? '')
   const thing = (saysId ? words.slice(0, -1) : words).join('')
-  const isNamedAfter = (target: CollectionPlan): boolean => {
-    const { noun } = target.resource
-    if (thing === 'parent') return isTopLevel && target === plan
-    // A single number named `comments` is a count.
-    const isCount = !element && !saysId && thing === normalized(noun) && thing.endsWith('s')
-    return !isCount && (isPluralOf(noun, thing) || isPluralOf(noun, thing.replace(/^parent/, '')))
-  }
+  // A single number named `comments` is a count.
+  const isCount = (noun: string): boolean => !element && !saysId && noun === thing && thing.endsWith('s')
+  const nouns = new Set([...pluralsOf(thing), ...pluralsOf(thing.replace(/^parent/, ''))])
+  const named = [...nouns].filter((noun) => !isCount(noun)).flatMap((noun) => all.get(noun) ?? [])
+  if (thing === 'parent' && isTopLevel && named.length === 0) named.push(plan)
   return nearest(
     plan,
-    all.filter((target) => isNamedAfter(target) && canHoldId(element ?? field.type, target, saysId)),
+    named.filter((target) => canHoldId(element ?? field.type, target, saysId)),
   )
 }
 
 /** The collection of `projectId` in /projects/{projectId}/tasks. */
-function parentInRoute(
-  name: string,
-  { path, resource }: CollectionPlan,
-  all: CollectionPlan[],
-): CollectionPlan | undefined {
+function parentInRoute(name: string, { path, resource }: CollectionPlan, all: Targets): CollectionPlan | undefined {
   const index = segmentsOf(path).indexOf(`{${name}}`)
   if (index < 0) return undefined
-  const start = patternOf(segmentsOf(resource.route.path).slice(0, index + 1))
-  return all.find(({ resource: { itemRoute } }) => itemRoute && patternOf(segmentsOf(itemRoute.path)) === start)
+  const start = segmentsOf(resource.route.path).slice(0, index + 1)
+  const parents = all.get(normalized(start.at(-2) ?? '')) ?? []
+  return parents.find(
+    ({ resource: { itemRoute } }) => itemRoute && patternOf(segmentsOf(itemRoute.path)) === patternOf(start),
+  )
 }
 
 function canHoldId(type: DataType, { id, resource }: CollectionPlan, saysId: boolean): boolean {

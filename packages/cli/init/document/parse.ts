@@ -13,7 +13,7 @@ export function parse(bytes: Uint8Array, name: string): unknown {
     return JSON.parse(text)
   } catch {
     // JSON is also YAML, so the YAML parser can say where either of them is broken.
-    return parseYaml(text, name)
+    return parseYaml(text.replace(/\r\n?/g, '\n'), name)
   }
 }
 

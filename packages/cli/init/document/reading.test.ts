@@ -15,6 +15,7 @@ it.for(
     'YAML with aliases': yaml,
     'YAML with a merge key': `${yaml.replace('openapi: 3.0.3', '')}\n<<: { openapi: 3.0 }`,
     'YAML with CRLF and a byte-order mark': `\uFEFF${yaml.replaceAll('\n', '\r\n')}`,
+    'YAML with CR alone': yaml.replaceAll('\n', '\r'),
     'JSON with a byte-order mark': `\uFEFF${json}`,
     'UTF-16, as PowerShell writes it': Buffer.from(`\uFEFF${yaml}`, 'utf16le'),
     'big-endian UTF-16': Buffer.from(`\uFEFF${json}`, 'utf16le').swap16(),
@@ -44,6 +45,17 @@ it.for<[string, unknown, string]>([
     `a0: &a0 {x: 1}\n${lines(40, (n) => `a${n + 1}: &a${n + 1} {<<: [*a${n}, *a${n}]}`)}`,
     'limit-exceeded: .* expand',
   ],
+  [
+    'a very wide object',
+    openApi(resource('/tasks', object({ ...Array(2001).fill(string) }))),
+    'limit-exceeded: .* 2000 fields',
+  ],
+  [
+    'too many routes',
+    openApi(Object.fromEntries(Array.from({ length: 5001 }, (_, n) => [`/r${n}`, {}]))),
+    'limit-exceeded: .* 5000 routes',
+  ],
+  ['too many aliases', `a: &a x\nb: [${'*a,'.repeat(10_001)}]`, 'limit-exceeded: .* 10000 aliases'],
   ['an alias inside its anchor', 'a: &a [*a]', 'limit-exceeded: .* expand'],
   [
     'choices that multiply',

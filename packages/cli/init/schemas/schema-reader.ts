@@ -11,7 +11,12 @@ const STRUCTURE = ['properties', 'additionalProperties', 'items', 'oneOf', 'anyO
 
 const has = (node: JsonNode, keywords: string[]): boolean => keywords.some((keyword) => node[keyword] !== undefined)
 const saysType = (node: JsonNode): boolean => has(node, [...STRUCTURE, 'allOf', '$ref', 'type'])
-const choicesOf = (node: JsonNode): JsonNode[] => asArray(node.oneOf ?? node.anyOf).map(asNode)
+
+/** The alternatives of a `oneOf` or an `anyOf`. If one is `true`, which allows every value, there is nothing to choose. */
+function choicesOf(node: JsonNode): JsonNode[] {
+  const choices = asArray(node.oneOf ?? node.anyOf)
+  return choices.includes(true) ? [] : choices.filter(isNode)
+}
 
 function isNullable(node: JsonNode): boolean {
   return (
@@ -125,6 +130,8 @@ export class SchemaReader {
     for (const [name, node] of parts.flatMap((part) => Object.entries(asNode(part.properties)))) {
       declarations.set(name, [...(declarations.get(name) ?? []), asNode(node)])
     }
+
+    if (declarations.size > LIMITS.fields) throw limitExceeded(`A schema has more than ${LIMITS.fields} fields.`)
 
     return Array.from(declarations, ([name, nodes]) => {
       const annotated = this.#partsOf(nodes)
