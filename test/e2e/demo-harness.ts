@@ -116,6 +116,8 @@ function demoServer(origin: string, browser: Browser) {
       onTestFinished(() => page.close())
       const app = demoPage(page)
       await app.untilSummary('All changes synced')
+      // If the service worker took over the page in the middle of a test, `page.route` could miss a request.
+      await page.waitForFunction(() => !navigator.serviceWorker || navigator.serviceWorker.controller)
       return app
     },
     call,
