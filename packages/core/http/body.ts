@@ -1,5 +1,5 @@
+import type { Digest } from '../model/index.js'
 import { type BigInteger, HoldfastError, type Limits, nextTask, parseExactly } from '../model/index.js'
-import type { Digest } from './digest.js'
 import { jsonGauge } from './json-gauge.js'
 
 export interface Body {

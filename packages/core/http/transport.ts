@@ -1,6 +1,7 @@
 import { type $Fetch, createFetch } from 'ofetch'
 import {
   abortable,
+  Digest,
   type HttpRequest,
   type Intent,
   type Limits,
@@ -10,7 +11,6 @@ import {
   type ServerId,
 } from '../model/index.js'
 import { type Body, type OnBody, readBody } from './body.js'
-import { Digest } from './digest.js'
 import { causesOf, type LastStep, type Network, TRACE, type Trace, type UploadBody } from './network.js'
 
 /** A response from the server, with its body read. */

@@ -1,12 +1,14 @@
-import { sha256 } from '@noble/hashes/sha2.js'
-import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js'
 import stringify from 'fast-json-stable-stringify'
+import { Digest } from './digest.js'
 
 /** A fingerprint is only ever compared with a few others, so 48 bits are plenty. */
-const BYTES = 6
+const HEX_DIGITS = 12
+
+const encoder = new TextEncoder()
 
 /** A short text by which some bytes or some JSON can be recognised later, without being kept. */
 export function fingerprint(value: unknown): string {
-  const bytes = value instanceof Uint8Array ? value : utf8ToBytes(stringify(value ?? null))
-  return bytesToHex(sha256(bytes).subarray(0, BYTES))
+  const digest = new Digest()
+  digest.add(value instanceof Uint8Array ? value : encoder.encode(stringify(value ?? null)))
+  return digest.toString().slice(0, HEX_DIGITS)
 }

@@ -12,6 +12,7 @@ export {
   type Untyped,
   type WriteMode,
 } from './definition.js'
+export { Digest } from './digest.js'
 export { closedError, type ErrorCode, HoldfastError, invalidResponse, messageOf } from './errors.js'
 export type { Emit, RunningMachine, SyncEvent } from './events.js'
 export {

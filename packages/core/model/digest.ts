@@ -1,6 +1,7 @@
 /**
- * A 64-bit hash of bytes that come in chunks, to recognise a response that has come before. It is not cryptographic,
- * because SHA-256 in JavaScript would take longer than parsing the response.
+ * A 64-bit hash of bytes that come in chunks, to recognise a response or a value that has come before. It is not
+ * cryptographic, because SHA-256 in JavaScript would take longer than parsing the response. Databases hold its results,
+ * so changing it needs a new format.
  */
 export class Digest {
   length = 0
@@ -20,7 +21,8 @@ export class Digest {
     this.#high = high
   }
 
+  /** The hash as 16 hexadecimal digits. */
   toString(): string {
-    return `${this.#low} ${this.#high}`
+    return [this.#high, this.#low].map((half) => (half >>> 0).toString(16).padStart(8, '0')).join('')
   }
 }
