@@ -219,3 +219,35 @@ describe('holdMs', () => {
     await expect(app.tasks.delete(await app.existing(), { holdMs })).rejects.toMatchObject({ code: 'invalid-data' })
   })
 })
+
+describe('cancel on a row with a problem', () => {
+  const server = { validate: ({ row }: any) => (row.title === 'Bad' ? 'No.' : undefined) }
+
+  it('queues the delete again that the cancelled edit had replaced', async () => {
+    const app = world()
+    const key = await app.existing()
+    await app.tasks.update(key, { title: 'Mine' })
+    app.remote.update(1, { title: 'Theirs' })
+    await app.sync()
+    await app.tasks.delete(key)
+    const edit = await app.tasks.update(key, { done: true })
+    expect(await edit.cancel()).toBe(true)
+    expect((await app.outbox()).map(({ kind }) => kind)).toEqual(['update', 'delete'])
+  })
+
+  it('brings back the rejected edit that a delete had dropped, also after a later write has left', async () => {
+    const app = world({ server })
+    const key = await app.existing()
+    await app.tasks.update(key, { title: 'Bad' })
+    await app.sync()
+    await app.tasks.run('like', key)
+    const remove = await app.tasks.delete(key, { holdMs: 5_000 })
+    await app.sync()
+    expect(await remove.cancel()).toBe(true)
+    expect((await app.tasks.get(key)).data).toMatchObject({ title: 'Bad', likes: 1 })
+
+    await app.tasks.update(key, { title: 'Good' })
+    await app.sync()
+    expect([await app.outbox(), app.remote.rows()]).toMatchObject([[], [{ title: 'Good', likes: 1 }]])
+  })
+})

@@ -284,3 +284,30 @@ describe('a local row whose target the server stops showing', () => {
     expect(await notes()).toEqual([{ title: 'Draft', orderId: order }])
   })
 })
+
+it("saves an old form on a row that its parent's held delete hides, without a conflict with its own earlier save", async () => {
+  const { app, customer, order } = await shop({ conflict: 'manual' })
+  const form = await app.orders.get(order)
+  await app.orders.update(form, { title: 'Saved' })
+  await app.sync()
+  await app.local('customers').delete(customer, { holdMs: 5_000 })
+  await app.orders.update(form, { note: 'Saved later' })
+  await app.sync()
+  expect(app.server.collection('orders').get(1)).toMatchObject({ title: 'Saved', note: 'Saved later' })
+})
+
+it('does not let lagging reads bring back the rows below one that a write has found deleted', async () => {
+  const app = related({ server: { readLagMs: 5_000 }, notes: { refs: noteRefs } })
+  app.server.collection('orders').create({ title: 'Order' })
+  app.server.collection('notes').create({ title: 'Note', orderId: 1 })
+  app.clock.advance(5_000)
+  await app.orders.pull()
+  await app.local('notes').pull()
+  for (const name of ['notes', 'orders']) app.server.collection(name).delete(1)
+
+  await app.orders.update(await app.orders.get({ id: 1 }), { title: 'Mine' })
+  await app.sync()
+  await app.orders.pull()
+  await app.local('notes').pull()
+  expect(await app.titles('notes')).toEqual([])
+})

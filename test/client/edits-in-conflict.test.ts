@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest'
-import { like, world } from '../support/world.js'
+import { like, Task, world } from '../support/world.js'
 
 const server = { validate: ({ row }: any) => (row.title === 'Bad' || row.name === 'Bad' ? 'No.' : undefined) }
 
@@ -121,4 +121,17 @@ it('an action in conflict cannot be replaced by setting its fields', async () =>
   await expect(app.client.outbox.resolve(await app.only(), { data: {} })).rejects.toMatchObject({
     code: 'invalid-data',
   })
+})
+
+it("shows an edit that clashes with the server's copy beside the server's other changes, and without a rolled-back action", async () => {
+  const schema = Task.refine(({ done, note }) => !(done && note === 'Open'))
+  const app = world({ tasks: { schema, whenRejected: 'rollback' } })
+  const key = await app.existing()
+  await app.tasks.run('like', key)
+  await app.tasks.update(key, { done: true })
+  app.server.answer({ status: 422 }, { match: 'POST' })
+  await app.sync()
+  app.remote.update(1, { title: 'Theirs', note: 'Open' })
+  await app.tasks.pull()
+  expect((await app.tasks.get(key)).data).toEqual({ title: 'Theirs', done: true, likes: 0 })
 })

@@ -252,3 +252,48 @@ it('does not let a lagging list bring back a row that a write has found deleted'
   await app.tasks.pull()
   expect(await app.titles()).toEqual([])
 })
+
+describe('a pull that crosses a write without a version', () => {
+  const server = { versions: false, writeAnswer: 'empty' } as const
+
+  async function crossing({ app, key }: any, change: object) {
+    await app.tasks.update(key, change)
+    return async () => {
+      const hold = app.server.holdRequest({ match: 'PATCH' })
+      const syncing = app.sync()
+      await hold.reached
+      await app.tasks.pull()
+      hold.release()
+      await syncing
+      return (await app.tasks.get(key)).data
+    }
+  }
+
+  it('does not undo it by bringing the copy that it was sent on', async () => {
+    const made = await lagging({ server })
+    const send = await crossing(made, { title: 'Mine' })
+    made.app.remote.update(1, { title: 'Theirs' })
+    made.app.clock.advance(LAG_MS)
+    await made.app.tasks.pull()
+    expect(await send()).toMatchObject({ title: 'Mine' })
+  })
+
+  it("does not undo it by bringing a colleague's earlier edit of one of its fields", async () => {
+    const made = await lagging({ server })
+    const send = await crossing(made, { title: 'Mine', done: true })
+    made.app.remote.update(1, { title: 'Theirs' })
+    made.app.clock.advance(LAG_MS)
+    expect(await send()).toMatchObject({ title: 'Mine', done: true })
+  })
+})
+
+it("does not let a form overwrite a colleague's edit that the read before its first save had missed", async () => {
+  const { app, key } = await lagging({ server: { versions: false }, rest: { version: readBeforeWrite() } })
+  const form = await app.tasks.get(key)
+  app.remote.update(1, { note: 'Theirs' })
+  await app.tasks.update(form, { title: 'Mine' })
+  await app.sync()
+  await app.tasks.update(form, { note: 'Mine' })
+  await app.sync()
+  expect([(await app.only()).conflict?.reason, app.remote.get(1)!.note]).toEqual(['version', 'Theirs'])
+})

@@ -162,3 +162,23 @@ it('keeps in a PUT the keys of an edited object that the schema does not know, a
   await app.sync()
   expect(app.server.collection('orders').get(1)!.address).toEqual({ street: 'Side', floor: 3 })
 })
+
+it('asks when a row that is brought back lacks a member that the row on the server has again', async () => {
+  const { app, key } = await merging(
+    { id: 'a', labels: ['old', 'kept'] },
+    { server: { ids: 'client', idempotency: false } },
+  )
+  await app.tasks.update(key, { labels: ['kept'] })
+  app.remote.delete('a')
+  app.clock.advance(60_000)
+  await app.sync()
+  await app.client.outbox.resolve(await app.only(), 'mine')
+  app.remote.create({ id: 'a', title: 'Base', labels: ['old', 'kept'] })
+  app.clock.advance(60_000)
+  await app.tasks.pull()
+  await app.sync()
+  expect((await app.only()).conflict?.reason).toBe('version')
+  await app.client.outbox.resolve(await app.only(), 'mine')
+  await app.sync()
+  expect(app.remote.get('a')!.labels).toEqual(['kept'])
+})

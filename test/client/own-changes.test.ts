@@ -1,7 +1,7 @@
 import { readBeforeWrite } from 'holdfast/rest'
 import { expect, it } from 'vitest'
 import { z } from 'zod'
-import { world } from '../support/world.js'
+import { like, world } from '../support/world.js'
 
 const trimming = ({ row }: any) => ({ title: row.title.trim() })
 
@@ -72,4 +72,53 @@ it("keeps the user's version of a row valid when an answer brings a colleague's 
   held.release()
   await syncing
   expect((await app.only()).conflict?.mine).toEqual({ title: 'Mine', start: 8, end: 10 })
+})
+
+it('keeps an edit behind an action that was repeated after a pull had brought its effect', async () => {
+  const app = world({ tasks: { conflict: 'server-wins', actions: { like: { ...like, write: 'online-only' } } } })
+  const key = await app.existing()
+  app.server.loseResponse({ match: 'POST' })
+  await expect(app.tasks.run('like', key)).rejects.toMatchObject({ code: 'outcome-unknown' })
+  await app.tasks.update(key, { title: 'Mine' })
+  await app.tasks.pull()
+  await app.client.outbox.resolve((await app.outbox())[0]!, 'mine')
+  await app.sync()
+  expect(app.remote.rows()).toMatchObject([{ title: 'Mine', likes: 1 }])
+})
+
+it('sends a delete behind an edit whose trimmed text a pull brought before its empty answer', async () => {
+  const app = world({ server: { writeAnswer: 'empty', derive: trimming } })
+  const key = await app.existing()
+  await app.tasks.update(key, { title: 'Milk ' })
+  app.server.loseResponse({ match: 'PATCH' })
+  await app.sync()
+  await app.tasks.delete(key)
+  await app.tasks.pull()
+  app.server.answer({ status: 500 }, { match: 'GET /tasks/1' })
+  await app.sync()
+  await app.sync()
+  expect([await app.outbox(), app.remote.rows()]).toEqual([[], []])
+})
+
+it("lets an old form save over this device's edit that a pull brought before its answer", async () => {
+  const app = world({ server: { versions: false }, tasks: { conflict: 'server-wins' } })
+  const form = await app.tasks.get(await app.existing())
+  await app.tasks.update(form.key, { title: 'First' })
+  app.server.loseResponse({ match: 'PATCH' })
+  await app.sync()
+  await app.tasks.pull()
+  await app.sync()
+  await app.tasks.update(form, { title: 'Second' })
+  await app.sync()
+  expect(app.remote.rows()).toMatchObject([{ title: 'Second' }])
+})
+
+it('knows the row of a corrected create although the server has trimmed its first text', async () => {
+  const app = world({ server: { ids: 'client', derive: trimming }, tasks: { maxAttempts: 1 } })
+  const { key } = await app.tasks.create({ title: 'First ' })
+  app.server.answer({ status: 500 }, { match: 'POST', applied: true })
+  await app.sync()
+  await app.tasks.update(key, { title: 'Second' })
+  await app.sync()
+  expect([await app.outbox(), app.remote.rows()]).toMatchObject([[], [{ title: 'Second' }]])
 })

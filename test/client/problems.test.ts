@@ -307,3 +307,21 @@ it('discards a write whose collection is no longer declared, which frees the del
   await app.sync()
   expect([await app.outbox(), app.server.collection('projects').rows()]).toEqual([[], []])
 })
+
+it("takes the server's value for a contested field while an online-only action waits behind the edit", async () => {
+  const actions = { like: { ...like, write: 'online-only' } }
+  const { app, key, problems } = await queued([{ title: 'Mine', done: true }], { actions })
+  app.remote.update(1, { title: 'Theirs' })
+  await app.sync()
+  // The action waits only for as long as something is being sent.
+  const hold = app.server.holdResponse({ match: 'POST /tasks' })
+  await app.tasks.create({ title: 'Slow' })
+  const syncing = app.sync()
+  await hold.reached
+  const liking = app.tasks.run('like', key)
+  await expect.poll(app.outbox).toHaveLength(3)
+  await app.client.outbox.settle((await problems())[0]!, 'keep-uncontested')
+  hold.release()
+  await Promise.all([liking, syncing])
+  expect(app.remote.get(1)).toMatchObject({ title: 'Theirs', done: true, likes: 1 })
+})

@@ -251,3 +251,36 @@ it('a repeated action does not show twice when its row cannot be read back', asy
   await app.client.outbox.resolve(await app.only(), 'mine')
   expect(await app.tasks.get(key)).toMatchObject({ data: { likes: 1 }, sync: { status: 'confirmed' } })
 })
+
+it('does not bring a deleted row back when a repeated action gets its first answer', async () => {
+  const app = world({
+    server: { writeAnswer: 'empty' },
+    tasks: { actions: { like: { ...like, write: 'online-only' } } },
+  })
+  const key = await app.existing()
+  app.server.loseResponse({ match: 'POST' })
+  await expect(app.tasks.run('like', key)).rejects.toMatchObject({ code: 'outcome-unknown' })
+  app.remote.delete(1)
+  await app.tasks.pull()
+  await app.client.outbox.resolve(await app.only(), 'mine')
+  expect([await app.outbox(), await app.titles()]).toEqual([[], []])
+})
+
+it('does not repeat a create whose key expires while the request waits for its turn', async () => {
+  const app = world()
+  await app.device.restart({ http: { ...app.server.http, concurrency: 1 } })
+  await app.tasks.create({ title: 'Milk' })
+  app.server.answer({ status: 502 }, { match: 'POST', applied: true })
+  await app.sync()
+
+  const hold = app.server.holdResponse({ match: 'GET /projects' })
+  const pull = app.projects.pull()
+  await hold.reached
+  const operations = record(app.client.outbox.watch())
+  const syncing = app.sync()
+  await expect.poll(() => operations.at(-1)?.[0]?.attempts).toBe(2)
+  app.clock.advance(2 * DAY)
+  hold.release()
+  await Promise.all([pull, syncing])
+  expect([app.remote.rows().length, (await app.only()).conflict?.reason]).toEqual([1, 'outcome-unknown'])
+})

@@ -214,3 +214,18 @@ it('listens for a doorbell in the leading tab only, and in the next when that cl
   await expect.poll(() => tab.collections.tasks.find()).toHaveLength(2)
   expect(listeners.size).toBe(1)
 })
+
+it('finds the server again when another route hangs than the one that has timed out', async () => {
+  const app = world()
+  const key = await app.existing()
+  await app.device.restart({ http: { ...app.server.http, concurrency: 1, timeoutMs: 100 } })
+  await app.tasks.update(key, { title: 'Mine' })
+  app.server.holdRequest({ match: '/projects', times: Infinity })
+  app.server.holdRequest({ match: 'PATCH' })
+  await app.sync()
+  app.server.goOffline()
+  await app.sync()
+  app.server.goOnline()
+  for (let round = 0; round < 3; round++) await app.sync()
+  expect(app.remote.rows()).toMatchObject([{ title: 'Mine' }])
+})

@@ -125,7 +125,7 @@ export class FileReader {
    * offline, the next read tries again.
    */
   #prove(model: Model, { key, copy }: StoredRow, { id, field, version }: HeldFile, blob: Blob): void {
-    const { journal, limiter, downloading, lifetime: signal } = this.#options
+    const { journal, downloading, lifetime: signal } = this.#options
     const name = publicName(field)
     const url = copy?.data[field] === version && locateFile(model, name, copy?.raw)?.url
     if (!url || this.#proving.has(id)) return
@@ -138,15 +138,20 @@ export class FileReader {
         if (row) draft.put({ ...row, files: row.files?.flatMap((file) => (file.id === id ? proved(file) : file)) })
       })
     this.#proving.add(id)
-    void this.#slots
-      .run('write', () => limiter.run('read', compare, signal), signal)
+    void this.#inTurn(compare, signal)
       .then(record)
       .catch(() => {})
       .finally(() => this.#proving.delete(id))
   }
 
+  /** An aborted download gives up its slot even if the app's `fetch` ignores the signal, or `close()` would wait for it. */
+  #inTurn<T>(download: () => Promise<T>, signal: AbortSignal): Promise<T> {
+    const request = (): Promise<T> => this.#options.limiter.run('read', () => abortable(download(), signal), signal)
+    return this.#slots.run('write', request, signal)
+  }
+
   async #download(model: Model, row: StoredRow, name: string, url: string, signal: AbortSignal): Promise<Blob> {
-    const { keeper, limiter, downloading } = this.#options
+    const { keeper, downloading } = this.#options
     const { transfer } = model.files.get(name) as FileField
     const field = fileField(name)
     const version = row.data?.[field] as string
@@ -159,7 +164,7 @@ export class FileReader {
           ...(await writeFile(bytes)),
           ...{ field, version, type },
         }))
-      file = await this.#slots.run('write', () => limiter.run('read', download, signal), signal)
+      file = await this.#inTurn(download, signal)
       blob = await this.#open(file)
       if (file.size > IN_MEMORY_BYTES) keeper.justRead = file.id
     }

@@ -42,6 +42,13 @@ export function tidyText(text: string): string {
   return text.trim().replace(/\s+/g, ' ')
 }
 
+/** The row with `tidyText` applied to each of its own text fields. */
+export function withTidyTexts(data: JsonObject): JsonObject {
+  return Object.fromEntries(
+    Object.entries(data).map(([field, value]) => [field, typeof value === 'string' ? tidyText(value) : value]),
+  )
+}
+
 /** The fields that differ between two rows, leaving out the `serverFields`. */
 export function changedFields({ serverFields }: ServerFields, before: JsonObject, after: JsonObject): string[] {
   return Object.keys({ ...before, ...after }).filter(

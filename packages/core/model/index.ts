@@ -30,6 +30,7 @@ export {
   tidyText,
   valuesOf,
   withFieldsFrom,
+  withTidyTexts,
 } from './fields.js'
 export type { DownloadContext, FileField, FileTransfer, OpenFile, UploadContext } from './file-port.js'
 export {

@@ -7,6 +7,7 @@ import {
   type Key,
   type Model,
   withFieldsFrom,
+  withTidyTexts,
 } from '../model/index.js'
 import type { Change, Draft, StoredOperation } from '../storage/index.js'
 import { havingOperation, referringTo } from '../storage/index.js'
@@ -40,7 +41,9 @@ export function withEdit(
   const onRow = change.onRow || edit.onRow
   // A create has no base, so it also records that a field was absent.
   const again = fieldsOf(edit).filter((field) => kind === 'create' || fieldsOf(change).includes(field))
-  const replaced = withReplaced(mergeReplaced(change.replaced, edit.replaced), change.payload, again)
+  let replaced = withReplaced(mergeReplaced(change.replaced, edit.replaced), change.payload, again)
+  // If an attempt has made the row, the server may have stored its texts without their extra white space.
+  if (operation.progress.maybeApplied) replaced = withReplaced(replaced, withTidyTexts(change.payload), again)
   const next = { ...change, ...joined, ...countFold(model, change, edit), base, onRow, replaced, rebuffed: undefined }
   return withCurrentRefs(model, { ...operation, revision: operation.revision + 1, change: next })
 }

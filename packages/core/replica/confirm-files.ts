@@ -59,7 +59,14 @@ export function withServerNames(
   const named = localFilesIn(operation.change.payload).flatMap(([field, file]) => {
     const version = copy.data[field]
     const isUnproved = proof?.data[field] !== version || undefined
-    return typeof version === 'string' ? [{ field, ...file, version, isUnproved }] : []
+    // Before an upload is repeated, a new file in the stored copy is compared with it. So that one is someone else's,
+    // and the answer was the first attempt's.
+    const isReplaced =
+      isUnproved &&
+      operation.progress.maybeApplied &&
+      row.copy?.data[field] === version &&
+      operation.change.base?.[field] !== version
+    return typeof version === 'string' && !isReplaced ? [{ field, ...file, version, isUnproved }] : []
   })
   if (named.length === 0) return { model, row, operation }
 
@@ -72,12 +79,18 @@ export function withServerNames(
     change: { ...change, payload: rename(change.payload), base: change.base && rename(change.base) },
   })
   const fields = named.map(({ field }) => field)
+  // A later operation may attach the same file again, after another has replaced it. Then it has to be uploaded again.
+  const attachesAnother = ({ seq, change }: StoredOperation): boolean =>
+    seq > operation.seq &&
+    named.some(({ field, id }) => field in change.payload && Object(change.payload[field]).id !== id)
+  const replacedAt = row.operations.find(attachesAnother)?.seq ?? Number.POSITIVE_INFINITY
+  const operations = row.operations.map((each) => (each.seq > replacedAt ? each : renamed(each)))
   // A form that is still open shows the file under its local name.
   const replaced = withReplaced(operation.change.replaced, operation.change.payload, fields)
   const others = (row.files ?? []).filter(({ field }) => !fields.includes(field))
   return {
     model,
-    row: { ...row, operations: row.operations.map(renamed), files: [...others, ...named] },
+    row: { ...row, operations, files: [...others, ...named] },
     operation: renamed({ ...operation, change: { ...operation.change, replaced } }),
   }
 }

@@ -1,5 +1,5 @@
 import { dequal } from 'dequal/lite'
-import { changedFields, isSameId, type Model, type ServerId } from '../model/index.js'
+import { changedFields, fingerprint, isSameId, type Model, type ServerId } from '../model/index.js'
 import {
   type Draft,
   ownDeletion,
@@ -9,10 +9,12 @@ import {
   THIS_COMMIT,
 } from '../storage/index.js'
 import { advance, isAction } from './advance.js'
+import { sentBy } from './authorship.js'
 import type { SeenCopy } from './copy-of-item.js'
 import { fileRulesOf } from './file-rules-port.js'
 import { takeId } from './identities.js'
 import { lastWriteAfter } from './lagging-reads.js'
+import { hasSentValue } from './merging.js'
 import type { OperationContext } from './operation-context.js'
 import { saveWithReplay, touchedFields, withOperation } from './replay.js'
 import { type WriteResult, withWriteResult } from './write-result.js'
@@ -96,9 +98,15 @@ export function endStep(
 
 /** Whether the stored copy is surely from before the write, although it came while the write was under way. */
 function lacksEffect(model: Model, { copy }: StoredRow, operation: StoredOperation): boolean {
-  const news = changedFields(model, operation.change.base ?? {}, copy?.data ?? {})
+  const { data = {} } = copy ?? {}
+  const news = changedFields(model, operation.change.base ?? {}, data)
+  if (news.length === 0 || operation.progress.request?.sentOn === fingerprint(data)) return true
   // Where the server has checked that an edit came straight after its base, any other copy is from after the edit.
   const isChecked = !isAction(operation.kind) && model.remote.versions === 'checked'
   const touched = isChecked ? [] : touchedFields(model, operation)
-  return news.length === 0 || (touched.length > 0 && !touched.some((field) => news.includes(field)))
+  const { values } = sentBy(model, operation)
+  return (
+    touched.some((field) => !news.includes(field)) &&
+    !touched.some((field) => news.includes(field) && hasSentValue(model, data, values, field))
+  )
 }

@@ -1,7 +1,8 @@
 import { fieldsOf, type LocalFile, localFilesIn, type Model, withFieldsFrom } from '../model/index.js'
 import type { StoredOperation, StoredRow } from '../storage/index.js'
 import { withShiftedBases } from './bases.js'
-import { contestsFile, mayHaveUploaded } from './file-steps.js'
+import { withServerNames } from './confirm-files.js'
+import { contestsFile, mayHaveUploaded, sentFiles } from './file-steps.js'
 import type { OperationContext } from './operation-context.js'
 import { isConditional } from './reconcile.js'
 
@@ -22,8 +23,23 @@ export function earlierFiles(model: Model, { kind, change, progress }: StoredOpe
   return localFilesIn(change.base ?? {}).filter(([field]) => kind === 'delete' || fieldsOf(change).includes(field))
 }
 
-/** Call it once the row's copy is known to have those files. It gives them the server's names in the queue's bases. */
-export function withEarlierFilesNamed({ model, row, operation }: OperationContext): StoredRow {
+/** Gives the server's names to the files that the row's copy has turned out to have, so that they are no conflict. */
+export function withFoundFilesNamed(
+  context: OperationContext,
+  found: { hasEarlier?: unknown; hasSent?: unknown },
+): StoredRow {
+  const row = found.hasEarlier ? withEarlierFilesNamed(context) : context.row
+  const { model, operation } = context
+  // A frozen request is repeated as it is, with its files.
+  if (!found.hasSent || !row.copy || operation.progress.request) return row
+  const sent = {
+    ...operation,
+    change: { ...operation.change, payload: Object.fromEntries(sentFiles(model, operation)) },
+  }
+  return withServerNames({ model, row, operation: sent }, row.copy, row.copy).row
+}
+
+function withEarlierFilesNamed({ model, row, operation }: OperationContext): StoredRow {
   const { base = {} } = operation.change
   const fields = earlierFiles(model, operation).map(([field]) => field)
   return withShiftedBases(model, row, { from: base, to: withFieldsFrom(base, row.copy?.data ?? base, fields) })

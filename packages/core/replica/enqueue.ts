@@ -51,9 +51,14 @@ export async function enqueue(draft: Draft, model: Model, row: StoredRow, entry:
   const context = { model, row: current, operation: newOperation(draft, model, entry, keys) }
 
   if (entry.kind === 'delete' && model.sendInOrder && model.referrers.length > 0) await sealReferrers(draft, row.key)
-  if (entry.change.mode === 'optimistic' && entry.kind === 'update') return addUpdate(draft, context, awaitsCreate)
   if (entry.change.mode === 'optimistic' && entry.kind === 'delete') return addDelete(draft, context)
-  saveWithReplay(draft, model, appended(context))
+  const { operation, undo } =
+    isEdit && entry.kind === 'update' ? addUpdate(draft, context, awaitsCreate) : append(draft, context)
+  return { operation, undo: current === sealed ? undo : { ...undo, queueWithDelete: sealed.operations } }
+}
+
+function append(draft: Draft, context: OperationContext): Required<Enqueued> {
+  saveWithReplay(draft, context.model, appended(context))
   return { operation: context.operation, undo: { carriers: [carrierOf(context.operation)] } }
 }
 
@@ -70,7 +75,7 @@ function withoutWaitingDelete(model: Model, row: StoredRow): StoredRow {
 }
 
 /** Adds an update. It corrects the row's rejected operation, is folded into the last operation, or is appended. */
-function addUpdate(draft: Draft, context: OperationContext, awaitsCreate: boolean): Enqueued {
+function addUpdate(draft: Draft, context: OperationContext, awaitsCreate: boolean): Required<Enqueued> {
   const { model, row, operation: edit } = context
   const queue = row.operations.filter((operation) => !hasEnded(operation))
   const [first, last] = [queue[0], queue.at(-1)]

@@ -1,5 +1,14 @@
 import { dequal } from 'dequal/lite'
-import { changedFields, fingerprint, isPlainObject, type Model, omit, pick, tidyText } from '../model/index.js'
+import {
+  changedFields,
+  fingerprint,
+  isPlainObject,
+  localFilesIn,
+  type Model,
+  omit,
+  pick,
+  withTidyTexts,
+} from '../model/index.js'
 import type { CopyFingerprint, LastWrite, ServerCopy } from '../storage/index.js'
 
 /** For this long after a confirmed write, a read that equals a copy from before it counts as old. */
@@ -59,8 +68,9 @@ export function lagsBehind(
     : dequal(current?.raw, read.raw)
   if (showsWrite) return false
 
-  const { data, serverData, raw, form, version } = fingerprintOf(model, read)
+  const whole = fingerprintOf(model, read)
   return lastWrite.replaced.some((old) => {
+    const { data, serverData, raw, form, version } = old.unnamed ? fingerprintOf(model, read, old.unnamed) : whole
     if (old.version !== undefined && version !== undefined) return old.version === version && old.data === data
     if (old.raw === raw || old.data !== data) return old.raw === raw
     // The data equals an old copy's, but the raw item differs. That still counts as old if the write's result or the
@@ -83,14 +93,14 @@ export function leftTrace(model: Model, before: ServerCopy, after: ServerCopy, w
   )
 }
 
-function fingerprintOf({ serverFields }: Model, { data, raw, version, notes }: ServerCopy): CopyFingerprint {
+function fingerprintOf(
+  { serverFields }: Model,
+  { data, raw, version, notes }: ServerCopy,
+  unnamed = localFilesIn(data).map(([field]) => field),
+): CopyFingerprint {
   // A guess holds text as it was sent, and the server may have tidied its white space.
-  const tidied = Object.entries(omit(data, serverFields)).map(([field, value]) => [
-    field,
-    typeof value === 'string' ? tidyText(value) : value,
-  ])
-  const known = { data: fingerprint(Object.fromEntries(tidied)), version }
-  if (notes?.isGuess) return known
+  const known = { data: fingerprint(withTidyTexts(omit(data, [...serverFields, ...unnamed]))), version }
+  if (notes?.isGuess) return unnamed.length > 0 ? { ...known, unnamed } : known
   const form = fingerprint(Object.keys(Object(raw)).sort())
   return { ...known, raw: fingerprint(raw), form, serverData: fingerprint(pick(data, serverFields)) }
 }

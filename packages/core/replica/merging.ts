@@ -48,11 +48,14 @@ export function withDifference(
   return withFieldsFrom(merged, to, untouched)
 }
 
-/** `data` with an edit applied. A field with a merge rule keeps the parts that the edit has not changed. */
+/**
+ * `data` with an edit applied. A field with a merge rule keeps the parts that the edit has not changed. A create has no
+ * base and sets whole values: if it brings a deleted row back, the parts that it lacks may be ones that the user removed.
+ */
 export function replayEdit(model: Model, data: JsonObject, edit: BasedEdit): JsonObject {
   const [fields, plain] = [ruledFields(model, edit), edited(data, edit)]
-  if (fields.length === 0) return plain
-  return withFieldsFrom(plain, withDifference(model, data, edit.base ?? {}, plain, fields), fields)
+  if (fields.length === 0 || !edit.base) return plain
+  return withFieldsFrom(plain, withDifference(model, data, edit.base, plain, fields), fields)
 }
 
 /** The same edit, as if it had been made on `base`. */
@@ -74,12 +77,12 @@ export function withValues<T extends Edit>(edit: T, data: JsonObject, fields: st
 /** Whether two edits of one base have changed a field, or the same part of it, to different values. */
 export function collides(
   { mergeRules }: Model,
-  base: JsonObject,
+  base: JsonObject | undefined,
   mine: JsonObject,
   theirs: JsonObject,
   field: string,
 ): boolean {
-  if (!mergeRules.has(field)) return !isSameValue(mine[field], theirs[field])
+  if (!base || !mergeRules.has(field)) return !isSameValue(mine[field], theirs[field])
   const changedBy = (side: JsonObject): ((part: Part) => boolean) =>
     overlapTest(changedParts(mergeRules, base, side, [field]))
   return changedParts(mergeRules, mine, theirs, [field]).filter(changedBy(mine)).some(changedBy(theirs))

@@ -32,7 +32,7 @@ export function netChangeOf(model: Model, operations: StoredOperation[], theirs:
   const changedByThem = theirs ? changedFields(model, base ?? {}, theirs) : []
   const changedByMe = edits.flatMap(changedBy)
   const isContested = (field: string): boolean =>
-    changedByMe.includes(field) && collides(model, base ?? {}, mine ?? {}, theirs ?? {}, field)
+    changedByMe.includes(field) && collides(model, base, mine ?? {}, theirs ?? {}, field)
   return { base, mine, changedByThem, contested: mine ? changedByThem.filter(isContested) : [] }
 }
 

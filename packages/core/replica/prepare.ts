@@ -1,4 +1,4 @@
-import { HoldfastError, type Model, type Models, messageOf } from '../model/index.js'
+import { changedFields, fingerprint, HoldfastError, type Model, type Models, messageOf } from '../model/index.js'
 import {
   type Draft,
   type FrozenRequest,
@@ -118,10 +118,14 @@ async function send(
     if (error instanceof HoldfastError && error.code.startsWith('storage-')) throw error
     return refuse(draft, context, messageOf(error))
   }
-  // With an idempotency key, the server may repeat its first response, and a create's row may date from the first
-  // attempt. In both cases the operation keeps the stamp of that attempt.
-  const isAsOldAsFirst = kept && (kept.keyKeptForMs !== undefined || operation.kind === 'create')
+  // If an earlier attempt was applied, an idempotency key makes the server repeat that response. A create's row may also
+  // date from the first attempt. In both cases the operation keeps the stamp of that attempt.
+  const mayBeReplayed = kept?.keyKeptForMs !== undefined && operation.progress.maybeApplied
+  const isAsOldAsFirst = kept && (mayBeReplayed || operation.kind === 'create')
   const stamp = isAsOldAsFirst ? operation.stamp : THIS_COMMIT
+  const { base } = operation.change
+  if (!isAsOldAsFirst && base && row.copy && changedFields(model, base, row.copy.data).length > 0)
+    request = { ...request, sentOn: fingerprint(row.copy.data) }
   const sending = { ...advance(model, operation, { type: 'frozen', now, request }), stamp }
   savePrepared(
     draft,

@@ -3,6 +3,7 @@ import {
   editBetween,
   fieldsOf,
   fingerprint,
+  isFileField,
   isSameValue,
   isStoredAs,
   type JsonObject,
@@ -125,7 +126,8 @@ function hasOnlyFilesLeft(model: Model, theirs: JsonObject, operation: StoredOpe
 function hasOnlyOwnValues(model: Model, theirs: JsonObject, { change }: StoredOperation): boolean {
   const wasReplaced = (field: string): boolean =>
     !!change.replaced?.some(([name, value]) => name === field && value === fingerprint(theirs[field]))
-  const others = fieldsOf(change).filter((field) => !wasReplaced(field))
+  const isYetToBeSent = (field: string): boolean => isFileField(field) && !theirs[field]
+  const others = fieldsOf(change).filter((field) => !wasReplaced(field) && !isYetToBeSent(field))
   return holds(model, theirs, { change: { ...change, ...partOf(change, others) } })
 }
 

@@ -7,6 +7,7 @@ import {
   type JsonObject,
   type Model,
   omit,
+  withFieldsFrom,
   withFilesOf,
 } from '../model/index.js'
 import { type Change, type Draft, needsDecision, type StoredOperation, type StoredRow } from '../storage/index.js'
@@ -129,7 +130,16 @@ function visibleData(model: Model, row: StoredRow): Data {
   if (!data || !last?.change.base || dequal(data, row.data) || model.shape.accepts(data)) return data
   // Two valid edits can make an invalid row, as when a start moves past an end. The user goes on seeing their own.
   const own = applyToData(model, last, last.change.base)
-  return [own, row.data, copy].find((candidate) => candidate && model.shape.accepts(candidate))
+  const valid = [own, row.data, copy].find((candidate) => candidate && model.shape.accepts(candidate))
+  return valid && closestValid(model, valid, data)
+}
+
+/** Takes as many fields of the invalid row `wanted` into `valid` as keep it valid. */
+function closestValid(model: Model, valid: JsonObject, wanted: JsonObject): JsonObject {
+  return [...changedFields(model, valid, wanted), ...model.serverFields].reduce((data, field) => {
+    const closer = withFieldsFrom(data, wanted, [field])
+    return model.shape.accepts(closer) ? closer : data
+  }, valid)
 }
 
 function shows(model: Model, row: StoredRow, operation: StoredOperation): boolean {

@@ -74,7 +74,10 @@ function predatesDeletion(draft: Draft, model: Model, row: StoredRow, copy: Serv
   const known = row.operations.length > 0 ? (deleteRuleKeys(model, row.copy?.data ?? copy.data) ?? []) : []
   const isJustDeleted = (target: StoredRow | undefined): boolean =>
     !target?.copy && isWithin(OLD_COPY_MS, target?.deletedAt, now)
-  return !!deleteRuleKeys(model, copy.data)?.some((key) => !known.includes(key) && isJustDeleted(draft.loaded(key)))
+  // A target with queued operations is taken to be back on the word of one read, which may have lagged too.
+  const isGone = (target: StoredRow | undefined): boolean =>
+    isJustDeleted(target) || (isJustDeleted(row) && !!target?.operations.length)
+  return !!deleteRuleKeys(model, copy.data)?.some((key) => !known.includes(key) && isGone(draft.loaded(key)))
 }
 
 function withNews(model: Model, row: StoredRow, news: ServerState, stamp: number, now: number): StoredRow {

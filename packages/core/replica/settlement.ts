@@ -110,16 +110,18 @@ function withAcknowledged(copy: ServerCopy | undefined, fields: string[]): Serve
 
 /**
  * Whether `keep` may rewrite the row's operations. It may not if the first may have been applied, since its request
- * must be repeated unchanged. All must also be optimistic, and only the first may be a create.
+ * must be repeated unchanged. All but later actions must also be optimistic, and only the first may be a create.
  */
 function canRewriteQueue({ model, row, operation }: OperationContext): boolean {
   const [first, ...later] = row.operations
   const isPlain =
-    row.operations.every(({ change }) => change.mode === 'optimistic') && later.every(({ kind }) => kind !== 'create')
+    operation.change.mode === 'optimistic' &&
+    later.every(({ kind, change }) => isAction(kind) || (kind !== 'create' && change.mode === 'optimistic'))
   return first?.id === operation.id && isPlain && !!tryAdvance(model, operation, { type: 'amended' })
 }
 
-function refuseIfNotByField({ model, row, operation }: OperationContext, isDeletedByMe: boolean): void {
+function refuseIfNotByField(context: OperationContext, isDeletedByMe: boolean): void {
+  const { model, row, operation } = context
   const refuse = (reason: string): never => {
     throw new HoldfastError(
       'invalid-data',
@@ -129,6 +131,7 @@ function refuseIfNotByField({ model, row, operation }: OperationContext, isDelet
   if (isDeletedByMe || (!row.copy && operation.kind !== 'create')) refuse('one side has deleted the row')
   if (operation.state === 'outcome-unknown') refuse('the write may have been applied')
   if (isAction(operation.kind)) refuse(`${operation.kind} is an action`)
+  if (!canRewriteQueue(context)) refuse('these writes can only be sent as they are')
 }
 
 async function drop(draft: Draft, models: Models, { key }: StoredRow, operations: StoredOperation[]): Promise<void> {

@@ -37,8 +37,7 @@ export async function strategy(
   if (conflict === 'replay') return { type: theirs ? 'mine' : 'ask' }
   if (conflict === 'manual' || isAction(operation.kind)) return { type: 'ask' }
   if (conflict === 'last-write-wins') return { type: 'mine' }
-  if (conflict === 'merge-fields')
-    return mine && theirs ? mergeFields(model, base ?? {}, mine, theirs) : { type: 'ask' }
+  if (conflict === 'merge-fields') return mine && theirs ? mergeFields(model, base, mine, theirs) : { type: 'ask' }
   // A base can be a mix of two valid rows that is not valid itself.
   if (![base, mine].every((side) => !side || shape.accepts(side))) return { type: 'ask' }
   // The app's function sees no files, so those are merged as 'merge-fields' would merge them.
@@ -61,12 +60,18 @@ export async function strategy(
   )
 }
 
-async function mergeFields(model: Model, base: JsonObject, mine: JsonObject, theirs: JsonObject): Promise<Resolution> {
-  const changedByMe = changedFields(model, base, mine)
-  const changedByThem = changedFields(model, base, theirs)
+async function mergeFields(
+  model: Model,
+  base: JsonObject | undefined,
+  mine: JsonObject,
+  theirs: JsonObject,
+): Promise<Resolution> {
+  const start = base ?? {}
+  const changedByMe = changedFields(model, start, mine)
+  const changedByThem = changedFields(model, start, theirs)
   if (changedByMe.some((field) => changedByThem.includes(field) && collides(model, base, mine, theirs, field)))
     return { type: 'ask' }
-  return model.shape.fromJson(replayEdit(model, theirs, { ...editBetween(model, base, mine), base })).then(
+  return model.shape.fromJson(replayEdit(model, theirs, { ...editBetween(model, start, mine), base })).then(
     (data) => ({ type: 'mine', data }),
     () => ({ type: 'ask' }),
   )

@@ -65,7 +65,8 @@ export async function viewOf(draft: Draft, model: Model, key: Key, given: SeenRo
       row.operations.length > 0 || (isDeleted && (await draft.document(ownDeletion(row.key)))?.at === row.deletedAt)
     // Without a stamp the server has never had the row, as when its create was discarded.
     if (seen && !isOwnDelete && (isDeleted || (row.id !== undefined && row.stamp > 0))) {
-      return { row: { ...row, stale: row.stale || !isDeleted }, current: seen.data, seen }
+      // A row that is hidden by its parent's queued delete still has its copy.
+      return { row: { ...row, stale: row.stale || !isDeleted }, current: row.copy?.data ?? seen.data, seen }
     }
   }
   throw new HoldfastError('not-found', `${model.name}: no row has this key.`)

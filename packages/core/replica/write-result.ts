@@ -2,6 +2,8 @@ import {
   changedFields,
   changedParts,
   fieldsOf,
+  isFileField,
+  isLocalFile,
   type JsonObject,
   type Model,
   pick,
@@ -13,7 +15,7 @@ import { type Authorship, sentBy, withCopy, withSent } from './authorship.js'
 import { withShiftedBases } from './bases.js'
 import { afterOwnChange } from './field-history.js'
 import { isWithin, lagsBehind, lastWriteAfter, leftTrace, OLD_COPY_MS } from './lagging-reads.js'
-import { foreignPartsAfter } from './merging.js'
+import { foreignPartsAfter, hasSentValue } from './merging.js'
 import type { OperationContext } from './operation-context.js'
 import { isConditional } from './reconcile.js'
 import { applyToData, mayHoldAction, touchedFields } from './replay.js'
@@ -79,19 +81,27 @@ function rowBefore({ model, row, operation }: OperationContext): JsonObject | un
   const { kind, change } = operation
   if (kind === 'create') return undefined
   const wasCompared = isGuarded(model, operation) || (change.onRow && !isAction(kind))
-  return wasCompared ? change.base : (row.copy?.data ?? change.base)
+  if (wasCompared || !row.copy) return change.base
+  // A pull may have brought the effect of this same write already.
+  const { data } = row.copy
+  const held = mayHoldAction(model, row, operation)
+    ? touchedFields(model, operation)
+    : fieldsOf(change).filter((field) => hasSentValue(model, data, change.payload, field))
+  return withFieldsFrom(data, change.base ?? {}, held)
 }
 
 /** The copy that the write should have produced. The operations queued after the write were made on this data. */
 function expectedCopy(
   { model, row, operation }: OperationContext,
-  { reusesId }: WriteResult,
+  { reusesId, latest }: WriteResult,
   replaced: ServerCopy | undefined,
   now: number,
 ): ServerCopy | undefined {
   const before = rowBefore({ model, row, operation })
   const data = applyToData(model, operation, before)
-  if (!data) return undefined
+  // The answer to a repeated request may be the first attempt's, from before the row was deleted.
+  const staysDeleted = before && row.deletedAt !== undefined && operation.progress.maybeApplied && !latest
+  if (!data || staysDeleted) return undefined
 
   const { notes = {}, raw } = row.copy ?? {}
   const sent = sentBy(model, operation)
@@ -121,14 +131,22 @@ function authorshipOfResult(
   const changed = changedFields(model, expected, actual)
   const set = changed.filter((field) => fieldsOf(operation.change).includes(field))
   const others = changed.filter((field) => !set.includes(field))
-  if (isExact && isGuarded(model, operation)) return { set, effect: others }
+  // Reading first is no proof: the read may have lagged, or someone may have written just after it.
+  const isProved = operation.kind === 'create' || model.remote.versions === 'checked'
+  if (isExact && isProved && isGuarded(model, operation)) return { set, effect: others }
   // An action that was sent again may have run twice.
   const repeated = isAction(operation.kind) && operation.progress.maybeApplied ? touchedFields(model, operation) : []
   // The other fields may have been changed by this write or by someone else. If the server has versions and the write
-  // was not conditional, they count as someone else's, except those in `repeated`.
+  // was not conditional, they count as someone else's. The exceptions are those in `repeated`, and an uploaded file that
+  // still has its local name.
   return !model.remote.versions || isGuarded(model, operation)
     ? { set, unsure: others }
-    : { set, unsure: others.filter((field) => repeated.includes(field)) }
+    : {
+        set,
+        unsure: others.filter(
+          (field) => repeated.includes(field) || (isFileField(field) && isLocalFile(expected[field])),
+        ),
+      }
 }
 
 /**
@@ -148,7 +166,7 @@ function withGuess(
   const data = candidate && model.shape.accepts(candidate) ? candidate : result.data
   const isExact = isGuarded(model, operation) && changedFields(model, data, result.data).length === 0
 
-  const next = withCopy(model, known, { raw: row.copy?.raw, data, version: isExact ? version : undefined }, {})
+  const next = withCopy(model, known, { raw: row.copy?.raw, data, version: isExact ? version : undefined })
   const { notes: { lastWrite, history, foreignParts } = {} } = next.copy as ServerCopy
   const isUnmade = (isDeferred && operation.kind === 'create') || undefined
   const notes = {

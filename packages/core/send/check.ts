@@ -13,6 +13,7 @@ import {
   type OperationContext,
   prepare,
   refTargets,
+  saveWithReplay,
   sendEvent,
   storeServerCopy,
 } from '../replica/index.js'
@@ -69,8 +70,9 @@ export async function readBeforeSending(leader: LeaderContext, job: Job, tools: 
     const latest = async (): Promise<OperationContext> =>
       (await findOperation(draft, leader.models, key, operation.id)) ?? context
     const stored = await latest()
-    if (hasEarlier && leader.uploads && !stored.row.stale) draft.put(leader.uploads.withEarlierFilesNamed(stored))
-    const checked = hasEarlier ? await latest() : stored
+    if (leader.uploads && (hasEarlier || hasSent) && !stored.row.stale)
+      saveWithReplay(draft, model, leader.uploads.withFoundFilesNamed(stored, { hasEarlier, hasSent }))
+    const checked = await latest()
     if (lags && !canDoWithoutRead(checked))
       return void sendEvent(draft, checked, eventOfFailure({ verdict: 'retry', error: LAGGING }, now))
     if (!lags && checked.row.stale) return void sendEvent(draft, checked, { type: 'released' })

@@ -25,6 +25,7 @@ export class ConnectivityProbe {
   readonly #send: (event: DrainEvent) => void
   #question = new AbortController()
   #failedProbes = 0
+  #failedInARow = 0
 
   constructor(leader: LeaderContext, slowRoutes: SlowRoutes, send: (event: DrainEvent) => void) {
     this.#leader = leader
@@ -51,9 +52,12 @@ export class ConnectivityProbe {
       signal.addEventListener('abort', () => others.abort())
       const probes = this.#modelsToProbe().map((model) => this.#probe(model, others.signal))
       try {
-        return await Promise.any(probes)
+        const event = await Promise.any(probes)
+        this.#failedInARow = 0
+        return event
       } catch (failure) {
         this.#failedProbes++
+        this.#failedInARow++
         if (!signal.aborted) this.#remember((failure as AggregateError).errors[0])
         return { type: 'unreached', jitter: Math.random() }
       } finally {
@@ -104,17 +108,15 @@ export class ConnectivityProbe {
   /**
    * Chooses the collections to probe. Each failure moves on to the next collection, so that one broken route is not
    * taken for a dead server. A hanging route costs a whole timeout, so once one is known, several collections are
-   * probed at once, the slow ones last.
+   * probed at once. The slow ones come last, but they do come: the route that hangs may be another.
    */
   #modelsToProbe(): (Model | undefined)[] {
     const { models, concurrency } = this.#leader
     const { collections: slow } = this.#slowRoutes
     const all = [...models.values()].filter(({ remote }) => !remote.isLocal)
-    const inTurn = all.map((_, index) => all[(index + this.#failedProbes) % all.length] as Model)
-    if (slow.length === 0) return [inTurn[0]]
-    return inTurn
-      .sort((one, other) => Number(slow.includes(one.name)) - Number(slow.includes(other.name)))
-      .slice(0, concurrency)
+    if (slow.length === 0) return [all[this.#failedProbes % all.length]]
+    all.sort((one, other) => Number(slow.includes(one.name)) - Number(slow.includes(other.name)))
+    return all.slice(0, concurrency).map((_, index) => all[(index + this.#failedInARow * concurrency) % all.length])
   }
 
   #heardAt({ answer }: Reply): number | undefined {

@@ -28,6 +28,12 @@ interface DispatcherOptions {
   mayLeave(): boolean
 }
 
+/** Whether a repeat's idempotency key has expired since it was claimed, as when the device has slept in between. */
+function hasOutlivedKey({ model, operation }: Job, now: number): boolean {
+  const { maybeApplied, insisted } = operation.progress
+  return operation.state === 'sending' && !!maybeApplied && !insisted && !canRepeat(model, operation, now)
+}
+
 /** Carries claimed operations to the server, a few requests at a time, and their results back to the store. */
 export class Dispatcher {
   readonly #options: DispatcherOptions
@@ -97,7 +103,8 @@ export class Dispatcher {
     }
 
     try {
-      if (!mayLeave()) return { settlements: claimed.map(release) }
+      if (!mayLeave() || claimed.some((job) => hasOutlivedKey(job, leader.now())))
+        return { settlements: claimed.map(release) }
       this.#inFlight.set(controller, claimed)
       const [first] = claimed
       const checked =

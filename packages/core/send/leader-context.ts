@@ -152,7 +152,7 @@ export interface Uploads {
     signal: AbortSignal,
   ): Promise<Reply>
   compareFiles(leader: LeaderContext, job: Job, item: Item, signal: AbortSignal): Promise<FileComparison>
-  withEarlierFilesNamed(context: OperationContext): StoredRow
+  withFoundFilesNamed(context: OperationContext, found: Partial<FileComparison>): StoredRow
   hasSentValues(model: Model, operation: StoredOperation, copy: ServerCopy): boolean
   showsReplacedFile(leader: LeaderContext, job: Job, item: Item): Promise<boolean>
 }

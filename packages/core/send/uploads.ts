@@ -1,4 +1,4 @@
-import { withEarlierFilesNamed } from '../replica/index.js'
+import { withFoundFilesNamed } from '../replica/index.js'
 import { compareFiles, hasSentValues, showsReplacedFile } from './find-upload.js'
 import type { Uploads } from './leader-context.js'
 import { sendWithFiles } from './upload.js'
@@ -13,5 +13,5 @@ export const uploads: Uploads = {
   sendWithFiles,
   showsReplacedFile,
   uploadFirst,
-  withEarlierFilesNamed,
+  withFoundFilesNamed,
 }

@@ -123,6 +123,8 @@ export interface CopyFingerprint {
   raw?: string
   form?: string
   serverData?: string
+  /** The hidden fields of uploaded files that a guess had under their local names. `data` leaves them out. */
+  unnamed?: string[]
   version?: string | number
 }
 
@@ -254,6 +256,8 @@ export interface FrozenRequest {
   http: RemoteRequest
   intent: Intent
   keyKeptForMs?: number
+  /** The fingerprint of the copy that the row had when the operation got its stamp, if that was not the operation's base. */
+  sentOn?: string
   /** The strings in the body that are sent as numbers, because the server's copy had them so. */
   bigIntegers?: BigInteger[]
   /** For a request with a key: what the plugins made of its body on the attempt that may have been applied. */
