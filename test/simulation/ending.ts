@@ -13,8 +13,11 @@ import type { World } from './world.js'
 
 /** Longer than any backoff, and than any Retry-After that a fate gives. */
 const ROUND_MS = 61_000
-/** With one request at a time and an endpoint that hangs, a request gets its turn in every second round. */
-const MAX_ROUNDS = 16
+/**
+ * Rounds in which no write reaches the server. With one request at a time and an endpoint that hangs, a request gets its
+ * turn in every second round, and a write may need reads and uploads first.
+ */
+const MAX_IDLE_ROUNDS = 16
 /** Each round of decisions ends at least one operation, and a run makes at most two in a step. */
 const MAX_DECISION_ROUNDS = 100
 
@@ -53,13 +56,15 @@ export async function calm(world: World): Promise<void> {
   const isFree = (operation: Operation): boolean =>
     !needsDecision(operation) && !operation.blockedBy && operation.collection !== network.hanging
   const busy = (): Device[] => devices.filter(({ user }) => user.outbox.some(isFree))
-  for (let round = 0; round < MAX_ROUNDS && busy().length > 0; round++) {
+  for (let idleRounds = 0; idleRounds < MAX_IDLE_ROUNDS && busy().length > 0; ) {
+    const effects = world.api.history.length
     world.advance(ROUND_MS)
     for (const { client, user } of busy()) {
       if (user.outbox.some(({ status }) => status === 'waiting-auth')) world.follow(client.resumeAuth())
       if (setting.sending === 'on sync') world.follow(client.sync())
     }
     await recover(world)
+    idleRounds = world.api.history.length > effects && !world.violation ? 0 : idleRounds + 1
   }
   for (const { user } of busy()) {
     const stuck = JSON.stringify(user.outbox.find(isFree))

@@ -1,4 +1,5 @@
 import { holds } from '../item.js'
+import { parentsOnServer } from '../relations/cascades.js'
 import { type Decision, mayFollow, type User, type Write } from '../user.js'
 import type { World } from '../world.js'
 import { mayConflict } from './conflicts.js'
@@ -19,8 +20,17 @@ export function checkNothingIsLost(world: World, user: User): void {
     if (write.field === 'photo' && !token) {
       const isRemoved = world.api.effectsOn(name).some(({ rev, row }) => rev >= (write.rev ?? 0) && !row.photo)
       const isUnsent = user.outbox.some(({ key }) => key === write.key)
+      // The removal may have been of the user's own unsent photo, which they then discarded.
+      const isMoot = user.writes.some(
+        (own) =>
+          own.name === name &&
+          own.field === 'photo' &&
+          own.token &&
+          own.at < write.at &&
+          isDiscardedSince(user, own, write),
+      )
       fail(
-        isUnsent || isRemoved || !isMade(world, name) || mayBeGivenUp(world, user, write),
+        isUnsent || isRemoved || isMoot || !isMade(world, name) || mayBeGivenUp(world, user, write),
         'has not removed its photo',
       )
       continue
@@ -36,6 +46,9 @@ export function checkNothingIsLost(world: World, user: User): void {
     )
   }
 }
+
+const isDiscardedSince = (user: User, { operationId }: Write, since: Write): boolean =>
+  user.decided('drop').some((drop) => drop.operationId === operationId && mayFollow(drop, since))
 
 const isMade = ({ api }: World, name: string): boolean => api.effectsOn(name).length > 0
 
@@ -121,10 +134,13 @@ function isDropped(world: World, user: User, write: Write): boolean {
 /** A row that is still to be made is lost with the project or the task that its create refers to. */
 function isOrphan(world: World, user: User, write: Write, row: string): boolean {
   if (!mayAwaitCreate(world, row)) return false
-  return user.writes
+  const written = user.writes
     .filter(({ name }) => name === row)
     .flatMap(({ project, parent, ancestors = [] }) => [project, parent, ...ancestors])
-    .some((above) => above && (isUnmade(world, user, write, above) || isOrphan(world, user, write, above)))
+  // A form that is saved on a deleted row makes it again, with the references that it had on the server.
+  return [...written, ...parentsOnServer(world, row)].some(
+    (above) => above && (isUnmade(world, user, write, above) || isOrphan(world, user, write, above)),
+  )
 }
 
 /** Since the write, the user has discarded the create of a row, or deleted the row before it was made. */

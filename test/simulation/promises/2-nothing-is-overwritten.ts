@@ -52,7 +52,10 @@ function mayReplace(world: World, user: User, { kind, row, before }: Effect, tok
   // Without versions, a request that arrives late, or twice, overwrites whatever is there.
   const isLate = !world.checksVersions && (writes.length === 0 || !!own)
   // An edit of a rejected row is sent in the rejected operation's place, and again after the edits between them.
-  const isSentAgain = !!own?.troubled?.some(({ status }) => status === 'permanent-failure')
+  // Settling the row does the same in a lane, where each operation keeps its place.
+  const isSentAgain =
+    !!own?.troubled?.some(({ status }) => status === 'permanent-failure') ||
+    (!!own && world.setting.inOrder && user.isSettled(own))
   // The user may have chosen to replace the value in an earlier write, which a later one has joined.
   const joined = user.writes.filter((earlier) =>
     writes.some(({ operationId, field }) => earlier.operationId === operationId && earlier.field === field),

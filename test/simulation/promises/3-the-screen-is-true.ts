@@ -36,7 +36,10 @@ export function checkScreen(world: World, user: User): void {
     // A send-only collection shows no rows. `whenRejected: 'rollback'` asks for the server's copy, and there may be none.
     const isRolledBack = status === 'permanent-failure' && world.setting.whenRejected === 'rollback'
     const hasNoCopy = kind === 'create' || world.api.deletesOf(user.names.get(key) ?? '').length > 0
-    if (collection === 'logs' || (isRolledBack && hasNoCopy)) continue
+    const isCreateRolledBack = user.outbox.some(
+      (other) => other.key === key && other.kind === 'create' && !shown.includes(other),
+    )
+    if (collection === 'logs' || (isRolledBack && hasNoCopy) || isCreateRolledBack) continue
     const isVisible = user.rows[collection as Shown].some((row) => row.key === key)
     world.require(
       isVisible,
@@ -84,7 +87,10 @@ function problemWith(world: World, user: User, row: Row<Item>, operations: Opera
       .filter((token) => !user.writes.some((write) => write.token === token))
     const possible = queued
       ? [queued]
-      : [...(last ? [] : [copy?.[field], ...restored]), ...later.map(({ token }) => token)]
+      : [
+          ...(last ? [] : [copy?.[field], ...restored]),
+          ...[...later, ...undoneInDoubt(world, user, copy, field)].map(({ token }) => token),
+        ]
     if (!possible.includes(tokenOf(data[field])) && (queued || !isRemnant))
       return `should have the ${field} ${possible}`
   }
@@ -135,6 +141,26 @@ function problemWith(world: World, user: User, row: Row<Item>, operations: Opera
 function restorations({ api }: World, user: User, { name, rev = -1 }: Item): Effect[] {
   if (api.deletesOf(name).length === 0) return []
   return api.effectsOn(name).filter((effect) => effect.by === user.name && effect.kind === 'update' && effect.rev > rev)
+}
+
+/**
+ * The writes whose answer was lost, and whose value someone else has since replaced with the one before. Without versions,
+ * that copy looks like a lagging read from before the write, so the write shows for a while after its repeat is answered.
+ */
+function undoneInDoubt(
+  { api, network, checksVersions }: World,
+  user: User,
+  copy: ServerItem | undefined,
+  field: (typeof TEXTS)[number],
+): Write[] {
+  if (checksVersions || !copy) return []
+  return user.writes.filter(
+    ({ name, field: written, token = '' }) =>
+      name === copy.name &&
+      written === field &&
+      network.doubtful.has(token) &&
+      api.arrivalOf(token)?.before?.[field] === copy[field],
+  )
 }
 
 /** If the edits and the copy together fail the schema, the row shows the last edit on the copy that it was made on. */

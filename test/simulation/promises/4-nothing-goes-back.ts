@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util'
 import type { Row } from 'holdfast'
 import type { Effect } from '../api.js'
 import { SHOWN } from '../app.js'
@@ -23,23 +24,25 @@ export function checkEmission(world: World, user: User, rows: Row<Item>[]): void
 
     const later = world.api.effectsOn(data.name).filter(({ rev }) => rev > effect.rev)
     // An edit of a deleted row shows on the copy that it was made on, and so does the row that it makes again.
-    // If a repeat of the edit gets the first attempt's answer, that copy stays until a 404 can no longer be due to lag.
-    const isOwnSuccess = ({ kind, by, row }: Effect): boolean =>
-      by === user.name &&
-      (kind === 'create' ||
-        world.network.sent.some((sent) => sent.by === by && sent.isDoubtful && sent.path.endsWith(`/${row.id}`)))
+    const isOwnCreate = ({ kind, by }: Effect): boolean => by === user.name && kind === 'create'
     const isRemnant =
-      later.some(({ kind }) => kind === 'delete') &&
-      (sync.status !== 'confirmed' || later.filter(({ kind }) => kind !== 'delete').some(isOwnSuccess))
+      later.some(({ kind }) => kind === 'delete') && (sync.status !== 'confirmed' || later.some(isOwnCreate))
     const newest = user.newest.get(placeOf(effect)) ?? -1
     const describe = (): string => `${user.name} sees ${data.name} go back from revision ${newest} to ${effect.rev}`
     const isExcused = (): boolean =>
       isRemnant ||
+      hasSameValues(world, effect, newest) ||
       isUnrecognisablyOld(world, user, effect.rev) ||
       (sync.status !== 'confirmed' && mayShowOwnBase(world, user, data))
     world.require(effect.rev >= newest || isExcused(), 'Promise 4', describe)
     user.newest.set(placeOf(effect), Math.max(newest, effect.rev))
   }
+}
+
+/** After a write that changes no value and is answered without the row, a lagging read looks just like its result. */
+function hasSameValues({ api }: World, { row }: Effect, newest: number): boolean {
+  const valuesOf = (item: object | undefined): object => ({ ...item, rev: 0, version: 0, etag: 0 })
+  return api.lagMs > 0 && isDeepStrictEqual(valuesOf(row), valuesOf(api.history[newest]?.row))
 }
 
 /**
@@ -66,12 +69,21 @@ export function checkVanishedRows(world: World, user: User): void {
     if (mayBeHiddenByCascade(world, user, world.api.history[newest] as Effect) === 'queued') continue
     const deletion = world.api.deletesOf(row.name).find((effect) => effect.rev > newest && placeOf(effect) === place)
     world.require(
-      deletion || mayBeHiddenByCascade(world, user, world.api.history[newest] as Effect),
+      deletion ||
+        mayBeHiddenByCascade(world, user, world.api.history[newest] as Effect) ||
+        mayHaveMovedBack(world, user, row.name),
       'Promise 4',
       () => `${user.name} no longer sees ${row.name}, which nobody has deleted`,
     )
     if (deletion) user.newest.set(place, deletion.rev)
   }
+}
+
+/** A lagging read that cannot be told from news may put a row back below a parent that the user has deleted. */
+function mayHaveMovedBack(world: World, user: User, name: string): boolean {
+  return world.api
+    .effectsOn(name)
+    .some((old) => isUnrecognisablyOld(world, user, old.rev) && mayBeHiddenByCascade(world, user, old))
 }
 
 /** Nothing of one account is sent as another, or queued for it. */

@@ -32,13 +32,31 @@ export function checkOrder(world: World, user: User): void {
         user.writes.slice(0, place).some(({ operationId }) => operationId === id),
     )
 
+  // Settling a row moves a later photo into the rejected operation. An operation does not show its files, so the ledger
+  // cannot follow that move as it follows a text.
+  const mayHaveMoved = (write: Write, place: number): boolean =>
+    write.field === 'photo' &&
+    user.isSettled(write) &&
+    user.writes.slice(0, place).some(({ key, field }) => key === write.key && field === 'photo')
+
+  // A delete drops its row's unsent create or rejected edit. Cancelling it queues those again, at the end of their lane.
+  const wasRequeued = (write: Write, overtaker: Write): boolean =>
+    user.writes.some(
+      ({ kind, key, at, isCancelled, endedAt = 0 }) =>
+        kind === 'delete' && key === write.key && isCancelled && at > write.at && endedAt > overtaker.at,
+    )
+
   for (const first of arrived) {
     const overtaker = arrived.find(
       ({ write, rev, place }) =>
-        place > first.place && rev < first.rev && inOneLine(write, first.write) && !mayCorrect(write, first.place),
+        place > first.place &&
+        rev < first.rev &&
+        inOneLine(write, first.write) &&
+        !mayCorrect(write, first.place) &&
+        !mayHaveMoved(write, first.place),
     )
     // A request that the user has given up on may still arrive, at any time.
-    const isInOrder = !overtaker || mayBeGivenUp(world, user, first.write)
+    const isInOrder = !overtaker || mayBeGivenUp(world, user, first.write) || wasRequeued(first.write, overtaker.write)
     world.require(
       isInOrder,
       'Promise 6',

@@ -11,10 +11,18 @@ export function mayConflict(world: World, user: User, name: string): boolean {
   // The screen may show a revision that an earlier operation on the row has still to meet.
   const earliest = Math.min(...writes.map(({ rev = -1 }) => rev))
   // Without versions, a write by key is never compared, and only a 404 can stop it.
-  const isCompared = world.setting.versions || writes.some(({ rowSeenAt }) => rowSeenAt !== undefined)
+  // A create with a client id is compared with the row that an earlier attempt has made. So is an edit that the
+  // user has settled by field.
+  const isCompared =
+    world.setting.versions ||
+    user.decided('insist').some((decision) => decision.name === name && decision.yielded) ||
+    writes.some(
+      ({ rowSeenAt, kind }) => rowSeenAt !== undefined || (kind === 'create' && isCreateInDoubt(world, user, name)),
+    )
   if (!isCompared && !writes.some(({ move }) => move)) return world.api.deletesOf(name).length > 0
   const isDisowned = user.decided('drop').some((drop) => drop.name === name) || user.unguarded.has(name)
-  // An action that the user repeats has two effects, and a lagging read may show the row between them.
+  // An action that the user repeats has two effects, and a lagging read may show the row between them. The
+  // first request may also arrive after the repeat was confirmed.
   const hasRepeated = user
     .decided('insist')
     .some((decision) => decision.name === name && decision.operation?.conflict?.reason === 'outcome-unknown')
@@ -25,12 +33,21 @@ export function mayConflict(world: World, user: User, name: string): boolean {
         effect.rev > earliest &&
         (effect.by !== user.name ||
           isDisowned ||
-          (hasRepeated && isUnrecognisablyOld(world, user, effect.rev)) ||
+          (hasRepeated && (isUnrecognisablyOld(world, user, effect.rev) || isSecondEffect(effect))) ||
           effect.kind === 'delete' ||
           isDisguised(world, effect) ||
           isUnnamedUpload(world, user, effect)),
     )
 }
+
+function isCreateInDoubt({ setting, network }: World, user: User, name: string): boolean {
+  const isDoubtful = (write: Write): boolean =>
+    write.name === name && write.kind === 'create' && network.doubtful.has(write.token ?? '')
+  return setting.ids === 'client' && user.writes.some(isDoubtful)
+}
+
+const isSecondEffect = ({ kind, row, before }: Effect): boolean =>
+  kind !== 'update' && row.tags.length > (before?.tags.length ?? 0) && !!before?.tags.includes(row.tags.at(-1) ?? '')
 
 /**
  * The server names a photo by a URL. If no answer gave that name, only the bytes show whose photo it is, and the device
@@ -40,8 +57,9 @@ function isUnnamedUpload({ setting, network, api }: World, user: User, { row, be
   const upload = row.photo !== before?.photo && user.writes.find(({ token }) => token && token === tokenAt(row.photo))
   if (!upload) return false
   const isAnswered = setting.files !== 'own request' && setting.writeAnswer === 'row' && api.lagMs === 0
-  const isCorrection = ({ troubled = [] }: Write): boolean =>
-    network.doubtful.has(upload.token ?? '') && troubled.some(({ id }) => id === upload.operationId)
+  const isCorrection = (later: Write): boolean =>
+    (network.doubtful.has(upload.token ?? '') || !isAnswered) &&
+    (user.isSettled(later) || !!later.troubled?.some(({ id }) => id === upload.operationId))
   return user.writes.some(
     (later) =>
       later.name === row.name &&

@@ -1,5 +1,7 @@
+import { isDeepStrictEqual } from 'node:util'
 import type { Effect } from '../api.js'
-import type { User } from '../user.js'
+import { holds } from '../item.js'
+import type { User, Write } from '../user.js'
 import type { World } from '../world.js'
 
 /**
@@ -12,7 +14,8 @@ export function isUnrecognisablyOld(world: World, user: User, rev: number | unde
   // The client has only its database and the device's clock by which to tell how recent its write is.
   if (user.unguarded.has(old.row.name)) return true
   const shownSince = user.shownSince.get(old.rev) ?? Number.POSITIVE_INFINITY
-  if (hasDeletedInVain(world, user, old, shownSince) || hasCrossedAction(world, user, old, shownSince)) return true
+  if ([hasDeletedInVain, hasCrossedAction, hasCrossedOnField].some((isSo) => isSo(world, user, old, shownSince)))
+    return true
   return world.api
     .effectsOn(old.row.name)
     .filter(({ by, rev }) => by === user.name && rev > old.rev && rev < shownSince)
@@ -35,4 +38,23 @@ function hasCrossedAction({ network }: World, user: User, old: Effect, shownSinc
   return network.sent
     .filter(({ by, path }) => by === user.name && path === `/${old.collection}/${old.row.id}/tag`)
     .some(({ isDoubtful, rev }) => isDoubtful && rev === shownSince)
+}
+
+/**
+ * The same goes for any write that the server does not check, if the copy has someone else's change to the same field.
+ * The write may have been applied first, and a repeat may only have got the first attempt's answer.
+ */
+function hasCrossedOnField(world: World, user: User, old: Effect, shownSince: number): boolean {
+  const { api, network } = world
+  const wasUnanswered = ({ token = '' }: Write): boolean =>
+    (api.arrivalOf(token)?.rev ?? -1) >= shownSince &&
+    network.sent.some(({ isDoubtful, rev, body }) => isDoubtful && rev <= shownSince && holds(body, token))
+  const wasChangedByOthers = ({ field = 'title', rev: seen = -1 }: Write): boolean =>
+    api
+      .effectsOn(old.row.name)
+      .filter(({ by, rev }) => by !== user.name && rev > seen && rev <= old.rev)
+      .some(({ row, before }) => !isDeepStrictEqual(row[field], before?.[field]))
+  return user.writes
+    .filter(({ name, field }) => name === old.row.name && (field === 'tags' || !world.checksVersions))
+    .some((write) => wasUnanswered(write) && wasChangedByOthers(write))
 }

@@ -46,6 +46,15 @@ export function mayBeHiddenByCascade(world: World, user: User, since: Effect): '
   return names.some((name) => world.api.deletesOf(name).length > 0) ? 'done' : undefined
 }
 
+/** The names of the project and the task that a row was below when the server deleted it. */
+export function parentsOnServer(world: World, name: string): (string | undefined)[] {
+  return world.api.deletesOf(name).flatMap(({ account, row }) =>
+    refsIn(row)
+      .filter(([collection]) => collection !== 'labels')
+      .map(([collection, id]) => nameOfId(world, account, collection, id)),
+  )
+}
+
 /** The names of the rows that this one has referred to, on the server or in anybody's write. */
 function targetsOf(world: World, name: string): string[] {
   const stored = world.api

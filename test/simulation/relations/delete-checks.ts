@@ -29,7 +29,9 @@ export function checkDeleteRules(world: World, user: User): void {
     const [, gone] = refsIn(data).find(([, key]) => isGone(key)) ?? []
     const describe = (): string =>
       `${user.name} sees ${data.name}, which refers to the deleted ${user.names.get(gone ?? '')}`
-    world.require(!gone, 'Delete rules', describe)
+    // After the clock was set, a lagging read from before the delete is believed.
+    const isBelieved = api.lagMs > 0 && user.unguarded.has(user.names.get(gone ?? '') ?? '')
+    world.require(!gone || isBelieved, 'Delete rules', describe)
   }
 }
 

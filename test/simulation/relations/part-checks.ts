@@ -30,10 +30,26 @@ export function checkPartsAreKept(world: World, user: User): void {
       const isAllowed =
         (times.get(change) as number) <= asked ||
         (asked > 0 && mayRepeat(world, user, effect)) ||
-        mayRestore(world, user, name)
+        mayRestore(world, user, name) ||
+        (value === undefined && wasHiddenByDelete(user, name, part))
       world.require(isAllowed, 'Merged fields', () => `${user.name} made ${change} unasked, in revision ${effect.rev}`)
     }
   }
+}
+
+/** A label whose delete is queued is not shown on its tasks, so a task's labels that are saved meanwhile lack it. */
+function wasHiddenByDelete(user: User, name: string, part: string): boolean {
+  return user.writes
+    .filter((remove) => remove.kind === 'delete' && part === `labelIds/${remove.name}`)
+    .some((remove) =>
+      user.writes.some(
+        ({ name: edited, field, at, rowSeenAt = at }) =>
+          edited === name &&
+          field === 'labelIds' &&
+          at > remove.at &&
+          !(remove.isCancelled && rowSeenAt > (remove.endedAt ?? 0)),
+      ),
+    )
 }
 
 /** Without an answer or a live key, a change that somebody has undone looks like one that never arrived. */
@@ -81,7 +97,12 @@ export function checkParts(world: World, user: User): void {
         'is lost',
       )
       // Without versions, a request that arrives late overwrites whatever is there.
-      if (world.checksVersions && !isContested) fail(valueIn(effects.at(-1)?.row) === part.value, 'was undone')
+      // A row that is gone has no parts. One that the user has made twice shares its name with its twin.
+      const isOneLiveRow =
+        effects.at(-1)?.kind !== 'delete' &&
+        world.api.effectsOn(name).filter(({ kind }) => kind === 'create').length <= 1 + world.api.deletesOf(name).length
+      if (world.checksVersions && !isContested && isOneLiveRow)
+        fail(valueIn(effects.at(-1)?.row) === part.value, 'was undone')
     }
     const shown = user.rows.tasks.find((row) => row.key === key)
     const isRolledBack =
