@@ -7,7 +7,12 @@ import { sourceAliases } from './test/support/source-aliases.js'
 const frameworks = () => [vue(), svelte({ configFile: false })]
 
 /** These build or install an app for themselves, which takes minutes. */
-const WHOLE_APPS = ['test/e2e/demo*.test.ts', 'test/e2e/offline-page*.test.ts', 'test/e2e/package.test.ts']
+const WHOLE_APPS = [
+  'test/e2e/demo*.test.ts',
+  'test/e2e/offline-page*.test.ts',
+  'test/e2e/package.test.ts',
+  'test/e2e/tutorial.test.ts',
+]
 
 const inNode = (name: string, include: string[], timeout: number, exclude: string[] = []) => ({
   plugins: frameworks(),

@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs'
 import { slug } from 'github-slugger'
 import { defineConfig } from 'vitepress'
 import { checkAnchors } from './check-anchors.js'
@@ -9,7 +8,6 @@ export default defineConfig({
   title: 'holdfast',
   description: 'Makes a web app work offline against the REST API it already has.',
   head: [['link', { rel: 'icon', href: 'data:,' }]],
-  ignoreDeadLinks: existsSync(new URL('../tutorial.md', import.meta.url)) ? [] : [/\/tutorial$/],
   markdown: {
     // GitHub's anchors, so that one link works both on the site and on a git host.
     anchor: { slugify: (heading) => slug(heading) },

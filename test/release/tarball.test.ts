@@ -38,7 +38,7 @@ afterAll(() => rm(folder, { recursive: true }))
 
 it('holds the compiled library and its docs, and no test, suite, story, demo or tool of the site', () => {
   expect(files).toEqual(expect.arrayContaining(['LICENSE', 'dist/core/index.js', 'dist/sqlite/browser/worker.js']))
-  const allowed = /^(dist\/.+\.(js|d\.ts)|docs\/(reference\/)?[\w-]+\.(md|png)|LICENSE|README\.md|package\.json)$/
+  const allowed = /^(dist\/.+\.(js|d\.ts)|docs\/(reference\/)?[\w-]+\.(md|png|py)|LICENSE|README\.md|package\.json)$/
   expect(files.filter((file) => !allowed.test(file) && !file.startsWith(SQLITE_WASM))).toEqual([])
   expect(files.filter((file) => /\.(test|suite|stories|bench)\.|\/(demo|test|fixtures?)\//.test(file))).toEqual([])
 })

@@ -5,15 +5,18 @@ import { root } from './checkout.js'
 import { pages, readPage } from './markdown.js'
 
 // Each block is compiled as a file at the top of the checkout, where a reader would try it.
-const examples = pages.flatMap((page) =>
-  readPage(page)
-    .blocks.map((block, index) => ({
-      ...block,
-      page,
-      file: join(root, `${basename(page)}.${index}.${block.language}`),
-    }))
-    .filter(({ language }) => language === 'ts' || language === 'tsx'),
-)
+// The tutorial's blocks import each other, and test/e2e/tutorial.test.ts compiles them together.
+const examples = pages
+  .filter((page) => page !== 'docs/tutorial.md')
+  .flatMap((page) =>
+    readPage(page)
+      .blocks.map((block, index) => ({
+        ...block,
+        page,
+        file: join(root, `${basename(page)}.${index}.${block.language}`),
+      }))
+      .filter(({ language }) => language === 'ts' || language === 'tsx'),
+  )
 const contracts = ts.sys.readDirectory(join(root, 'test/release/contract'))
 
 let program: ts.Program
