@@ -5,7 +5,7 @@ export { type CacheBackendCheck, cacheBackendContract } from './backend-contract
 export { type Cache, type CacheOptions, createCache } from './cache.js'
 export { memoryBackend } from './memory-backend.js'
 export { persistentBackend } from './persistent-backend.js'
-export type { Resource, ResourceOptions, ResourceStatus } from './resource.js'
+export type { Resource, ResourceOptions } from './resource.js'
 export type { CacheStats } from './tiers.js'
 // TypeScript ignores a deprecation tag on `export * as`, so the tag is on an export specifier.
 export {

@@ -25,7 +25,6 @@ export {
   type Write,
   type Writer,
 } from './client/index.js'
-export type { AuthOptions } from './http/index.js'
 export {
   type Action,
   type Alarm,
@@ -34,7 +33,6 @@ export {
   type Connection,
   type Courier,
   collection,
-  type ErrorCode,
   type Fetch,
   type FileChanges,
   type FileField,
@@ -68,7 +66,6 @@ export {
   type WriteMode,
 } from './model/index.js'
 export type { LoadState, Pager, PagerOptions, PagerState } from './paging/index.js'
-export type { PullOptions } from './pull/index.js'
 export type {
   AggregatePaths,
   Aggregation,
@@ -81,4 +78,3 @@ export type {
   Where,
 } from './query/index.js'
 export type { Operation, Problem } from './replica/index.js'
-export type { Outcome } from './storage/index.js'

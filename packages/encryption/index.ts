@@ -1,2 +1,2 @@
-export { type EncryptedSqliteOptions, type EncryptedSqliteStore, encryptedSqlite } from './encrypted-sqlite.js'
+export { type EncryptedSqliteStore, encryptedSqlite } from './encrypted-sqlite.js'
 export type { Secret } from './secret.js'
