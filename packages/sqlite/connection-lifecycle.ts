@@ -4,7 +4,7 @@ import { closedError, storageError } from './errors.js'
 import { LeaderTasks } from './leader-tasks.js'
 
 /** The parts of a connection that differ between the browser, Node and the memory store. */
-export interface PlatformConnection {
+interface PlatformConnection {
   /** Runs batches in the order given. */
   run(batch: SqlBatch): SqlBatchResult | Promise<SqlBatchResult>
   /** Waits for the named lock, and resolves to the function that frees it. Rejects if the connection closes first. */

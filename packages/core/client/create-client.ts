@@ -18,7 +18,7 @@ import type { ClientOptions } from './options.js'
 import { bindOutbox } from './outbox.js'
 import { feedPlugins, type PluginFailed, startPlugins } from './plugin-host.js'
 import { coreHooksOf } from './plugins/core-hooks.js'
-import { followLead } from './plugins/leading.js'
+import { trackLeadership } from './plugins/leading.js'
 import { readStatus, watchStatus, withBlocking } from './status.js'
 
 /** Opens an account's database and starts sending. Synchronous, and safe to import during server rendering. */
@@ -95,7 +95,7 @@ export function createClient<Collections extends Record<string, AnyCollectionOpt
     logout: ({ unsent = 'refuse' } = {}) => lifecycle.logout(unsent),
     close: () => lifecycle.close(),
   }
-  if (plugins.length > 0) followLead(client)
+  if (plugins.length > 0) trackLeadership(client)
   return client as unknown as Client<Collections>
 }
 

@@ -10,7 +10,7 @@ import type { CoreHooks } from './plugins/core-hooks.js'
 
 type StopPlugins = (ending: Ending) => Promise<void>
 
-interface Hooks {
+interface LifecycleCallbacks {
   startPlugins(): StopPlugins
   onOpened(): void
   onEnded(): void
@@ -20,7 +20,7 @@ interface Hooks {
 export class Lifecycle {
   readonly gate: CallGate
   readonly #options: AnyClientOptions
-  readonly #hooks: Hooks
+  readonly #callbacks: LifecycleCallbacks
   readonly #coreHooks: CoreHooks[]
   readonly #emit: Emit
   readonly #life = new AbortController()
@@ -28,17 +28,17 @@ export class Lifecycle {
   readonly #running: Promise<(OpenClient & { stopPlugins: StopPlugins }) | undefined>
   #ending: Promise<void> | undefined
 
-  constructor(opening: Omit<Opening, 'lifetime' | 'onFenced'>, hooks: Hooks) {
+  constructor(opening: Omit<Opening, 'lifetime' | 'onFenced'>, callbacks: LifecycleCallbacks) {
     const { emit } = opening
     this.#options = opening.options
-    this.#hooks = hooks
+    this.#callbacks = callbacks
     this.#coreHooks = opening.hooks
     this.#emit = emit
     const opened = openClient({ ...opening, lifetime: this.#life.signal, onFenced: (reason) => void this.#end(reason) })
     this.#running = opened.then(
       (opened) => {
-        const stopPlugins = hooks.startPlugins()
-        hooks.onOpened()
+        const stopPlugins = callbacks.startPlugins()
+        callbacks.onOpened()
         void opened.connection.persist().then((granted) => emit({ type: 'persistence-answered', granted }))
         return { ...opened, stopPlugins }
       },
@@ -79,7 +79,7 @@ export class Lifecycle {
     const haveStopped = this.#life.signal.aborted || !(await this.#running)
     await this.#end(new SignedOut(isKept))
     // The plugins are not running but may still hold the account's data, so start them and run their clean-up.
-    if (haveStopped) await this.#hooks.startPlugins()(endingOf(new SignedOut(isKept)))
+    if (haveStopped) await this.#callbacks.startPlugins()(endingOf(new SignedOut(isKept)))
     // A service worker must stop sending for this account. If the database is kept, so are the worker's receipts.
     const dismissed = withCourier(scheduler, account, (courier) => (isKept ? courier.recall() : courier.hold([])))
     await Promise.all([dismissed, isKept || store.erase(account)])
@@ -95,7 +95,7 @@ export class Lifecycle {
       for (const hook of opened ? this.#coreHooks : []) await hook.onEnd?.(endingOf(reason).reason)
       await opened?.stopPlugins(endingOf(reason))
       await opened?.connection.close().catch((error) => this.#emit({ type: 'storage-failed', code: error?.code }))
-      this.#hooks.onEnded()
+      this.#callbacks.onEnded()
     })
     this.#life.abort(reason)
     return this.#ending

@@ -1,4 +1,4 @@
-import type { FileKeeper, FileReader, SaveQueue } from '../files/index.js'
+import type { FileKeeper, RowFileReader, SaveQueue } from '../files/index.js'
 import type { Connection, Fetch } from '../model/index.js'
 import type { PullContext, Puller } from '../pull/index.js'
 import type { Outcomes } from '../replica/index.js'
@@ -11,7 +11,7 @@ export interface OpenClient extends PullContext {
   puller: Puller
   outcomes: Outcomes
   /** Absent unless a collection declares files. */
-  files?: { keeper: FileKeeper; saves: SaveQueue; reader: FileReader }
+  files?: { keeper: FileKeeper; saves: SaveQueue; reader: RowFileReader }
   /** The app's `client.fetch`. */
   fetch: Fetch
   timeoutMs: number

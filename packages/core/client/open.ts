@@ -162,7 +162,7 @@ async function assemble(opening: Opening, connection: Connection, baseUrl: URL):
   if (!fileEngine || !keeper) return opened
 
   const pullRow = puller.pullRow.bind(puller)
-  const reader = new fileEngine.FileReader({ ...services, store: fileStore, keeper, downloading, pullRow })
+  const reader = new fileEngine.RowFileReader({ ...services, store: fileStore, keeper, downloading, pullRow })
   keeper.start()
   return { ...opened, files: { keeper, reader, saves: new fileEngine.SaveQueue(journal, keeper, limits.fileBytes) } }
 }

@@ -2,5 +2,5 @@
 
 export { removeCachedFiles } from './dropped-files.js'
 export { FileKeeper } from './keeper.js'
-export { FileReader } from './reader.js'
+export { RowFileReader } from './reader.js'
 export { SaveQueue } from './save-queue.js'

@@ -42,7 +42,7 @@ interface SharedRead {
 }
 
 /** Reads a row's file from the store, or else downloads it and adds it to the cache. */
-export class FileReader {
+export class RowFileReader {
   readonly #options: ReaderOptions
   /** Downloads take at most a third of the request slots, so that a gallery does not hold up pulls and writes. */
   readonly #slots: RequestLimiter

@@ -1,5 +1,4 @@
-import type { Digest } from '../model/index.js'
-import { type BigInteger, HoldfastError, type Limits, nextTask, parseExactly } from '../model/index.js'
+import { type BigInteger, type Digest, HoldfastError, type Limits, nextTask, parseExactly } from '../model/index.js'
 import { jsonGauge } from './json-gauge.js'
 
 export interface Body {

@@ -42,8 +42,8 @@ export function replyToSilence({ failure, neverLeft, pluginFault }: Silence): Re
 /** Turns a response into a reply. The status decides the verdict, unless the remote has given an `override`. */
 export function replyTo(answer: Answer, kind: Intent['kind'], override?: Verdict): Reply {
   const byStatus = verdictOf(answer, kind)
-  const isForged = answer.isPage && (byStatus === 'confirmed' || byStatus === 'gone')
-  if (!override && (isRedirect(answer) || isForged || answer.status === 511)) {
+  const isUnexpectedPage = answer.isPage && (byStatus === 'confirmed' || byStatus === 'gone')
+  if (!override && (isRedirect(answer) || isUnexpectedPage || answer.status === 511)) {
     const message = isRedirect(answer)
       ? redirectMessage(answer)
       : 'A web page came in place of the answer. A login page or a captive portal may be in the way.'

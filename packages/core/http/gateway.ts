@@ -21,7 +21,7 @@ import { retryAfterMs } from './retry-after.js'
 import { withServerMessages } from './server-messages.js'
 import type { Answer, Purpose, Transport } from './transport.js'
 
-export interface Call {
+interface Call {
   request: RemoteRequest
   intent: Intent
   purpose: Purpose

@@ -21,6 +21,7 @@ import type { Answer } from './transport.js'
 /** How a read of one row ended. With neither `found` nor `fault`, the reply says why. */
 export interface RowReading {
   stamp: number
+  askedAt: number
   reply?: Reply
   found?: Item | 'gone'
   /** The id that the answer gave for the row. It differs from the one asked for if the server redirected the read. */
@@ -42,13 +43,13 @@ export function requestFor(model: Model, intent: Intent): RemoteRequest {
  * as `written`, since they may be part of the row's route.
  */
 export async function readRow(
-  { gateway, journal }: { gateway: Gateway; journal: Journal },
+  { gateway, journal, now }: { gateway: Gateway; journal: Journal; now(): number },
   model: Model,
   id: ServerId,
   signal: AbortSignal,
   written?: JsonObject,
 ): Promise<RowReading> {
-  const reading: RowReading = { stamp: journal.clock }
+  const reading: RowReading = { stamp: journal.clock, askedAt: now() }
   try {
     const read = async (route: Params | undefined): Promise<[Intent, Reply]> => {
       const intent: Intent = { kind: 'get', id, route }

@@ -1,5 +1,5 @@
 /** The two kinds of work that compete for connections. A read that a write needs counts as part of that write. */
-export type RequestKind = 'read' | 'write'
+type RequestKind = 'read' | 'write'
 
 /**
  * Limits how many of the client's requests are in flight. When reads and writes are both waiting they take turns, so

@@ -51,7 +51,7 @@ const SLOWEST_BYTES_PER_MS = 10
 
 const NEVER_LEFT = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'UND_ERR_CONNECT_TIMEOUT']
 
-export interface TransportOptions {
+interface TransportOptions {
   network: Network
   credentials?: RequestCredentials
   timeoutMs: number

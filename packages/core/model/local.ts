@@ -9,14 +9,10 @@ export function local(): Remote {
   const refuse = (): never => {
     throw new HoldfastError('invalid-config', 'A local collection has no server.')
   }
-  return {
-    isLocal: true,
-    ids: 'client',
-    hasFeed: false,
-    request: refuse,
-    classify: refuse,
-    read: refuse,
-    item: refuse,
-    fields: refuse,
-  }
+  return { isLocal: true, ids: 'client', ...withoutServer(refuse) }
+}
+
+/** The members of a remote that has no server. Each of its methods throws what `refuse` throws. */
+export function withoutServer(refuse: () => never): Omit<Remote, 'ids'> {
+  return { hasFeed: false, request: refuse, classify: refuse, read: refuse, item: refuse, fields: refuse }
 }

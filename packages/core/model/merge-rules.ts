@@ -61,7 +61,10 @@ export function changedParts(
   fields: Iterable<string> = rules.keys(),
 ): Part[] {
   const parts: Part[] = []
-  withParts(rules, before, after, fields, (part) => !parts.push(part))
+  withParts(rules, before, after, fields, (part) => {
+    parts.push(part)
+    return false
+  })
   return parts
 }
 

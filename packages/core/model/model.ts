@@ -3,6 +3,7 @@ import type { Action, AnyCollectionOptions, ConflictStrategy, RefTarget, WriteMo
 import { HoldfastError } from './errors.js'
 import type { FileField } from './file-port.js'
 import { DEFAULT_LIMITS, type Limits } from './limits.js'
+import { withoutServer } from './local.js'
 import { type MergeRules, mergeRulesOf } from './merge-rules.js'
 import { EACH, type Path } from './paths.js'
 import type { Remote } from './remote-port.js'
@@ -72,15 +73,7 @@ export function modelOrStandIn(models: Models, name: string): Model {
   const declared = models.get(name)
   if (declared) return declared
   const refuse = (): never => modelNamed(models, name) as never
-  const remote: Remote = {
-    ids: 'server',
-    hasFeed: false,
-    request: refuse,
-    classify: refuse,
-    read: refuse,
-    item: refuse,
-    fields: refuse,
-  }
+  const remote: Remote = { ids: 'server', ...withoutServer(refuse) }
   const schema = { '~standard': { version: 1, vendor: 'holdfast', validate: (value: unknown) => ({ value }) } } as const
   return { ...modelOf(name, { schema, remote }, DEFAULT_LIMITS, refuse), isUndeclared: true }
 }

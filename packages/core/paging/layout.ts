@@ -2,7 +2,7 @@ import type { Direction } from 'holdfast/machines'
 import type { ListState } from '../storage/index.js'
 
 /** A stretch of a list's positions, with both ends included. */
-export interface PositionRange {
+interface PositionRange {
   low: number
   high: number
 }

@@ -1,8 +1,14 @@
 import stringify from 'fast-json-stable-stringify'
-import type { Model, Params } from '../model/index.js'
-import { type Json, type JsonObject, type Key, type SqlRow, sortKeyOf } from '../model/index.js'
-import type { Selection } from '../query/index.js'
-import { isCollated, resolved, valuesIn, visibleWhere } from '../query/index.js'
+import {
+  type Json,
+  type JsonObject,
+  type Key,
+  type Model,
+  type Params,
+  type SqlRow,
+  sortKeyOf,
+} from '../model/index.js'
+import { isCollated, resolved, type Selection, valuesIn, visibleWhere } from '../query/index.js'
 import type { DocumentRef, Draft, ListState, Sql } from '../storage/index.js'
 
 /** Identifies a paged list. `document` is where its `ListState` is stored. */

@@ -13,7 +13,7 @@ import type { LoadState, PagerOptions, PagerState } from './pager-types.js'
 import { ListView } from './view.js'
 
 type MediatorOptions = Required<Pick<PagerOptions<unknown>, 'pendingAt' | 'pageSize' | 'maxSize' | 'staleAfterMs'>> & {
-  isOpen: boolean
+  showsUnlisted: boolean
 }
 
 /** The most kept pages that one load fetches again when the user is not waiting for a page. */

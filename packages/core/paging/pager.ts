@@ -43,12 +43,12 @@ export function createPager(
 
   const params = model.shape.json(options.params ?? {}) as Params
   const list = listOf(model, params, selectionOf(models, model, { where, orderBy }))
-  const isOpen = !!where || !!orderBy || Object.keys(params).length === 0
+  const showsUnlisted = !!where || !!orderBy || Object.keys(params).length === 0
   const mediator = gate.call(
     (services): Pages =>
       model.remote.isLocal
         ? new LocalPages(services.journal, list.selection, pageSize)
-        : new Mediator(services, list, { isOpen, pendingAt, pageSize, maxSize, staleAfterMs }),
+        : new Mediator(services, list, { showsUnlisted, pendingAt, pageSize, maxSize, staleAfterMs }),
   )
   // `state$` reports a failure to open, so these calls resolve either way.
   const use = (step: (mediator: Pages) => unknown): Promise<void> => mediator.then(step).then(ignore, ignore)

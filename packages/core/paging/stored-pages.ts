@@ -14,8 +14,7 @@ import {
 } from '../storage/index.js'
 import { selectJoinedAt } from './joining.js'
 import { checkedRange, DIRECTIONS, edgeOf, hasKeptPages, isBeyond, reachesEnd, stepOf, withEdge } from './layout.js'
-import type { List } from './lists.js'
-import { filterOf, rankerOf } from './lists.js'
+import { filterOf, type List, rankerOf } from './lists.js'
 
 /** Limits the gaps in a list. Each gap keeps one more run of old pages, so this bounds the list's size on disk. */
 const MAX_GAPS = 8

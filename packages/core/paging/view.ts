@@ -11,12 +11,11 @@ import {
   textOf,
 } from '../storage/index.js'
 import { checkedRange, DIRECTIONS, edgeOf, isBeyond, reachesEnd, segmentAround, stepOf } from './layout.js'
-import type { List } from './lists.js'
-import { filterOf } from './lists.js'
+import { filterOf, type List } from './lists.js'
 import type { ListWindow, WindowQuery } from './window.js'
 import { selectWindow } from './window-sql.js'
 
-type ViewOptions = Pick<WindowQuery, 'isOpen' | 'pendingAt' | 'pageSize'> & { maxSize: number }
+type ViewOptions = Pick<WindowQuery, 'showsUnlisted' | 'pendingAt' | 'pageSize'> & { maxSize: number }
 
 /**
  * The part of a stored list that is in memory, called the window. It reads from the database and never from the server.

@@ -10,7 +10,7 @@ const UNPLACED = raw(`((copy IS NULL AND status IS NOT NULL) OR (stale IS NOT NU
 
 /** The statements whose rows, one after the other, are the window's rows. */
 export function selectWindow(query: WindowQuery): Sql[] {
-  const { list, state, window, belongs, isOpen, pendingAt } = query
+  const { list, state, window, belongs, showsUnlisted, pendingAt } = query
   const { name } = list.document
   const { order } = list.selection
   const atStart = pendingAt === 'start'
@@ -19,13 +19,13 @@ export function selectWindow(query: WindowQuery): Sql[] {
     WHERE list = ${name} AND ${inWindow(query)} AND ${belongs}`
   const joiners = sql`SELECT *, NULL FROM rows WHERE ${belongs} AND NOT ${UNPLACED} AND ${joining(query)}`
   const ties = raw(atStart ? 'position NULLS FIRST, seq DESC' : 'position NULLS LAST, seq')
-  const placed = sql`SELECT ${VISIBLE_ROW} FROM (${isOpen ? sql`${members} UNION ALL ${joiners}` : members}) ORDER BY ${orderSql(order, ties)}`
+  const placed = sql`SELECT ${VISIBLE_ROW} FROM (${showsUnlisted ? sql`${members} UNION ALL ${joiners}` : members}) ORDER BY ${orderSql(order, ties)}`
   // Unplaced rows are shown at an end of the first page or beyond it, so they leave the window when that end does.
   const start = state?.firstPageStart ?? 0
   const isEndDropped =
     !!state &&
     (atStart ? window.first > start : window.first < start && window.last < start + state.firstPageLength - 1)
-  if (!isOpen || isEndDropped) return [placed]
+  if (!showsUnlisted || isEndDropped) return [placed]
 
   const unplaced = sql`SELECT ${VISIBLE_ROW}
     FROM (SELECT key AS own FROM outbox WHERE kind = 'create' AND ${inCollection(list.model.name)}

@@ -18,7 +18,7 @@ export interface WindowQuery {
    * Whether rows that the server has not listed may appear. That needs `where` or `orderBy`, or a list without
    * `params`.
    */
-  isOpen: boolean
+  showsUnlisted: boolean
   pendingAt: 'start' | 'end'
   pageSize: number
   /** The commit number when the pager opened. It is used in place of `state.stamp` until the list has been loaded. */

@@ -1,6 +1,6 @@
 import type { ServerId } from '../model/index.js'
 import { havingParams } from '../query/index.js'
-import { all, forgetKeptItemsBefore, listingProgress, notCheckedBetween, selectUnheard } from '../storage/index.js'
+import { all, forgetKeptItemsBefore, listingProgress, notCheckedBetween, selectUnmentioned } from '../storage/index.js'
 import type { Listing, PullRun } from './pull-run.js'
 
 /** A row that exists but is not listed, such as an archived one, is read again only this often. */
@@ -26,7 +26,7 @@ async function removeOrCheck({ services, scope, reader }: PullRun, listing: List
   // deleted, so rows that lack a parameter's field count too.
   const expected = havingParams(params, listing.isRelisting)
   const isDue = full || removes || listing.isRelisting ? [] : [notCheckedBetween(now() - CHECK_EVERY_MS, now())]
-  const [rows = []] = await journal.read(selectUnheard(model.name, listing.startStamp, all([expected, ...isDue])))
+  const [rows = []] = await journal.read(selectUnmentioned(model.name, listing.startStamp, all([expected, ...isDue])))
 
   if (removes) {
     const missing = rows.filter(({ isQueued }) => !isQueued).map(({ id }) => id as ServerId)

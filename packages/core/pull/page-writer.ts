@@ -57,7 +57,7 @@ export class PageWriter {
     keepsSkipped: boolean,
   ): Generator<PlannedChange<SkippedItem[]>, void> {
     const model = this.#model
-    const { items, deleted, missing = [], stamp, unusable = [] } = page
+    const { items, deleted, missing = [], stamp, askedAt, unusable = [] } = page
     const storedParts = this.#storedPartsOf(page)
     for (const [start, end] of rangesOf(page)) {
       const part = {
@@ -65,6 +65,7 @@ export class PageWriter {
         deleted: deleted.slice(start, end),
         missing: missing.slice(start, end),
         stamp,
+        askedAt,
       }
       const storedAt = storedParts?.get(start)
       const change = async (draft: Draft): Promise<SkippedItem[]> => {

@@ -2,10 +2,10 @@ import { Subject } from 'rxjs'
 import { RequestLimiter } from '../http/index.js'
 import { abortable, invalidResponse, type Model, type Params, type ServerId } from '../model/index.js'
 import { type FeedState, parseScopeName, scopeName, selectDocuments } from '../storage/index.js'
-import { Agenda } from './agenda.js'
 import { KnownPages } from './known-pages.js'
 import type { PullContext, PullScope } from './pull-context.js'
 import { PullRunner } from './pull-runner.js'
+import { PullTimers } from './pull-timers.js'
 import { Reader } from './reader.js'
 import { retryKept } from './skipped.js'
 
@@ -32,7 +32,7 @@ export class Puller {
   /** Emits when a pull has started or ended. */
   readonly activity$ = new Subject<void>()
   readonly #services: PullContext
-  readonly #agenda: Agenda
+  readonly #timers: PullTimers
   readonly #slots: RequestLimiter
   readonly #runners = new Map<string, PullRunner>()
   /** The app's latest pulls, oldest first. They are kept fresh, and tried again after a failure. */
@@ -46,15 +46,15 @@ export class Puller {
     const { journal, lifetime, concurrency } = services
     this.#services = { ...services, knownPages: new KnownPages(journal, services.models) }
     this.#slots = new RequestLimiter(concurrency)
-    const agenda = new Agenda(services, () => void this.#refreshAll().catch(() => {}))
-    this.#agenda = agenda
-    agenda.set('start', 0, () => this.#pullAll([], {}))
-    journal.signals$('auth-resumed').subscribe(() => agenda.set('sign-in', 0, () => this.#refreshAll()))
+    const timers = new PullTimers(services, () => void this.#refreshAll().catch(() => {}))
+    this.#timers = timers
+    timers.set('start', 0, () => this.#pullAll([], {}))
+    journal.signals$('auth-resumed').subscribe(() => timers.set('sign-in', 0, () => this.#refreshAll()))
     journal.commits$.subscribe(({ leftStale }) => {
-      if (leftStale && !agenda.has('stale rows')) agenda.set('stale rows', REREAD_MS, () => this.#rereadStale([]))
+      if (leftStale && !timers.has('stale rows')) timers.set('stale rows', REREAD_MS, () => this.#rereadStale([]))
     })
     const stop = (): void => {
-      agenda.stop()
+      timers.stop()
       for (const runner of this.#runners.values()) runner.cancel(lifetime.reason)
     }
     if (lifetime.aborted) stop()
@@ -92,7 +92,7 @@ export class Puller {
   #refreshAll(): Promise<void> {
     const wanted = [...this.#remembered.values()]
     return this.#pullAll(
-      wanted.map((scope) => ({ ...scope, full: scope.full && this.#agenda.has(nameOf(scope)) })),
+      wanted.map((scope) => ({ ...scope, full: scope.full && this.#timers.has(nameOf(scope)) })),
       { fresh: true },
     )
   }
@@ -159,7 +159,7 @@ export class Puller {
         scope,
         slots: this.#slots,
         prepare: () => this.#retryKept(scope.model),
-        schedule: (delayMs) => this.#agenda.set(name, delayMs, async () => this.#runnerOf(scope).pull({}, false)),
+        schedule: (delayMs) => this.#timers.set(name, delayMs, async () => this.#runnerOf(scope).pull({}, false)),
         onChange: () => {
           this.#dropIfUnwanted(name)
           this.activity$.next()

@@ -48,15 +48,15 @@ export class Reader {
 
   /** Fetches one page. A list whose parameter names a row that the server does not have yet is empty. */
   async fetch(asked: Intent): Promise<Page> {
-    const { gateway, journal, emit } = this.#services
+    const { gateway, journal, emit, now } = this.#services
     const model = this.#model
     const params = await this.#serverParams(asked.params)
     if (!params) return { items: [], deleted: [], unusable: [], stamp: journal.clock }
 
     const intent = { ...asked, params }
     const call = { request: requestFor(model, intent), intent, purpose: 'read', model } as const
-    const [stamp, reply] = await this.#inSlot(
-      async () => [journal.clock, await gateway.send(call, this.#signal)] as const,
+    const [stamp, askedAt, reply] = await this.#inSlot(
+      async () => [journal.clock, now(), await gateway.send(call, this.#signal)] as const,
     )
     if (reply.verdict === 'cursor-expired' && intent.cursor !== undefined) {
       emit({ type: 'cursor-fault', collection: model.name, fault: 'expired' })
@@ -65,7 +65,7 @@ export class Reader {
       })
     }
     if (reply.verdict !== 'confirmed') throw requestFailed(model.name, reply.error)
-    return this.#parse(reply.answer, intent, stamp)
+    return { ...(await this.#parse(reply.answer, intent, stamp)), askedAt }
   }
 
   /**
@@ -89,11 +89,11 @@ export class Reader {
    */
   async readOne(id: ServerId, finish?: Finish): Promise<HoldfastError | undefined> {
     const reading = await this.#inSlot(() => readRow(this.#services, this.#model, id, this.#signal))
-    const { found, stamp, fault, reply } = reading
+    const { found, stamp, askedAt, fault, reply } = reading
     const failure = found ? undefined : (failureOf(this.#model, reading) as HoldfastError)
     if (failure && !fault && reply?.verdict !== 'rejected') throw failure
     const items = typeof found === 'object' ? [found] : []
-    await this.store({ items, deleted: [], missing: found === 'gone' ? [id] : [], stamp }, finish)
+    await this.store({ items, deleted: [], missing: found === 'gone' ? [id] : [], stamp, askedAt }, finish)
     return failure
   }
 

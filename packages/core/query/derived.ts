@@ -33,8 +33,10 @@ export async function updateDerived(draft: Draft, models: Models): Promise<void>
   }
   for (const [collection, rows] of changed) {
     const model = models.get(collection)
-    if (!model) await forgetDerived(draft, collection)
-    if (!model) continue
+    if (!model) {
+      await forgetDerived(draft, collection)
+      continue
+    }
     for (const row of model.collate.length > 0 ? rows : [])
       draft.put({ ...row, sortKeys: row.data && sortKeysOf(model, row.data) })
     const updates = searchUpdates(model, rows, ({ key }) => draft.readSet.rows.get(key)?.data)

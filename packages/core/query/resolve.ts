@@ -7,7 +7,7 @@ import { eachOf, valuesSql } from './value-sql.js'
 import { type Condition, type FieldTest, testsIn } from './where.js'
 
 /** Runs statements on one snapshot. */
-export type Read = (...statements: Sql[]) => Promise<SqlRow[][]>
+type Read = (...statements: Sql[]) => Promise<SqlRow[][]>
 
 const isTextCheck = ({ operator }: Check): boolean => OPERATORS[operator].takes === 'text'
 

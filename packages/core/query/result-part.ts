@@ -86,7 +86,7 @@ export class ResultPart {
   #isOrderedInMemory(): boolean {
     const { order, offset, search, includes } = this.#selection
     const isSimple = offset === 0 && search === undefined && includes.length === 0
-    return isSimple && !this.#list.hasGaps && order.every(({ operand }) => !operand.via)
+    return isSimple && !this.#list.hasRefusedRows && order.every(({ operand }) => !operand.via)
   }
 
   #move({ key, row, after, seq }: RowChange, isSelectedNow: boolean): Effect {

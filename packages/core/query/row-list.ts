@@ -26,7 +26,7 @@ export class RowList {
   /** The array that `rows` has last returned. The app may hold it, so it is never changed. */
   #given = this.#rows
   /** The schema has refused a stored row, so the list has fewer rows than SQLite counts. */
-  hasGaps = false
+  hasRefusedRows = false
 
   constructor(decoder: RowDecoder, order: Selection['order']) {
     this.#decoder = decoder
@@ -51,13 +51,13 @@ export class RowList {
   load(records: SqlRow[]): void {
     const old = this.#entries
     this.#entries = new Map()
-    this.hasGaps = false
+    this.hasRefusedRows = false
     for (const record of records) {
       const text = String(record.row)
       const known = old.get(keyOf(text))
       const row = known?.text === text ? known.row : this.#decoder.decode(text)
       if (row) this.#entries.set(row.key, { row, text, seq: Number(record.seq) })
-      else this.hasGaps = true
+      else this.hasRefusedRows = true
     }
     const rows = Array.from(this.#entries.values(), ({ row }) => row)
     this.#rows = isSameList(rows, this.#given) ? this.#given : rows

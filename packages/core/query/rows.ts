@@ -9,7 +9,7 @@ import { RowDecoder } from './row-decoder.js'
 import { lookedUpBy, partsOf, type Selection } from './selection.js'
 import type { Condition } from './where.js'
 
-export type RowAddress = Key | { id: ServerId }
+type RowAddress = Key | { id: ServerId }
 
 export function textsOf(rows: SqlRow[] = []): string[] {
   return rows.map(({ row }) => String(row))

@@ -17,7 +17,7 @@ export interface ValueSql {
 }
 
 /** The values of a field. Each of `joins` is a table with one row for each element that a '*' stands for. */
-export interface ValuesSql extends ValueSql {
+interface ValuesSql extends ValueSql {
   joins: Sql[]
 }
 

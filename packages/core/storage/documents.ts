@@ -47,7 +47,7 @@ export function foreignDeletion(key: Key): DocumentRef<LastWrite> {
   return { table: 'settings', name: `deleted:other:${key}` }
 }
 
-export function forgetOwnDeletions(before: number): Sql {
+export function forgetDeletions(before: number): Sql {
   return sql`DELETE FROM settings WHERE name GLOB 'deleted:*' AND value ->> 'at' < ${before}`
 }
 

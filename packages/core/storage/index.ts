@@ -45,8 +45,7 @@ export {
   renameMember,
   selectPositions,
 } from './list-members-table.js'
-export type { RowChange } from './notice.js'
-export { type Commit, type Hold, holdEnd, touches } from './notice.js'
+export { type Commit, type Hold, holdEnd, type RowChange, touches } from './notice.js'
 export { type OutboxFilter, selectOperations, selectProblems } from './outbox-listing.js'
 export {
   type Candidate,
@@ -109,7 +108,7 @@ export {
   selectAliases,
   selectKeys,
   selectStaleIds,
-  selectUnheard,
+  selectUnmentioned,
   WITHHELD,
   withIds,
 } from './rows-table.js'

@@ -17,7 +17,7 @@ interface Known {
 }
 
 /** How to read rows with their operations. */
-export interface OperationSource {
+interface OperationSource {
   /** SQL for those operations of a row that have to be read. */
   unknown: Sql
   /** The row with all its operations. */

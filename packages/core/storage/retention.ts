@@ -1,5 +1,5 @@
 import type { Models } from '../model/index.js'
-import { type DocumentRef, forgetOwnDeletions, selectDocuments } from './documents.js'
+import { type DocumentRef, forgetDeletions, selectDocuments } from './documents.js'
 import type { Draft } from './draft.js'
 import { deleteMembers, type ListState, onlyIn } from './list-members-table.js'
 import { THIS_COMMIT } from './records.js'
@@ -27,7 +27,7 @@ export async function removeExpired(
   draft.run(
     'settings',
     ...forgetRecords(deletedBefore(now - tombstoneMs), referable),
-    forgetOwnDeletions(now - tombstoneMs),
+    forgetDeletions(now - tombstoneMs),
     forgetListings(before),
   )
   await collectLists(draft, before, referable, sparedFrom)

@@ -167,7 +167,7 @@ export function selectStaleIds(collection: string, needsData: boolean): Sql {
 }
 
 /** The rows that the server has not mentioned since the stamp, and whether each has queued operations. */
-export function selectUnheard(collection: string, stamp: number, where: Sql): Sql {
+export function selectUnmentioned(collection: string, stamp: number, where: Sql): Sql {
   return sql`SELECT id, status IS NOT NULL AS isQueued FROM rows
     WHERE ${inCollection(collection)} AND copy IS NOT NULL AND ${STAMP} <= ${stamp} AND ${where}`
 }

@@ -42,7 +42,7 @@ export function list(values: readonly unknown[]): Sql {
 const MANY_ROWS = 50
 
 /** Values to insert: `SELECT <columns> FROM <from>`. */
-export interface ValueTable {
+interface ValueTable {
   /** The columns from one index to another. */
   columns(first: number, last?: number): Sql
   from: Sql

@@ -11,7 +11,7 @@ export interface CollectionState {
   error?: StoredError
 }
 
-export interface StoredError {
+interface StoredError {
   code: ErrorCode
   message: string
   httpStatus?: number

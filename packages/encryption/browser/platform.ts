@@ -24,7 +24,7 @@ import type { CopyRequest } from './messages.js'
 const POLL_MS = 50
 
 /** Makes a file store whose worker ends with the account's lock. */
-type OpenFiles = (path: string, folderName?: string) => OpfsFiles
+type OpenFileStore = (path: string, folderName?: string) => OpfsFiles
 
 export function platformFor({ name }: SqliteOptions): Platform {
   return {
@@ -33,7 +33,7 @@ export function platformFor({ name }: SqliteOptions): Platform {
       assertWorkers()
       const folder = digest(name, account)
       const stores: OpfsFiles[] = []
-      const openFiles: OpenFiles = (path, folderName) => {
+      const openFileStore: OpenFileStore = (path, folderName) => {
         const store = new OpfsFiles(path, folderName)
         stores.push(store)
         return store
@@ -41,10 +41,10 @@ export function platformFor({ name }: SqliteOptions): Platform {
       return withFolder(folder, async () => {
         const { plain, encrypted } = await findDatabases(folder)
         return task({
-          plain: plain ? plainDatabase(plain, openFiles) : undefined,
-          encrypted: encrypted ? encryptedDatabase(encrypted, plain, openFiles) : undefined,
+          plain: plain ? plainDatabase(plain, openFileStore) : undefined,
+          encrypted: encrypted ? encryptedDatabase(encrypted, plain, openFileStore) : undefined,
           createEncrypted: async () =>
-            encryptedDatabase(await createDatabase(folder, ENCRYPTED_PREFIX), plain, openFiles),
+            encryptedDatabase(await createDatabase(folder, ENCRYPTED_PREFIX), plain, openFileStore),
         }).finally(() => {
           for (const store of stores) store.stop()
         })
@@ -53,9 +53,9 @@ export function platformFor({ name }: SqliteOptions): Platform {
   }
 }
 
-function plainDatabase(path: string, openFiles: OpenFiles): PlainDatabase {
+function plainDatabase(path: string, openFileStore: OpenFileStore): PlainDatabase {
   return {
-    files: openFiles(path),
+    files: openFileStore(path),
     async whenUnused() {
       // Every tab that has the database open holds a lock whose name starts with its path.
       for (let waited = 0; ; waited += POLL_MS) {
@@ -69,14 +69,18 @@ function plainDatabase(path: string, openFiles: OpenFiles): PlainDatabase {
   }
 }
 
-function encryptedDatabase(path: string, plainPath: string | undefined, openFiles: OpenFiles): EncryptedDatabase {
+function encryptedDatabase(
+  path: string,
+  plainPath: string | undefined,
+  openFileStore: OpenFileStore,
+): EncryptedDatabase {
   async function accessWith(dataKey: DataKey): Promise<DatabaseAccess> {
     const key = await dataKey.forDatabase()
     return { path, privateChannel: await dataKey.forChannel(), startWorker: () => startWorker(key) }
   }
   return {
-    keySlots: openFiles(path, KEYS_FOLDER),
-    files: openFiles(path),
+    keySlots: openFileStore(path, KEYS_FOLDER),
+    files: openFileStore(path),
     hasPages: async () => !!(await findFolder(`${path}/${POOL_FOLDER}`)),
     async copyPlain(dataKey) {
       const request: CopyRequest = {

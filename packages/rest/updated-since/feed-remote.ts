@@ -5,7 +5,7 @@ import { positionOf } from './pass.js'
 import { afterPage, hasMore, isLastPass, type Progress, progressOf, type Rules, withAnotherPass } from './progress.js'
 import { formatLike, parseTimestamp } from './timestamps.js'
 
-export interface FeedSettings extends Rules {
+interface FeedSettings extends Rules {
   param: string
   field: string
   relistEveryMs: number

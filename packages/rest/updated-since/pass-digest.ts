@@ -10,7 +10,7 @@
  */
 
 /** One row of a page. */
-export interface RowStamp {
+export interface TimedRow {
   id: unknown
   timestamp: unknown
 }
@@ -21,7 +21,7 @@ type Hash = [number, number]
 export interface PassDigest {
   count: number
   firstId?: unknown
-  last?: RowStamp
+  last?: TimedRow
   ids: Hash
   idsAndTimes: Hash
   isAscending: boolean
@@ -49,7 +49,7 @@ export const EMPTY_DIGEST: PassDigest = {
 
 export const NOTHING_COMPARED: Comparison = { count: 0, hash: EMPTY_HASH }
 
-export function digestPage(before: PassDigest, rows: RowStamp[]): PassDigest {
+export function digestPage(before: PassDigest, rows: TimedRow[]): PassDigest {
   const digest = { ...before }
   digest.hasRepeats ||= before.count > 0 && rows.some(({ id }) => id === before.last?.id)
   for (const row of rows) {
@@ -66,7 +66,7 @@ export function digestPage(before: PassDigest, rows: RowStamp[]): PassDigest {
 }
 
 /** Rows before and after those of the earlier pass are passed over, since new rows usually join a list at one end. */
-export function comparePage(earlier: PassDigest, before: Comparison, rows: RowStamp[]): Comparison {
+export function comparePage(earlier: PassDigest, before: Comparison, rows: TimedRow[]): Comparison {
   let { count, hash } = before
   for (const { id, timestamp } of rows) {
     if (count === earlier.count || (count === 0 && id !== earlier.firstId)) continue
@@ -83,7 +83,7 @@ export function provesComplete(earlier: PassDigest, { count, hash }: Comparison)
 }
 
 /** A short text that is equal for two pages with the same rows. */
-export function hashOfPage(rows: RowStamp[]): string {
+export function hashOfPage(rows: TimedRow[]): string {
   return String(hashed(EMPTY_HASH, rows))
 }
 

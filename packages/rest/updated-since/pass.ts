@@ -8,7 +8,7 @@ import {
   hashOfPage,
   NOTHING_COMPARED,
   type PassDigest,
-  type RowStamp,
+  type TimedRow,
 } from './pass-digest.js'
 import type { Moment } from './server-clock.js'
 
@@ -24,7 +24,7 @@ export interface Pass extends Pick<RemotePage, 'next' | 'previous'> {
 
 /** One response to the list. */
 export interface ListPage extends Pick<RemotePage, 'next' | 'previous'> {
-  rows: RowStamp[]
+  rows: TimedRow[]
 }
 
 /** A page can come twice because rows were added before it. One that comes this often shows a loop. */
@@ -54,7 +54,7 @@ export function withPage(pass: Pass | undefined, page: ListPage, now: Moment, ea
  * Throws if the pages go round in a circle. The client cannot see that, because the feed's cursor changes with every
  * page. Watching pages 1, 2, 4, 8 and so on finds a circle of any length (Brent's algorithm).
  */
-function watchForLoop(pass: Pass | undefined, rows: RowStamp[]): Pass['watched'] {
+function watchForLoop(pass: Pass | undefined, rows: TimedRow[]): Pass['watched'] {
   const hash = hashOfPage(rows)
   if (!pass) return { hash, repeats: 0 }
   const { watched, pages } = pass

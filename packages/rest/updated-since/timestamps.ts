@@ -1,7 +1,7 @@
 /** A time as a server writes it: ISO 8601, or the seconds, milliseconds or microseconds since 1970. */
 export type Timestamp = string | number
 
-export interface ParsedTime {
+interface ParsedTime {
   ms: number
   /** False for a date and time with no offset. It is read as UTC, so it may be hours away from the real time. */
   hasZone: boolean

@@ -5,7 +5,7 @@ import { CHECKPOINT, CONNECTION_PRAGMAS, runBatch } from '../batch.js'
 import type { SqlExecutor } from '../executor.js'
 import { faultOf, type StorageFault } from '../fault.js'
 import { loadSqlite, wasmExecutor } from '../wasm.js'
-import type { Engine, OpenFile } from './engine.js'
+import type { Engine, EngineFile } from './engine.js'
 import { DATABASE_FILE, isOutOfSpace, makeDurable, type OpenPool, openPool } from './pool.js'
 import { SQLiteMemoryDriver } from './sqlocal.js'
 import { rebuildStaleIndexes } from './stale-indexes.js'
@@ -20,7 +20,7 @@ export class Driver extends SQLiteMemoryDriver {
   override storageType: 'memory' | 'opfs' = 'memory'
   readonly #engine: Engine
   readonly #loading: Promise<Sqlite3Static>
-  #file: OpenFile | undefined
+  #file: EngineFile | undefined
   #openPool: OpenPool | undefined
   #executor: (SqlExecutor & { close(): void }) | undefined
   #failure: StorageFault | undefined

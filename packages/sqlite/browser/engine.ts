@@ -2,7 +2,7 @@ import type { Database, SAHPoolUtil, Sqlite3Static } from '@sqlite.org/sqlite-wa
 import type { SqlExecutor } from '../executor.js'
 
 /** A database file that an engine has opened. */
-export interface OpenFile {
+export interface EngineFile {
   database: Database
   /** Runs after each batch that has changed something, before the batch is answered. */
   afterCommit?(executor: SqlExecutor): void
@@ -14,7 +14,7 @@ export interface OpenFile {
 export interface Engine {
   initialise(): Promise<Sqlite3Static>
   /** `path` is the pool's folder. `key` is what the page gave to `DatabaseWorker`. */
-  open(sqlite3: Sqlite3Static, pool: SAHPoolUtil, path: string, key: string | undefined): Promise<OpenFile>
+  open(sqlite3: Sqlite3Static, pool: SAHPoolUtil, path: string, key: string | undefined): Promise<EngineFile>
   /** The file is not a plain SQLite file, so an export has to go through SQLite. */
   encrypts: boolean
 }

@@ -2,7 +2,7 @@ import type { PendingCalls } from './pending-calls.js'
 import { isHidden } from './tab-visibility.js'
 import { holdLock } from './web-lock.js'
 
-export interface LeaderCandidacyOptions {
+interface LeaderCandidacyOptions {
   path: string
   calls: PendingCalls
   /** Returns the value that was last passed to the connection's `setBusy`. */

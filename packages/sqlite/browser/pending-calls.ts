@@ -3,7 +3,7 @@ import type { SqlBatch, SqlBatchResult } from '../batch.js'
 import { storageError } from '../errors.js'
 
 export type CallRequest = SqlBatch | { mode: 'export' }
-export type CallResult = SqlBatchResult | Uint8Array
+type CallResult = SqlBatchResult | Uint8Array
 /** The result or the error of a call, as plain data that can be posted to another tab. */
 export type CallOutcome = { result: CallResult } | { code: HoldfastError['code']; message: string }
 

@@ -22,7 +22,7 @@ export interface DatabaseAccess {
   startWorker(): DatabaseWorker
 }
 
-export interface TabCoordinatorOptions extends DatabaseAccess {
+interface TabCoordinatorOptions extends DatabaseAccess {
   calls: PendingCalls
   lifecycle: ConnectionLifecycle
   isBusy(): boolean

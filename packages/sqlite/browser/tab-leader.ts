@@ -6,7 +6,7 @@ import { type CallOutcome, type CallRequest, failedOutcome, type PendingCalls } 
 /** How long a hidden tab stays the leader after its last work. In a hidden page, the timer can fire a second late. */
 const IDLE_TIMEOUT_MS = 800
 
-export interface TabLeaderOptions {
+interface TabLeaderOptions {
   tab: string
   worker: DatabaseWorker
   post: PostMessage
