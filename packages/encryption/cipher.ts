@@ -8,7 +8,7 @@ export const initialise = sqlite3InitModule as unknown as () => Promise<Sqlite3S
 /** Opens or creates an encrypted database on the file system `vfs`. `key` is 64 hexadecimal digits. */
 export function openEncrypted({ oo1 }: Sqlite3Static, vfs: string, filename: string, key: string): Database {
   const database = new oo1.DB({ filename, flags: 'c', vfs: `multipleciphers-${vfs}` })
-  // This build would take the usual form, x'…', for a passphrase, and later builds could then not open the file.
+  // This build mistakes the usual form of a raw key, x'…', for a passphrase. Later builds could then not open the file.
   database.exec(`PRAGMA cipher = 'chacha20'; PRAGMA key = 'raw:${key}'`)
   return database
 }

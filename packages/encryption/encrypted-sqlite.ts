@@ -101,6 +101,6 @@ async function unsentCount(folder: AccountFolder): Promise<number> {
   if (!folder.plain || (await hasSecret(folder))) return folder.encrypted?.unsentCount() ?? 0
   throw new HoldfastError(
     'not-found',
-    'This account is not encrypted yet, so it needs no erasing. Open it with a new secret.',
+    'unsentCount needs an encrypted database, and this one is not encrypted yet. There is no need to erase it: open it with a new secret.',
   )
 }

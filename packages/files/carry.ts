@@ -1,6 +1,9 @@
 import type { CarryContext } from './port.js'
 
-/** Node's fetch keeps a copy of a body in memory, unless redirects are errors. It may do so up to this size. */
+/**
+ * Node's fetch keeps a copy of a body in memory, unless it has `redirect: 'error'`. Up to this size, that copy is
+ * acceptable.
+ */
 const COPYABLE_BYTES = 8 * 2 ** 20
 
 /** Sends a request whose body is a Blob, and reports its progress where the platform can. */

@@ -29,8 +29,8 @@ export interface OwnRequestOptions {
   /** The request, without the file. The file's name is escaped wherever it stands unescaped in the path or a header. */
   request(upload: Upload): RemoteRequest
   /**
-   * The request that removes the file. `item` is the server's item, for a route that needs the file's own id.
-   * Without `remove`, an update sets the field of the file's name to null.
+   * The request that removes the file. `item` is the server's item, for a route that needs the file's own id. Without
+   * `remove`, an update sets the file's field to null.
    */
   remove?(row: { id: ServerId; item: ServerItem }): RemoteRequest
   /** `false` sends both requests without the row's version, for a route that does not check one. Default true. */

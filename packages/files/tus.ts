@@ -44,7 +44,10 @@ async function upload(endpoint: string, file: OpenFile, context: UploadContext):
   function moveTo(headers: Headers, least: number): boolean {
     offset = Number(requiredHeader(headers, 'Upload-Offset'))
     if (Number.isInteger(offset) && offset >= least && offset <= file.size) return offset === file.size
-    throw new HoldfastError('invalid-config', "tus: the server's Upload-Offset does not fit the bytes that were sent.")
+    throw new HoldfastError(
+      'invalid-config',
+      "tus: the server's Upload-Offset does not fit the bytes that were sent. Check that endpoint names a tus server.",
+    )
   }
 
   const protocol: Protocol = {

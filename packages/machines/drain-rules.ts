@@ -77,6 +77,10 @@ export interface ClaimReport {
   requests: number
   /** The scan stopped before the end of the outbox. */
   more?: boolean
+  /**
+   * What must come before the work that was found: a probe, a check of the account, or ('patience') the end of a
+   * Retry-After.
+   */
   needs?: 'contact' | 'identity' | 'patience'
   nextInMs?: number
 }

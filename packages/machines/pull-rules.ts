@@ -5,7 +5,7 @@ import { backoffMs } from './backoff.js'
 export interface PullMachineContext {
   /** The pull follows a change feed. Otherwise it lists every page. */
   usesFeed: boolean
-  /** The feed's cursor has expired, so everything is listed before the feed is followed again. */
+  /** Everything is listed before the feed is followed again, because its cursor has expired or a listing is due. */
   isRelisting: boolean
   /** A fresh pull was asked for while this one was running, so another has to follow it. */
   runsAgain: boolean

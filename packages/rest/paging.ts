@@ -19,7 +19,10 @@ export interface Paging {
   cursors(response: RemoteResponse, position: Position, length: number): Pick<RemotePage, 'next' | 'previous'>
 }
 
-/** The app's own parameters may set the size, but never the position. */
+/**
+ * Adds the page size and the position to the query. The app's own parameters can override the size, but not the
+ * position.
+ */
 export function withQuery(
   request: RemoteRequest,
   sizeParam: string | undefined,
@@ -48,8 +51,9 @@ export function offsetPaging({ param = 'offset', sizeParam }: { param?: string; 
 }
 
 /**
- * A server may cap the size without saying so, so a page that is shorter than asked is not yet the end: one that is
- * empty, or shorter than the page before, is. The cursor keeps the size, as page numbers mean nothing without it.
+ * A server may cap the page size without saying so, so a page that is shorter than asked is not yet the end. The list
+ * ends with a page that is empty, or shorter than the page before. The cursor includes the page size, because a page
+ * number means nothing without it.
  */
 function countingPaging(
   param: string,

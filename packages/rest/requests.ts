@@ -11,7 +11,10 @@ export function contextOf({ kind, id, version, data, params, isMultipart }: Inte
   return { kind, id, version, data, params, ...(isMultipart && { isMultipart }) }
 }
 
-/** The request for an intent, after paging, version and key, and last the app's own `request`. */
+/**
+ * Builds the request for an intent, adds the files, the version and the idempotency key, and then calls the app's
+ * `request`.
+ */
 export function requestFor(routes: Routes, options: RestOptions, intent: Intent): RemoteRequest {
   let request = plainRequest(routes, options, intent)
   if (intent.fileFields) request = { ...request, body: { ...(request.body as object), ...intent.fileFields } }
@@ -94,15 +97,18 @@ function withUntouched(raw: unknown, before: unknown, after: unknown): unknown {
 }
 
 /**
- * A `toServer` that renames a field gives `undefined` for it when the edit has not touched it, and a PUT would then drop the
- * server's value. Only in an edit that removes a field can `undefined` be meant as that removal.
+ * Drops the `undefined` fields of a PUT's changes. A `toServer` that renames a field gives `undefined` for it when the
+ * edit has not touched it, and the PUT would then lose the server's value. They are kept if the edit sets a field to
+ * null, because `undefined` may then stand for that removal.
  */
 function changedIn(body: unknown, data: Intent['data'] = {}): unknown {
   if (!isObject(body) || Object.values(data).includes(null)) return body
   return Object.fromEntries(Object.entries(body).filter(([, value]) => value !== undefined))
 }
 
-/** A PUT sends back what it was given, so it must have all of it, and exactly. */
+/**
+ * A PUT sends the server's copy back. So this throws if the copy is missing, or if parsing has rounded a number in it.
+ */
 function intact(raw: unknown): object {
   if (typeof raw !== 'object' || raw === null)
     throw refusal("the server's copy could not be read, and a PUT without it would drop fields.")

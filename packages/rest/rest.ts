@@ -42,7 +42,7 @@ export function rest(path: string, options: RestOptions = {}): Remote {
     request: (intent) => requestFor(routes, options, intent),
 
     isGone({ status, headers, body }, { kind }) {
-      // A write that succeeded may itself have set the flag, and a dead session says nothing of the row.
+      // A successful write may itself have set the deleted flag, and a 401 says nothing about the row.
       const isAboutRow = kind === 'get' || ((kind === 'update' || kind === 'delete') && status >= 400)
       const isGone: unknown = isAboutRow && status !== 401 && options.isGone?.({ status, headers, body })
       // A promise would count as true, and remove every row that is read.
@@ -115,7 +115,7 @@ function readChanges({ changes }: RestOptions, { body, headers }: RemoteResponse
   return { items, deleted, next: cursorOf(next), more }
 }
 
-/** A 201 may name the new row in this header alone. A 202's names a job, not a row. */
+/** A 201 may give the new row's id only in its Location header. The Location of a 202 names a job, and not a row. */
 function idInLocation(response: RemoteResponse | undefined, itemPath = '/{id}'): string | number | undefined {
   const location = response?.status === 201 && response.headers.get('location')
   const pathname = location ? new URL(location, response.url).pathname : ''

@@ -10,7 +10,10 @@ export interface Versioning {
   readonly conflictStatus?: number
   /** `headers` are given if they describe this item alone. */
   read(item: Record<string, unknown>, headers?: Headers): Version | undefined
-  /** Makes a request conditional. Throws if it cannot be, since it must not go without. */
+  /**
+   * Makes a request conditional. Throws if that is impossible, because the request must not be sent without its
+   * condition.
+   */
   apply(request: RemoteRequest, version: Version | undefined): RemoteRequest
 }
 
@@ -68,7 +71,10 @@ export function versionField(name: string, { conflictStatus = 409 }: { conflictS
   }
 }
 
-/** For servers without versions. It narrows the race and cannot close it. */
+/**
+ * For servers without versions: the row is read and compared just before each write. A change that someone makes
+ * between that read and the write is still overwritten.
+ */
 export function readBeforeWrite(): Versioning {
   return { kind: 'read-first', read: () => undefined, apply: (request) => request }
 }

@@ -11,7 +11,7 @@ export function statementCache<Prepared extends object>(
   return {
     get(sql) {
       // Some pragmas take effect when they are prepared, not when they run, so a pragma is prepared every time.
-      // The exception only reads, and runs after every commit.
+      // `freelist_count` is cached, because it only reads and it runs after every commit.
       const cached = /^\s*pragma\b(?! freelist_count$)/i.test(sql) ? undefined : cache.get(sql)
       if (cached) return cached
       const statement = prepare(sql)

@@ -86,7 +86,7 @@ export function createClient<Collections extends Record<string, AnyCollectionOpt
         await opened.puller.catchUp(signal)
         for (const hook of hooks) await hook.afterSync?.(opened)
         const status = await readStatus(opened)
-        // A write that is still waiting can be cancelled, and would then need the file that it has displaced.
+        // A pending write can still be cancelled, and the file that it replaced or removed is then needed again.
         await opened.files?.keeper.tidy(status.counts.pending > 0 ? 'none' : 'due')
         return status
       }),
@@ -99,7 +99,10 @@ export function createClient<Collections extends Record<string, AnyCollectionOpt
   return client as unknown as Client<Collections>
 }
 
-/** A machine replaces the last one in its slot. The id keeps a plugin named 'pull' apart from the pull machine. */
+/**
+ * Of the machines that have the same slot, only the latest is shown. The id keeps a plugin named 'pull' apart from the
+ * pull machine.
+ */
 function slotOf({ name, machine }: RunningMachine): string {
   return JSON.stringify([name, machine.id])
 }

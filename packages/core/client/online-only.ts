@@ -62,6 +62,6 @@ async function takeFailure(draft: Draft, { models }: Pick<OpenClient, 'models'>,
 }
 
 function outcomeUnknown({ operationId }: Write, cause?: unknown): HoldfastError {
-  const message = 'The server may or may not have applied this write. It is in the outbox, to be resolved.'
+  const message = 'The server may or may not have applied this write. Decide what to do with outbox.settle().'
   return new HoldfastError('outcome-unknown', message, { operationId, cause })
 }

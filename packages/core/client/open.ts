@@ -109,13 +109,13 @@ async function assemble(opening: Opening, connection: Connection, baseUrl: URL):
       journal,
       models,
       store: fileStore,
-      // The cache never takes more room than it leaves.
+      // The cache may be no larger than the free space, so that it cannot fill the device.
       cacheBytes: async () =>
         Math.min(limits.fileCacheBytes, (await connection.freeBytes?.()) ?? Number.POSITIVE_INFINITY),
       spaceFreers,
       now,
     })
-  // Side by side, these share one round trip to the store.
+  // These three run at the same time, so that they share one round trip to the store.
   const [hold, otherApis] = await journal.write((draft) =>
     Promise.all([draft.document(HOLD), countQueuedForOtherApis(draft, baseUrl), upgrade(draft, models, emit)]),
   )
@@ -220,7 +220,10 @@ function announce({ moved = [], outcomes = [] }: Commit, emit: Emit): void {
     if (outcome === 'confirmed') emit({ type: 'operation-confirmed', ...facts })
 }
 
-/** Looks `files` up only when a file is used, because a store that wraps another may take every member for a method. */
+/**
+ * Reads `connection.files` only when a file is used. A connection may be a proxy that returns a function for every
+ * member, and an app without files must still work with it.
+ */
 function filesOf(connection: Connection): FileStore {
   const files = (): FileStore => connection.files as FileStore
   return {

@@ -61,7 +61,7 @@ export function watchOutbox<T>(
   query: OutboxQuery | undefined,
 ): Observable<T[]> {
   const changes$ = opened.journal.commits$.pipe(filter((commit) => touches(commit, 'outbox', 'settings')))
-  // A commit is dropped here, so that those which come during a pause do not stay in memory.
+  // Each commit is replaced by `true`, so that the commits which come during a pause do not stay in memory.
   return defer(() => live([changes$.pipe(map(() => true))], withPauses(reader(opened, query)))).pipe(
     distinctUntilChanged(),
   )

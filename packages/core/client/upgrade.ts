@@ -24,7 +24,7 @@ export function refuseOtherDeclarations(models: Models, fence: Fence): void {
     if (isSameRefs(storedRefs(fence, model), model.refs) && storedDerived(fence, model) === derivedOf(model)) continue
     throw new HoldfastError(
       'storage-newer',
-      `${model.name}: another version of the app has changed how this collection is stored, as by its refs, collate, search or files. Reload or update the app.`,
+      `${model.name}: another version of the app has changed how this collection is stored, such as its refs, collate, search or files. Reload or update the app.`,
     )
   }
 }

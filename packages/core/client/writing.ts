@@ -48,7 +48,10 @@ export function commitWrites(opened: WriteContext, plans: WritePlan[]): Promise<
  * Builds a `Write`. This is a separate function so that the closure, which the app may keep, does not retain the draft.
  */
 export function writeOf(opened: WriteContext, key: Key, operationId: string, cell: OutcomeCell, undo?: Undo): Write {
-  /** Other writes may share `cell`, and they go on when this one is cancelled. */
+  /**
+   * This write's own outcome, which `cancel` sets. Writes that were folded together share `cell`, and the others are
+   * still sent when this one is cancelled.
+   */
   let own: OutcomeCell | undefined
   const ownCell = (): OutcomeCell => (own ??= {})
   let cancelling: Promise<boolean> | undefined

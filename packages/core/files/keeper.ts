@@ -22,7 +22,10 @@ import {
   selectUsedAmong,
 } from '../storage/index.js'
 
-/** How long a write that displaced an unsent file can be cancelled, if its `holdMs` is not longer. */
+/**
+ * A write "displaces" a file when it replaces or removes it. If that file is unsent, it is kept for this long, or for
+ * the write's `holdMs` if that is longer, so that the write can be cancelled.
+ */
 const UNDO_MS = 60_000
 
 /** A file that no row needs, kept so that the write which displaced it can be cancelled. */
@@ -73,8 +76,8 @@ export class FileKeeper {
   }
 
   /**
-   * Runs `write`, and then commits `change`, which is to put the new files in rows. Those that it does not are removed.
-   * If another tab has swept the store meanwhile, the files may be gone, so both run again.
+   * Runs `write` to store files, and then commits `change`, which should put them in rows. A file that ends up in no
+   * row is removed. If another tab has swept the store meanwhile, the files may be gone, so both steps run again.
    */
   async add<T>(write: (writeFile: WriteFile) => Promise<void>, change: DraftChange<T>, reads: Address[]): Promise<T> {
     const { journal, store, spaceFreers } = this.#options
@@ -196,8 +199,8 @@ export class FileKeeper {
   }
 
   /**
-   * Makes room on a full disk. A commit may not fit either, so the files go first, and their rows are told afterwards.
-   * Until then a reader finds them missing, and downloads them again.
+   * Makes room on a full disk. Even a commit may not fit, so the cached files are removed first, and their rows are
+   * updated afterwards. Until then, a reader finds them missing and downloads them again.
    */
   async #emptyCache(): Promise<boolean> {
     const { journal, store } = this.#options

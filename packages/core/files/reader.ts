@@ -47,7 +47,10 @@ export class RowFileReader {
   /** Downloads take at most a third of the request slots, so that a gallery does not hold up pulls and writes. */
   readonly #slots: RequestLimiter
   readonly #underWay = new Map<string, SharedRead>()
-  /** The cached files that were read since the last download. Reading commits nothing, so that download records them. */
+  /**
+   * The cached files that were read since the last download. A read commits nothing, so the commit of the next download
+   * marks them as used.
+   */
   readonly #used = new Set<string>()
   /** The ids of the files that `#prove` is comparing. */
   readonly #proving = new Set<string>()
@@ -147,6 +150,7 @@ export class RowFileReader {
   /** An aborted download gives up its slot even if the app's `fetch` ignores the signal, or `close()` would wait for it. */
   #inTurn<T>(download: () => Promise<T>, signal: AbortSignal): Promise<T> {
     const request = (): Promise<T> => this.#options.limiter.run('read', () => abortable(download(), signal), signal)
+    // `#slots` counts only downloads. They use the kind 'write', because 'read' would leave one slot unused.
     return this.#slots.run('write', request, signal)
   }
 
@@ -182,7 +186,10 @@ export class RowFileReader {
     const held = await keeper.add(write, addToRow, [row.key])
     const result = blob && blob.size <= IN_MEMORY_BYTES ? blob : held && (await this.#open(held))
     if (result) return result
-    throw new HoldfastError('not-found', `${model.name}: the file ${name} was replaced or removed during its download.`)
+    throw new HoldfastError(
+      'not-found',
+      `${model.name}: the file ${name} was replaced or removed during its download. Read it again.`,
+    )
   }
 }
 

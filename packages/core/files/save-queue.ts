@@ -4,8 +4,8 @@ import type { DraftChange, Journal } from '../storage/index.js'
 import type { FileKeeper, WriteFile } from './keeper.js'
 
 /**
- * Commits writes once their files are on disk. Writes with files keep the order in which they were made. A write without
- * files waits only if it is on a row, or refers to one, that such a write has yet to change.
+ * Commits writes once their files are on disk. Writes with files keep the order in which they were made. A write
+ * without files waits only if an earlier write that is still waiting changes its row, or a row that it refers to.
  */
 export class SaveQueue {
   readonly #journal: Journal
@@ -40,7 +40,10 @@ export class SaveQueue {
         const { id, size } = await writeFile(attachment.blob as Blob)
         attachment.id = id
         if (size !== attachment.blob?.size)
-          throw new HoldfastError('invalid-data', `The file ${attachment.name} changed while it was being read.`)
+          throw new HoldfastError(
+            'invalid-data',
+            `The file ${attachment.name} changed while it was being read. Attach it again.`,
+          )
       }
     }
     const turn = Promise.allSettled([...earlier, this.#lastWithFiles])

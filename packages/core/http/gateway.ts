@@ -53,7 +53,7 @@ const MAX_REDIRECTS = 5
 export const ASKED_TO_WAIT = { category: 'rate-limited', message: 'The server has asked us to wait.' } as const
 
 function noCredentials(source: string): Reply {
-  const message = `The credentials could not be got or refreshed: ${source} threw or did not finish in time.`
+  const message = `Getting the credentials failed: ${source} threw or did not finish in time.`
   return { verdict: 'retry', error: { category: 'auth', message } }
 }
 

@@ -47,8 +47,10 @@ export type Purpose = keyof typeof MODES
 /** Marks the options of a request that carries files, so that a plugin does not read its body into memory. */
 const IS_UPLOAD = Symbol.for('holdfast.upload')
 
+/** The slowest upload speed that is allowed for, where progress cannot be measured. */
 const SLOWEST_BYTES_PER_MS = 10
 
+/** Node's error codes for a connection that was never made, so that the request cannot have reached the server. */
 const NEVER_LEFT = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'UND_ERR_CONNECT_TIMEOUT']
 
 interface TransportOptions {
@@ -102,7 +104,8 @@ export class Transport {
     const controller = new AbortController()
     const { signal } = controller
     const stop = (): void => controller.abort()
-    // An upload times out by silence. Until it reports progress, which not every fetch can, it gets time for its size.
+    // An upload times out when it has made no progress for `timeoutMs`. Not every fetch reports progress, so until the
+    // first report it gets extra time according to its size.
     let timer = setTimeout(stop, Math.min(timeoutMs + (upload?.blob.size ?? 0) / SLOWEST_BYTES_PER_MS, MAX_TIMER_MS))
     let isOver = false
     const onProgress = (sentBytes: number): void => {

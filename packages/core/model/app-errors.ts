@@ -28,5 +28,5 @@ export function reporting<T>(report: (error: unknown, source: string) => void, s
 
 /** The error message for an app function that threw. The thrown message is left out, because it may hold a secret. */
 export function threwMessage(source: string): string {
-  return `${source} threw an error, which onError has been given.`
+  return `${source} threw an error, which was passed to onError.`
 }

@@ -23,7 +23,7 @@ export interface OpenFile extends FileInfo {
 export interface FileField {
   /** Whether the bytes are sent before the row's own write, in it, or in a request after it. */
   readonly when: 'before' | 'with' | 'after'
-  /** The file's name in the body of the row's write. Default: its name in `files`. */
+  /** The field that holds the file in the body of the row's write. Default: the file's name in `files`. */
   readonly serverName?: string
   /** For 'after': false sends the request without the row's version. */
   readonly conditional?: boolean
@@ -36,7 +36,7 @@ export interface FileField {
   upload?(file: OpenFile, context: UploadContext): Promise<object>
   /** For 'after': the request to store. Its body has `placeholder` where the file goes. */
   request?(file: FileInfo & { id: ServerId }, name: string, placeholder: string): RemoteRequest
-  /** For 'after': the request that removes the file. Without one, the row's write sets the file's name to null. */
+  /** For 'after': the request that removes the file. Without one, the row's write sets the file's field to null. */
   remove?(row: { id: ServerId; item: unknown }): RemoteRequest
   /** For 'with' and 'after': puts the files, given by placeholder, into a stored request. Equal input gives equal bytes. */
   encode?(request: RemoteRequest, files: Map<string, OpenFile>, boundary: string): RemoteRequest & { body: Blob }
@@ -87,7 +87,10 @@ export interface DownloadContext {
   baseUrl: URL
   /** The same as `client.fetch`. */
   fetch: Fetch
-  /** As `fetch`, but of the app's headers it sends only Authorization, which a browser drops at a redirect to another origin. */
+  /**
+   * For a request whose redirects the browser follows itself. Of the account's headers it sends only Authorization,
+   * because a browser drops only that one at a redirect to another origin.
+   */
   fetchFollowing: Fetch
   timeoutMs: number
   maxBytes: number

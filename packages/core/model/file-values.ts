@@ -55,7 +55,10 @@ export function localFilesIn(data: JsonObject): [field: string, file: LocalFile]
   return fileFieldsIn(data).flatMap((field) => (isLocalFile(data[field]) ? [[field, data[field]]] : []))
 }
 
-/** Where the server's item has the file with this name. A copy that has dropped the item has that in the hidden field. */
+/**
+ * Where the server's item has the file with this name. With `unknownFields: 'drop'` the item is not stored, so `raw`
+ * holds the result of the lookup instead, in the file's hidden field.
+ */
 export function locateFile({ files, report }: FileFields, name: string, raw: unknown): ReturnType<FileField['locate']> {
   if (fileField(name) in Object(raw)) return Object(raw)[fileField(name)]?.found
   return reporting(report, `files.${name}`, () => files.get(name)?.locate(raw, name))

@@ -129,7 +129,10 @@ function modelOf(name: string, options: AnyCollectionOptions, limits: Limits, on
   }
 }
 
-/** A list's route can be filled from a pull's parameters, but a route that only rows have must be filled from the row. */
+/**
+ * Throws if the route of a row names a field that the schema lacks. That is allowed only if the list's route needs
+ * parameters too, because the parameters of a pull can then fill it.
+ */
 function checkRowRoute(name: string, remote: Remote, hasPath: (steps: string[]) => boolean): void {
   const { routeFields = [] } = remote
   const known = routeFields.filter((field) => hasPath([field]))

@@ -1,6 +1,9 @@
-/** A task of the main thread should stay far below 50 ms, from where a user notices it. */
+/** A user notices a task of 50 ms on the main thread, so each slice of a loop stays far below that. */
 const SLICE_MS = 5
-/** The clock is read only this often. So a short loop never pauses, and its order of events does not depend on timing. */
+/**
+ * The clock is read only once in this many steps. So a short loop never pauses, and its order of events does not depend
+ * on timing.
+ */
 const STEPS_PER_LOOK = 64
 
 /** Lets other tasks run. It uses a message, because a hidden page's timers can be a minute late. */

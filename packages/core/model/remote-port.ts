@@ -104,7 +104,9 @@ export interface Remote {
   readonly listsCanShift?: boolean
   /** The fields of a row that its routes contain. The client passes their values as `Intent.route`. */
   readonly routeFields?: readonly string[]
-  /** The route of the list, which may hold `{field}`. By it, a cache knows which responses a write has outdated. */
+  /**
+   * The route of the list, which may hold `{field}`. A cache uses it to find the responses that a write has outdated.
+   */
   readonly listPath?: string
   /** The list's route needs parameters, so the client never follows this collection's feed without any. */
   readonly listNeedsParams?: boolean

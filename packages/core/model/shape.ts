@@ -52,7 +52,7 @@ export class Shape {
   /** As `fromJson`. A big integer stays a string of its digits if the schema takes that, and is rounded otherwise. */
   async fromServer(json: unknown, bigIntegers: BigInteger[] | undefined): Promise<JsonObject> {
     if (!bigIntegers) return this.fromJson(json, true)
-    // Some schemas report one issue at a time.
+    // Some schemas report one issue at a time, so this repeats until no more integers need rounding.
     const { issues = [] } = await this.#validate(json)
     const rounded = withRounded(json, bigIntegers, issues.map(fieldPathOf))
     return dequal(rounded, json) ? this.fromJson(json, true) : this.fromServer(rounded, bigIntegers)

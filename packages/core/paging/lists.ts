@@ -43,7 +43,10 @@ export async function filterOf(
   return visibleWhere(model, where)
 }
 
-/** Returns the function that gives the first sort value of a row's data, as `rankSql` would. Call it with all those `rows`. */
+/**
+ * Returns a function that gives the first sort value of a row's data, as `rankSql` would. That function works only for
+ * the `rows` that are passed here, because the rows that they refer to are loaded in advance.
+ */
 export async function rankerOf(
   draft: Draft,
   { selection }: List,

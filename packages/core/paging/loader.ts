@@ -5,7 +5,7 @@ import { collectionState, type Draft, type ListState, storedError } from '../sto
 import type { List } from './lists.js'
 import { extendList, refreshList } from './stored-pages.js'
 
-/** Fetches a list's pages. Each page and its cursors are one commit. */
+/** Fetches and stores a list's pages. A page's positions and its cursors are always stored in the same commit. */
 export class Loader {
   readonly #services: PullContext
   readonly #list: List

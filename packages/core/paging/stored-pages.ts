@@ -18,7 +18,10 @@ import { filterOf, type List, rankerOf } from './lists.js'
 
 /** Limits the gaps in a list. Each gap keeps one more run of old pages, so this bounds the list's size on disk. */
 const MAX_GAPS = 8
-/** A row's old position counts as a page's end if it is at most this many pages beyond where that end is expected. */
+/**
+ * A row of a new page proves an overlap with the old pages if its old position is at most this many pages beyond where
+ * the new page is expected to end.
+ */
 const NEAR_PAGES = 2
 
 /**

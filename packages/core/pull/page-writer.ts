@@ -5,9 +5,12 @@ import type { StoredParts } from './known-pages.js'
 import type { PullContext } from './pull-context.js'
 import { keepSkipped } from './skipped.js'
 
-/** The first commit of a large page is small, so that the store can start while the page prepares the next. */
+/** The first commit of a large page is small, so that the store can start while the main thread prepares the next. */
 const FIRST_COMMIT_ROWS = 500
-/** Each commit rewrites many pages of the indexes, so few are cheaper. But the user's writes have to get in between. */
+/**
+ * Each commit rewrites much of every index, so a few large commits are cheaper than many small ones. This limit lets
+ * the user's own writes get in between.
+ */
 export const MAX_COMMIT_ROWS = 2_000
 /** Large rows go in smaller commits, because each commit holds several copies of its rows in memory. */
 const MAX_COMMIT_BYTES = 2 ** 20

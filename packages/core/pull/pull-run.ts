@@ -126,7 +126,7 @@ export interface Listing extends ListingProgress {
    * skipped items or follows an expired cursor.
    */
   isUnsure: boolean
-  /** The listing replaces the changes that were missed because the feed's cursor expired. */
+  /** The listing stands in for the feed, because the feed's cursor has expired or `relistEveryMs` has passed. */
   isRelisting: boolean
   /** The listing's progress is in the database, and must be removed when the pull ends. */
   isStored: boolean

@@ -101,7 +101,7 @@ export class PullRunner {
     const { services, scope, slots } = this.#options
     this.#slot = new AbortController()
     const { signal } = this.#slot
-    // This limiter counts only pulls, and it is the kind 'write' that may take all its slots.
+    // This limiter counts only pulls. They all use the kind 'write', because 'read' would leave one slot unused.
     void slots.run('write', async () => {
       if (signal.aborted) return
       const released = new Promise((resolve) => signal.addEventListener('abort', resolve))

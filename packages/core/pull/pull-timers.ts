@@ -7,7 +7,7 @@ interface Timer {
   task(): unknown
 }
 
-/** Keeps several named timers on the one alarm that the scheduler gives to pulls. */
+/** The scheduler gives pulls a single alarm. This runs several named timers on it. */
 export class PullTimers {
   readonly #alarm: Alarm
   readonly #now: () => number

@@ -24,6 +24,7 @@ import type { Skipped } from './skipped.js'
 /** One response to a list or a feed. */
 export type Page = Required<Pick<PageContent, 'unusable'>> & PageContent & Omit<RemotePage, 'items' | 'deleted'>
 
+/** With more items than this, other tasks get a turn between parsing the body and reading its items. */
 const MANY_ITEMS = 500
 
 /** The server no longer knows a cursor. */

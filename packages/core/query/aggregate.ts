@@ -76,7 +76,7 @@ function selectGroups(model: Model, where: Condition, columns: Column[]): Sql {
   // With a '*' in groupBy, the inner SELECT has one row for each element.
   const spread = groups.find(({ operand }) => hasEach(operand))?.operand
   const joins = spread ? valuesSql(spread).joins : []
-  // Groups go by JSON, in which true is not 1.
+  // Rows are grouped by the JSON of a value, because in SQL true and 1 would be the same.
   const values = [
     raw('seq'),
     ...groups.map(
@@ -125,7 +125,7 @@ function totalSql({ option, operand }: Column, spread: Operand | undefined): Sql
   return sql`iif(row_number() OVER (PARTITION BY ${join([raw('seq'), ...elements, ...sameGroup], ', ')}) = 1, ${total}, NULL)`
 }
 
-/** How many '*' the two paths pass before they part. */
+/** How many '*' the two paths have in their common beginning. */
 function sharedArrays({ steps }: Operand, other: Operand): number {
   const parting = steps.findIndex((step, index) => step !== other.steps[index])
   return steps.slice(1, parting === -1 ? undefined : parting).filter((step) => step === EACH).length

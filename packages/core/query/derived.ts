@@ -25,7 +25,7 @@ export function derivedOf({ collate, search, files, dropsUnknownFields, cursorVe
   ])
 }
 
-/** Runs on every draft after all its changes. */
+/** Updates the sort keys and search indexes of the changed rows. It runs on every draft, after all its changes. */
 export async function updateDerived(draft: Draft, models: Models): Promise<void> {
   const changed = new Map<string, StoredRow[]>()
   for (const row of draft.rows.values()) {
@@ -58,7 +58,10 @@ export async function rebuildDerived(draft: Draft, model: Model): Promise<void> 
   else draft.run('everything', clearSortKeys(model.name))
 }
 
-/** A write of an undeclared collection can be discarded, which changes its row. The next client to declare it builds anew. */
+/**
+ * Drops what is derived from a collection that the app no longer declares. Discarding one of its writes changes a row,
+ * and this client cannot update those values. The next client that declares the collection builds them again.
+ */
 async function forgetDerived(draft: Draft, collection: string): Promise<void> {
   const fence = await draft.document(FENCE)
   if (!fence?.derived || !Object.hasOwn(fence.derived, collection)) return

@@ -2,8 +2,8 @@ import { Observable } from 'rxjs'
 
 /**
  * Emits the result of `read` now, and again after each change for which `needsRead` is true. That function may instead
- * work out the new result itself, and pass it to `emit`. Changes that come during a read are put to it afterwards, since
- * its answer may depend on the result.
+ * work out the new result itself, and pass it to `emit`. Changes that come during a read are passed to `needsRead`
+ * after the read, since its answer may depend on the result.
  */
 export function live<Change, T>(
   sources: Observable<Change>[],

@@ -56,7 +56,7 @@ export function operandAt(models: Models, model: Model, path: unknown): Operand 
     return refuse(model, 'a field or a path must be a string, and not empty.')
   if (!isQueryableField(path)) return refuse(model, `the field ${path} has a character that a query cannot name.`)
   const ref = model.refs.find((each) => path.startsWith(`${each.path}.`) && path !== `${each.path}.${EACH}`)
-  // A schema that allows any field says nothing about this one.
+  // A schema that also allows a made-up name allows every field, so it does not show that this path is a field's name.
   const isOwnField = (): boolean => model.hasPath([path]) && !model.hasPath([`${path} `])
   if (!ref || isOwnField()) return fieldAt(model, path)
 
@@ -74,7 +74,7 @@ export function singleOperandAt(models: Models, model: Model, path: unknown, opt
   const operand = operandAt(models, model, path)
   const { via } = operand
   if (hasEach(operand) || (via && (hasEach(via) || holdsList(via))))
-    refuse(model, `${option}: ${path} has many values in one row.`)
+    refuse(model, `${option}: ${path} has many values in one row. Use a path that has one.`)
   return operand
 }
 
@@ -87,7 +87,9 @@ export function mayBeArray({ model, steps }: Field): boolean {
   return model.hasPath([...steps, EACH])
 }
 
-/** Whether the schema says that the field is an array of simple values, such as keys. A schema that cannot tell does not. */
+/**
+ * Whether the schema says that the field is an array of simple values, such as keys. False if the schema cannot tell.
+ */
 export function holdsList(field: Field): boolean {
   return mayBeArray(field) && !field.model.hasPath([...field.steps, EACH, EACH])
 }

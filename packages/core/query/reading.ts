@@ -22,7 +22,9 @@ export interface Reading<T> {
   result(): T
 }
 
-/** A commit between the two reads of a text condition makes it start again, but a stream of commits must not starve it. */
+/**
+ * A text condition needs two reads. If a commit comes between them, both are repeated, up to this many tries in all.
+ */
 const MAX_TRIES = 3
 
 export async function readOnce<T>(journal: Journal, reading: Reading<T>): Promise<T> {
@@ -30,7 +32,10 @@ export async function readOnce<T>(journal: Journal, reading: Reading<T>): Promis
   return reading.result()
 }
 
-/** Emits the result whenever it changes. A commit of this tab causes a read only if its rows do not settle the result. */
+/**
+ * Emits the result whenever it changes. A commit of this tab causes a read only if the new result cannot be worked out
+ * from the rows that it changed.
+ */
 export function watchReading<T>(journal: Journal, start: () => Reading<T>): Observable<T> {
   return defer(() => {
     const reading = start()

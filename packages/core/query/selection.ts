@@ -117,7 +117,7 @@ function includeOf(parsing: Parsing, model: Model, name: string, given: unknown,
   if (!referrer.refs.some(({ path, to }) => path === by && to === model.name)) {
     refuse(model, `${subject}.by must be a ref of ${referrer.name} to ${model.name}, and ${by} is not.`)
   }
-  if (count !== undefined && typeof count !== 'boolean') refuse(model, `${subject}.count must be true.`)
+  if (count !== undefined && typeof count !== 'boolean') refuse(model, `${subject}.count must be true or false.`)
   const selection = parse(parsing, referrer, options, depth)
   const include = { ...selection, name, ref: fieldAt(referrer, by) }
   return count ? { ...include, gives: 'count', order: [], includes: [] } : { ...include, gives: 'referrers' }

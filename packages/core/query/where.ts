@@ -23,7 +23,10 @@ export interface Parsing {
 const MAX_SIZE = 400
 const MAX_DEPTH = 10
 
-/** These were the first operators. An object that has only others could also be meant as a value. */
+/**
+ * An object with only these keys is always taken as operators. With another operator, such as `has`, it could also be a
+ * value to compare with.
+ */
 const COMPARISONS = ['in', 'ne', 'gt', 'gte', 'lt', 'lte']
 
 export function countTowardsLimit(parsing: Parsing, model: Model): void {
@@ -113,7 +116,7 @@ function fits(operator: OperatorName, value: unknown): boolean {
 function checkOf({ model, path }: Operand, operator: OperatorName, values: unknown[]): Check {
   const { takes, isForMembers } = OPERATORS[operator]
   if (takes === 'text') return { operator, values: values.map((text) => foldText(model.shape.json(text) as string)) }
-  // Its JSON is null, which would match the rows that lack the field.
+  // The JSON of an invalid Date is null, which would match the rows that lack the field.
   if (values.some((value) => value instanceof Date && Number.isNaN(value.getTime())))
     refuse(model, `where.${path} has an invalid Date.`)
   return {

@@ -14,6 +14,7 @@ import { documentText, FENCE, type Fence, parseDocument, selectDocument, textOf 
 import type { Commit } from './notice.js'
 import { type Sql, sql } from './sql.js'
 
+/** Old entries are deleted from the log once in this many commits. */
 const TRIM_EVERY = 500
 
 /** Appends to the log of commits, and tells this tab of every commit, its own and others', once and in order. */

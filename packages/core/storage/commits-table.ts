@@ -25,8 +25,8 @@ export function assertion(condition: Sql): Sql {
 }
 
 /**
- * As `assertion`, for the guards of what was read after the commit with the number `readAt`. They hold anyway if this
- * batch is the next commit, and are then not evaluated.
+ * As `assertion`, for the guards of what was read after the commit with the number `readAt`. If this batch is the very
+ * next commit, nothing can have changed, so they are not evaluated.
  */
 export function readGuards(conditions: Sql[], readAt: number): Sql[] {
   return conditions.map((condition) =>

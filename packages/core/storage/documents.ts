@@ -21,9 +21,11 @@ export interface Fence {
   dataVersions?: Record<string, number>
   /** For each collection, the references that its stored rows hold keys in. */
   refs?: Record<string, Ref[]>
-  /** For each collection that has sort keys, a search index or files: a description of them. */
+  /** For each collection, the result of `derivedOf`: the options on which all tabs have to agree, if it has any. */
   derived?: Record<string, string>
-  /** Read only by the release of format 1, which it keeps out. See `format-2.ts`. */
+  /**
+   * Only the release that wrote format 1 reads this, and its value stops that release from writing. See `format-2.ts`.
+   */
   versions?: Record<string, number>
 }
 
@@ -47,6 +49,7 @@ export function foreignDeletion(key: Key): DocumentRef<LastWrite> {
   return { table: 'settings', name: `deleted:other:${key}` }
 }
 
+/** Removes the documents of `ownDeletion` and `foreignDeletion` that are older than this time. */
 export function forgetDeletions(before: number): Sql {
   return sql`DELETE FROM settings WHERE name GLOB 'deleted:*' AND value ->> 'at' < ${before}`
 }
@@ -77,6 +80,9 @@ export function writeDocument({ table, name }: DocumentRef<unknown>, value: unkn
     : sql`INSERT OR REPLACE INTO ${raw(table)} VALUES (${name}, ${JSON.stringify(value)})`
 }
 
+/**
+ * Forgets all cursors and lists, and the settings with a ':' in their name, which hold facts about the account's rows.
+ */
 export const CLEAR_READ_STATE = [
   raw('DELETE FROM sync_state'),
   raw('DELETE FROM lists'),

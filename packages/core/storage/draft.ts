@@ -139,8 +139,8 @@ export class Draft {
   }
 
   /**
-   * Gives these rows this commit's stamp without loading them, if none has been written since the commit with the number
-   * `since`. Returns whether it has.
+   * Gives these rows this commit's stamp without loading them, if none has been written since the commit with the
+   * number `since`. Returns whether it has stamped them.
    */
   async restampIfUnwritten(collection: string, ids: ServerId[], since: number): Promise<boolean> {
     const [[found] = []] = await this.peek(selectUnwrittenSince(since, withIds(collection, ids)))

@@ -47,10 +47,11 @@ const TABLES = [
 ]
 
 /**
- * A tab that runs the release of format 1 checks the format only when it opens. It would go on sending, and would not
- * know of held deletes, for one. But it does check the fence's `versions` with every commit. So the real data versions
- * move to `dataVersions`, and `versions` gets a value that stops such a tab with `storage-newer`, for every collection
- * that it may have. The count of logouts stays, since a change there would tell the tab that its user has signed out.
+ * A tab that runs the release of format 1 checks the format only when it opens. It would go on sending, and would for
+ * example ignore a delete's `holdMs`. But it does check the fence's `versions` with every commit. So the real data
+ * versions move to `dataVersions`, and `versions` gets a value that stops such a tab with `storage-newer`, for every
+ * collection that it may have. The count of logouts stays, since a change there would tell the tab that its user has
+ * signed out.
  */
 function fenceOffFormat1(collections: string[]): Sql {
   return sql`INSERT OR REPLACE INTO settings

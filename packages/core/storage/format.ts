@@ -16,7 +16,10 @@ export async function upgradeFormat(connection: Connection, collections: string[
     if (format > STEPS.length) {
       throw new HoldfastError('storage-newer', 'A newer release of holdfast wrote this database. Update the app.')
     }
-    if (format === refusedAt) throw new HoldfastError('storage-corrupt', `Format ${format} could not be upgraded.`)
+    if (format === refusedAt) {
+      const message = `The database could not be upgraded from format ${format}. Export it, and then erase it.`
+      throw new HoldfastError('storage-corrupt', message)
+    }
     // Another tab may be doing the same. The commits table comes first, since it carries the guard.
     const result = await connection.commit([
       raw(CREATE_COMMITS),

@@ -58,7 +58,9 @@ export class Journal {
   #flushed: Promise<void> = Promise.resolve()
   #closedBy: HoldfastError | undefined
 
-  /** `lastStep` runs on every draft after all its changes, to update what follows from the changed rows. */
+  /**
+   * `lastStep` runs on every draft that changes a row, after all its changes, to update what follows from those rows.
+   */
   constructor(
     connection: Connection,
     log: CommitLog,
@@ -103,8 +105,9 @@ export class Journal {
   }
 
   /**
-   * Commits the changes in order, one in each commit, and stops at the first that fails. The page builds each while the
-   * store works on the one before. So it reads before that one is committed, and its guards catch what it has missed.
+   * Commits the changes in order, one in each commit, and stops at the first that fails. Each draft is built while the
+   * store is still committing the one before. It may therefore read outdated rows, and its guards then have it built
+   * again.
    */
   async writeInTurn<T>(changes: Iterator<PlannedChange<T>, void>): Promise<T[]> {
     const results: T[] = []
@@ -143,7 +146,7 @@ export class Journal {
     return results
   }
 
-  /** Lends a draft for reading alone. */
+  /** Runs `look` on a draft that is only for reading, and is never committed. */
   async inspect<T>(look: DraftChange<T>): Promise<T> {
     if (this.#closedBy) throw this.#closedBy
     return look(new Draft(this.#connection, this.#longQueues))
@@ -164,6 +167,7 @@ export class Journal {
   }
 
   async #commit(group: Waiting[], builtAhead?: Built): Promise<void> {
+    // `withRoom` may try twice. Only the first try uses the draft that was built ahead.
     const unused = [builtAhead]
     try {
       for (const settle of await withRoom(this.#spaceFreers, () => this.#apply(group, unused.pop()))) settle()

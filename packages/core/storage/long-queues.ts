@@ -4,15 +4,16 @@ import type { StoredOperation, StoredRow } from './records.js'
 import type { ReadRecord } from './rows-table.js'
 import { type Sql, sql } from './sql.js'
 
-/** Fewer operations than this are as quickly read again. */
+/** A row with fewer operations than this is not remembered, because reading them again is just as quick. */
 const MIN_OPERATIONS = 4
+/** How many rows are remembered. */
 const MAX_ROWS = 16
 
 /** Some operations of a row, as they are stored for as long as the row has this revision. */
 interface Known {
   revision: number
   operations: StoredOperation[]
-  /** The row's other operations have a `seq` between the two numbers of one of these. */
+  /** The ranges of `seq` in which the row has other operations, which must be read. Both ends are excluded. */
   gaps: [after: number, before: number][]
 }
 
@@ -48,7 +49,7 @@ export class LongQueues {
     const rows = new Map([...this.#rows].map(([key, known]) => [`${key} ${known.revision}`, known]))
     const gaps = JSON.stringify(Object.fromEntries([...rows].map(([name, { gaps }]) => [name, gaps])))
     return {
-      // For any other row, one gap holds all its operations.
+      // A row that is not remembered gets one gap that covers every `seq`, so all its operations are read.
       unknown: operationsOfRowWithin(
         sql`ifnull(${gaps} -> ('$."' || rows.key || ' ' || rows.revision || '"'), ${`[[0,${UNSAVED}]]`})`,
       ),

@@ -114,8 +114,8 @@ export function upsertRecords(rows: StoredRow[]): Sql {
 }
 
 /**
- * SQLite shrinks a row in its place, and leaves the page nearly empty. An update of `seq` makes it take the row out and
- * put it in again, which merges such pages.
+ * When a row shrinks, SQLite leaves it where it is, and its page in the file stays nearly empty. An update of `seq`
+ * makes SQLite remove the row and insert it again, which merges such pages.
  */
 export function repackRecords(where: Sql): Sql {
   return sql`UPDATE rows SET seq = seq WHERE ${where}`

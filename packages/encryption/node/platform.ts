@@ -93,7 +93,7 @@ function encryptedDatabase(open: OpenDatabase, accountFolder: string, folder: st
     unsentCount: async () => parseUnsent(existsSync(unsentPath) ? readFileSync(unsentPath, 'utf8') : undefined),
     remove: async () => rmSync(folder, { recursive: true }),
     async connect(dataKey) {
-      // Release 0.1.0 would start a new plain database beside this one. It cannot while a folder has that file's name.
+      // Release 0.1.0 would create a new plain database beside this one. A folder with that file's name prevents it.
       if (!existsSync(plainPath) && existsSync(folder)) mkdirSync(plainPath, { recursive: true })
       return fileConnection(open, folder, await openFile(dataKey))
     },

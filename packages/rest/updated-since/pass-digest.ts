@@ -95,7 +95,7 @@ function isLess(one: unknown, other: unknown): boolean {
   return typeof one === typeof other && (one as string | number) < (other as string | number)
 }
 
-/** Adds a value to a 64-bit hash. It needs to tell lists apart only by chance, and is not secure. */
+/** Adds a value to a 64-bit hash. It is not cryptographic, since it only has to detect accidental differences. */
 function hashed([low, high]: Hash, value: unknown): Hash {
   const text = JSON.stringify(value)
   for (let index = 0; index < text.length; index++) {

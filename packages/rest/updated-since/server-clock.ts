@@ -13,7 +13,9 @@ export interface ServerClock {
   seenAt?: number
 }
 
-/** A Date header is written after the query has run, so a difference of two may be too large by up to this much. */
+/**
+ * A Date header is written after the query has run, so the time between two headers may be too long by up to this much.
+ */
 const DATE_ERROR_MS = 60_000
 
 /** Learns from the timestamps of one response. `date` is its Date header, if it has one that the page may read. */
@@ -33,7 +35,7 @@ export function observe(
   return clock
 }
 
-/** A moment of the server, as far as one response tells it. */
+/** What one response tells of the server's time. */
 export interface Moment {
   /** The clock's `newest` just after that response. */
   newest?: number

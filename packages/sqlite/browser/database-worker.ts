@@ -67,7 +67,9 @@ export class DatabaseWorker {
     }
   }
 
-  /** Sends a request that the worker's own code answers, in the form of SQLocal's responses. */
+  /**
+   * Sends a request that holdfast's code in the worker handles, and not SQLocal. Its reply has the form of SQLocal's.
+   */
   async ask(request: { type: string }): Promise<void> {
     await this.#request(request as WorkerRequest)
   }

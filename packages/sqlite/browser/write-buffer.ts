@@ -14,8 +14,9 @@ export interface AccessHandle {
  * Patches `handles` so that consecutive writes to a file are buffered and made as one. SQLite writes each page of its
  * write-ahead log in two calls, and the cost of a commit depends on the number of calls, not of bytes.
  *
- * Commits are as durable as before. Every other operation first writes the buffer, and throws if that write fails. The
- * exception is a read of another file, as when a checkpoint copies pages from the log. And SQLite always calls `flush` before it reports a commit.
+ * Commits stay durable, because SQLite always calls `flush` before it reports a commit. Like every other operation,
+ * `flush` first writes the buffer, and throws if that write fails. Only a read of another file leaves the buffer alone,
+ * as when a checkpoint copies pages from the log.
  */
 export function coalesceWrites(handles: AccessHandle): void {
   const { write } = handles

@@ -28,6 +28,7 @@ export interface CoreHooks {
   beforeLogout?(): Promise<void>
   /** Runs when an open client ends, while its connection still works. It never rejects. */
   onEnd?(reason: 'close' | 'logout'): Promise<void>
+  /** How long the record of a deleted row is kept, in place of the default. */
   tombstoneMs?: number
 }
 

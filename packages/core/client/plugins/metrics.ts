@@ -21,7 +21,7 @@ export interface Metrics {
   dataAgeMs: Record<string, number | undefined>
   /** `byOutcome` has 'ok' and the error categories. `byStatus` is where 409, 412 and 429 show. */
   requests: { byOutcome: Tally; byStatus: Tally; idempotentReplays: number }
-  /** `rest` says why the drain is not working now; `stops` counts the same reasons. */
+  /** `rest` says why the drain is not working now. `stops` counts how often it has stopped for each such reason. */
   drain: { runs: number; rest?: string; stops: Tally }
   commits: { count: number; totalMs: number; maxMs: number; failures: number }
   pulls: { finished: number; failed: number; itemsSkipped: number; cursorFaults: Tally }
@@ -58,7 +58,7 @@ export function metrics({ now = Date.now, staleAfterMs = 300_000 }: MetricsOptio
   const ageOf = (time: number | undefined): number | undefined =>
     time === undefined ? undefined : Math.max(now() - time, 0)
   let gate: CallGate | undefined
-  /** The collections that were read before the first status came. */
+  /** The collection of each read that is not yet counted as stale or fresh, because no status has come yet. */
   const unjudged: string[] = []
 
   function countRead({ name, remote }: Model, result: unknown): void {

@@ -50,7 +50,9 @@ export function retention({ tombstoneMs, failedMs }: RetentionOptions): Plugin {
     }
   }
 
-  /** Cleans up now, every hour, and when a write fails, since its time starts then. */
+  /**
+   * Cleans up now, every hour, and when a write fails, because `failedMs` counts from the first clean-up that sees it.
+   */
   function keepClean(opened: OpenClient): Observable<void> {
     const hasFailure = ({ outcomes = [] }: Commit): boolean =>
       outcomes.some(({ outcome }) => outcome === 'permanent-failure')
@@ -67,7 +69,7 @@ export function retention({ tombstoneMs, failedMs }: RetentionOptions): Plugin {
       },
     },
     start() {
-      // The app gets an error of the client from its own calls.
+      // An error is ignored here, because the app gets the same one from its own calls.
       const subscription = gate.stream(keepClean).subscribe({ error() {} })
       return () => subscription.unsubscribe()
     },
@@ -88,7 +90,7 @@ function isDuration(value: number | undefined, least: number): boolean {
   return value === undefined || (Number.isFinite(value) && value >= least)
 }
 
-/** A name that changes whenever the user edits, retries or corrects the row, so that its time starts again. */
+/** A name that changes whenever the user edits, retries or corrects the row, so that `failedMs` counts from then. */
 function nameOf({ operations }: StoredRow): string {
   return operations.map(({ id, revision }) => `${id} ${revision}`).join()
 }

@@ -40,7 +40,7 @@ export function rowsOf(
     const text = texts.get(key)
     const data: JsonObject | undefined = text && JSON.parse(text).at(-1)
     if (!text || !data || matches(where, data) === false || !belongs(key, data)) return []
-    // The schema may have changed since the last visit, and decoding checks only one that has `toJson`.
+    // The schema may have changed since the last visit, and `decodeRow` validates only if the schema has `toJson`.
     if (!model.shape.accepts(data)) throw new Error('The schema refuses a row.')
     const row: AnyRow = { ...decodeRow(model, text), provisional: true }
     const entries = includes.map((include) => {

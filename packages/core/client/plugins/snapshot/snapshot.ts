@@ -71,7 +71,7 @@ export function snapshot(options: SnapshotOptions): Plugin {
     }
 
     return {
-      // The app gets an error of the client from its own calls.
+      // An error is ignored here, because the app gets the same one from its own calls.
       attach: (gate) => void gate.call((opened) => recorder.start(opened)).catch(() => {}),
       onSnapshotFiles: (files) => recorder.useFiles(files),
       wrapLive: (read, results$) => defer(() => wrap(read, results$)),
