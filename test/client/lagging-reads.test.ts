@@ -297,3 +297,19 @@ it("does not let a form overwrite a colleague's edit that the read before its fi
   await app.sync()
   expect([(await app.only()).conflict?.reason, app.remote.get(1)!.note]).toEqual(['version', 'Theirs'])
 })
+
+it.each(['GET /tasks', 'GET /tasks/1'])('does not believe a lagging %s because its answer is slow', async (match) => {
+  const { app, key } = await lagging()
+  await app.tasks.update(key, { title: 'Mine' })
+  await app.sync()
+  app.clock.advance(LAG_MS - 1)
+  const hold = app.server.holdResponse({ match })
+  const reading = match.endsWith('1') ? app.tasks.pullRow(key) : app.tasks.pull()
+  await hold.reached
+  app.clock.advance(28_000)
+  const seen = record(app.tasks.watch())
+  await expect.poll(() => seen.length).toBe(1)
+  hold.release()
+  await reading
+  expect([...seen.flat(), await app.tasks.get(key)].filter(({ data }: any) => data.title !== 'Mine')).toEqual([])
+})

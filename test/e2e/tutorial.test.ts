@@ -47,8 +47,13 @@ it('ends in an app that opens, saves and searches offline, and then sends to Dja
   const address = `http://127.0.0.1:${pagePort}/`
   const type = (commands: string) => run(app, 'sh', '-c', SHELL + commands)
   async function serve(commands: string, url: string) {
-    const server = start(app, ['sh', '-c', `${SHELL}exec > /dev/null\n${commands}`])
-    await expect.poll(async () => (await fetch(url)).status).toBe(200)
+    const server = start(app, ['sh', '-c', `${SHELL}exec >> ../servers.log 2>&1\n${commands}`])
+    const statusOrLog = () =>
+      fetch(url).then(
+        ({ status }) => status,
+        () => readFile(join(folder, 'servers.log'), 'utf8'),
+      )
+    await expect.poll(statusOrLog).toBe(200)
     return server
   }
 

@@ -39,8 +39,8 @@ export function requestFor(model: Model, intent: Intent): RemoteRequest {
 }
 
 /**
- * Reads one row from the server. A failure is returned in the `RowReading`, never thrown. After a write, pass its values
- * as `written`, since they may be part of the row's route.
+ * Reads one row from the server. A failure is returned in the `RowReading`, never thrown. After a write, pass its
+ * values as `written`, since they may be part of the row's route.
  */
 export async function readRow(
   { gateway, journal, now }: { gateway: Gateway; journal: Journal; now(): number },

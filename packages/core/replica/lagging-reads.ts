@@ -60,8 +60,9 @@ export function lagsBehind(
   current: ServerCopy | undefined,
   read: ServerCopy,
   now: number,
+  lagMs = OLD_COPY_MS,
 ): boolean {
-  if (!lastWrite?.replaced.length || !isWithin(OLD_COPY_MS, lastWrite.at, now)) return false
+  if (!lastWrite?.replaced.length || !isWithin(lagMs, lastWrite.at, now)) return false
   const isGuess = !!current?.notes?.isGuess
   const showsWrite = isGuess
     ? changedFields(model, current.data, read.data).length === 0

@@ -14,7 +14,7 @@ import { refTargets } from './refs.js'
 import { SentCreates } from './sent-creates.js'
 import { storeServerCopy } from './server-copy.js'
 
-/** What one request brought. `stamp` is from when it started. */
+/** What one request brought. `stamp` and `askedAt` are from when it started. */
 export interface Delivery {
   items: Item[]
   /** The rows that a change feed says were deleted. */
@@ -22,6 +22,7 @@ export interface Delivery {
   /** The rows for which a read got 404. */
   missing?: ServerId[]
   stamp: number
+  askedAt?: number
 }
 
 /** An item that could not be stored, because the schema or the remote refused it. */
@@ -51,7 +52,7 @@ export async function receive(
   sentCreates = new SentCreates(model),
 ): Promise<SkippedItem[]> {
   const { name } = model
-  const { items, deleted, missing = [], stamp } = delivery
+  const { items, deleted, missing = [], stamp, askedAt } = delivery
   await draft.load(readsOf(model, delivery, sentCreates))
   const creates = await sentCreates.lookUp(draft, stamp)
   const rowOf = (id: ServerId): StoredRow =>
@@ -77,7 +78,15 @@ export async function receive(
     // A new row may be an echo, unless it has an idempotency key: the keys of this device's creates were matched above.
     const isNew = !row.copy && row.operations.length === 0
     const withheld = isNew ? !item.idempotencyKey && !!creates && (await creates.mayBeEcho(copy.data)) : row.withheld
-    await storeServerCopy(draft, model, !withheld === !row.withheld ? row : { ...row, withheld }, copy, stamp, now)
+    await storeServerCopy(
+      draft,
+      model,
+      !withheld === !row.withheld ? row : { ...row, withheld },
+      copy,
+      stamp,
+      now,
+      askedAt,
+    )
   }
   for (const [ids, news] of [
     [deleted, 'deleted'],

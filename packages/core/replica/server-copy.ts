@@ -30,7 +30,7 @@ export type ServerState = ServerCopy | 'deleted' | 'missing'
 
 /**
  * Replaces the server's copy of one row, unless what is stored may be newer. Then the row is marked to be read again.
- * `stamp` is from when the request started. Returns 'lagging' if the read is from before this device's own write.
+ * `stamp` and `askedAt` are from when the request started. Returns 'lagging' if the read is from before this device's own write.
  */
 export async function storeServerCopy(
   draft: Draft,
@@ -39,12 +39,15 @@ export async function storeServerCopy(
   news: ServerState,
   stamp: number,
   now: number,
+  askedAt = now,
 ): Promise<'lagging' | undefined> {
+  // The server may have read the row as soon as it was asked, however long its answer has taken since.
+  const lagMs = OLD_COPY_MS + Math.max(now - askedAt, 0)
   const copy = typeof news === 'object' ? news : undefined
-  const isJustDeleted = !!copy && isWithin(OLD_COPY_MS, row.deletedAt, now)
+  const isJustDeleted = !!copy && isWithin(lagMs, row.deletedAt, now)
   const lastWrite = isJustDeleted ? await lastWriteOfDeleted(draft, row) : row.copy?.notes?.lastWrite
   const lags = copy
-    ? lagsBehind(model, lastWrite, row.copy, copy, now) || predatesDeletion(draft, model, row, copy, now)
+    ? lagsBehind(model, lastWrite, row.copy, copy, now, lagMs) || predatesDeletion(draft, model, row, copy, now, lagMs)
     : isWithin(NOT_FOUND_MS, news === 'missing' ? lastWrite?.at : lastWrite?.reusedIdAt, now)
   saveWithReplay(draft, model, lags ? { ...row, stale: true } : withNews(model, row, news, stamp, now))
   return lags ? 'lagging' : undefined
@@ -68,12 +71,19 @@ async function lastWriteOfDeleted(draft: Draft, { key, operations }: StoredRow):
  * Whether the copy still refers to a row that was deleted a moment ago, although `onDelete` says that the server has
  * changed or deleted this row with it. Making the copy has loaded its targets.
  */
-function predatesDeletion(draft: Draft, model: Model, row: StoredRow, copy: ServerCopy, now: number): boolean {
+function predatesDeletion(
+  draft: Draft,
+  model: Model,
+  row: StoredRow,
+  copy: ServerCopy,
+  now: number,
+  lagMs: number,
+): boolean {
   if (model.refs.length === 0) return false
   // Queued operations must not wait for a read that confirms what is stored, since the server's answer will settle them.
   const known = row.operations.length > 0 ? (deleteRuleKeys(model, row.copy?.data ?? copy.data) ?? []) : []
   const isJustDeleted = (target: StoredRow | undefined): boolean =>
-    !target?.copy && isWithin(OLD_COPY_MS, target?.deletedAt, now)
+    !target?.copy && isWithin(lagMs, target?.deletedAt, now)
   // A target with queued operations is taken to be back on the word of one read, which may have lagged too.
   const isGone = (target: StoredRow | undefined): boolean =>
     isJustDeleted(target) || (isJustDeleted(row) && !!target?.operations.length)

@@ -66,7 +66,7 @@ export async function readBeforeSending(leader: LeaderContext, job: Job, tools: 
     // A 404 is expected for an unconfirmed create, so write no tombstone.
     const isExpected = news === 'missing' && operation.kind === 'create' && !context.row.copy
     if (isExpected) draft.put({ ...context.row, stale: false })
-    const lags = !isExpected && (await storeServerCopy(draft, model, context.row, news, stamp, now))
+    const lags = !isExpected && (await storeServerCopy(draft, model, context.row, news, stamp, now, reading.askedAt))
     const latest = async (): Promise<OperationContext> =>
       (await findOperation(draft, leader.models, key, operation.id)) ?? context
     const stored = await latest()
