@@ -24,13 +24,16 @@ export interface EncryptedSqliteStore extends SqliteStore {
   changeSecret(account: string, next: Secret): Promise<void>
   /** Whether the account's secret has been set. If not, the next opening accepts any secret, and sets it. */
   hasSecret(account: string): Promise<boolean>
-  /** How many unsent writes `erase` would lose. It needs no secret. Rejects with 'not-found' if the database is still plain. */
+  /**
+   * How many unsent writes `erase` would lose. It needs no secret. Rejects with 'not-found' if the database is still
+   * plain.
+   */
   unsentCount(account: string): Promise<number>
 }
 
 /**
- * Like `sqlite`, but rows, indexes, the outbox and files are encrypted. A wrong or missing secret rejects with the reason
- * 'locked', and changes nothing.
+ * Like `sqlite`, but rows, indexes, the outbox and files are encrypted. A wrong or missing secret rejects with the
+ * reason 'locked', and changes nothing.
  *
  * @example
  * const store = encryptedSqlite({ name: 'inspections', secret: () => askForPassphrase() })

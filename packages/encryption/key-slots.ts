@@ -2,8 +2,8 @@
  * The data key is stored twice, in two small files called slots, each time wrapped by the app's secret. A slot is one
  * line of JSON and a checksum of that line. The checksum tells a damaged or half-written slot from a wrong secret.
  *
- * The first slot that is intact is the one in force. A change writes the other slot first, so at every moment one of the
- * two is whole, and either the old secret or the new one opens the database.
+ * The first slot that is intact is the one in force. A change writes the other slot first, so at every moment one of
+ * the two is whole, and either the old secret or the new one opens the database.
  */
 import { bytesToHex, hexToBytes } from '@noble/hashes/utils.js'
 import { type FileStore, HoldfastError } from 'holdfast'

@@ -18,7 +18,9 @@ export function checkSecret(value: unknown): Secret {
   throw new HoldfastError('invalid-config', message)
 }
 
-/** Derives the key that wraps the data key. Only a passphrase can be guessed, so only that takes `iterations` rounds. */
+/**
+ * Derives the key that wraps the data key. Only a passphrase can be guessed, so only that takes `iterations` rounds.
+ */
 export async function wrappingKeyOf(secret: Secret, salt: BufferSource, iterations: number): Promise<CryptoKey> {
   const isPassphrase = typeof secret === 'string'
   // Keyboards differ in whether they send "é" as one character or as two.

@@ -12,8 +12,8 @@ interface Unlocked {
 }
 
 /**
- * Finds the account's encrypted database and its key. If there is none, it makes one, from the plain database if there is
- * one. A wrong secret is refused before anything is changed.
+ * Finds the account's encrypted database and its key. If there is none, it makes one, from the plain database if there
+ * is one. A wrong secret is refused before anything is changed.
  *
  * The key is stored last, so a database without a key is unfinished and can be made again. One with a key is complete,
  * and a plain database beside it is only left over.
@@ -58,7 +58,8 @@ async function create(
     if (plain) await convert(plain, database, dataKey)
     await slots.wrap(dataKey, secret)
   } catch (error) {
-    // Once a slot is written the database is complete. Until then, leave the account as it was, so that sqlite() opens it.
+    // Once a slot is written the database is complete. Until then, leave the account as it was, so that sqlite() opens
+    // it.
     if (!slots.hasKey) await database.remove().then(() => Promise.reject(error))
   }
   return { database, slots, dataKey }

@@ -17,8 +17,8 @@ export function carry(url: string, init: RequestInit, context: CarryContext): Pr
 }
 
 /**
- * Firefox keeps the answer to a PATCH in its disk cache, which all accounts share, and XMLHttpRequest cannot forbid that.
- * The answer to a tus upload is empty, so that one can still report its progress.
+ * Firefox keeps the answer to a PATCH in its disk cache, which all accounts share, and XMLHttpRequest cannot forbid
+ * that. The answer to a tus upload is empty, so that one can still report its progress.
  */
 function wouldBeCached({ method, headers }: RequestInit): boolean {
   return method === 'PATCH' && navigator.userAgent.includes('Firefox/') && !new Headers(headers).has('tus-resumable')

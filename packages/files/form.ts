@@ -2,8 +2,8 @@ import { mediaTypeOf } from './own-request.js'
 import type { OpenFile } from './port.js'
 
 /**
- * Writes a body as multipart/form-data. `files` has the file for each placeholder in it. `FormData` is not used, because
- * it draws a new boundary each time, and a repeated request must have the same bytes.
+ * Writes a body as multipart/form-data. `files` has the file for each placeholder in it. `FormData` is not used,
+ * because it draws a new boundary each time, and a repeated request must have the same bytes.
  */
 export function encodeForm(body: unknown, files: Map<string, OpenFile>, boundary: string): Blob {
   const fields = Object.entries(Object(body)).flatMap(([name, value]) => flatten(name, value))
@@ -20,8 +20,8 @@ export function encodeForm(body: unknown, files: Map<string, OpenFile>, boundary
 }
 
 /**
- * A nested field is named `a[b]`. An array repeats its name, and numbers the objects in it unless that name ends in `[]`.
- * A form cannot say null, so such a field is left out.
+ * A nested field is named `a[b]`. An array repeats its name, and numbers the objects in it unless that name ends in
+ * `[]`. A form cannot say null, so such a field is left out.
  */
 function flatten(name: string, value: unknown): [name: string, text: string][] {
   if (value === null || value === undefined) return []

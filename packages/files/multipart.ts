@@ -10,8 +10,8 @@ export interface MultipartOptions extends FileOptions, Partial<OwnRequestOptions
 }
 
 /**
- * Sends a file as multipart/form-data, in the row's own create or update. With `request`, it goes in a request of its own
- * after that, and the fields of that request's `body` become further parts.
+ * Sends a file as multipart/form-data, in the row's own create or update. With `request`, it goes in a request of its
+ * own after that, and the fields of that request's `body` become further parts.
  *
  * @example
  * collection({ schema: Finding, remote: django('/findings'), files: { photo: multipart() } })

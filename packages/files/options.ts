@@ -39,7 +39,9 @@ export interface OwnRequestOptions {
 
 const TYPES: Record<string, string> = { field: 'string', endpoint: 'string', conditional: 'boolean' }
 
-/** Throws 'invalid-config' unless the options have the `required` names, and no names but those and the `optional` ones. */
+/**
+ * Throws 'invalid-config' unless the options have the `required` names, and no names but those and the `optional` ones.
+ */
 export function checkOptions(subject: string, options: object, required: string[], optional: string[] = []): void {
   const given: Record<string, unknown> = Object(options)
   const known = [...required, ...optional, 'url', 'version']

@@ -16,8 +16,8 @@ interface SignedUpload {
 /** The options of `presigned`. */
 export interface PresignedOptions extends FileOptions {
   /**
-   * Asks the API where to put the file. `fetch` is `client.fetch`. `key` is the same on every call for one file, even after
-   * a restart, so an API that names the object by it never stores the file twice.
+   * Asks the API where to put the file. `fetch` is `client.fetch`. `key` is the same on every call for one file, even
+   * after a restart, so an API that names the object by it never stores the file twice.
    */
   sign(upload: Omit<Upload, 'id'> & { key: string }, fetch: Fetch): Promise<SignedUpload>
 }
@@ -26,7 +26,8 @@ export interface PresignedOptions extends FileOptions {
 const EXPIRED = { 400: 'addressRefused', 401: 'addressRefused', 403: 'addressRefused' } as const
 
 /**
- * Before the row's write, puts the file at a signed URL, without the account's credentials. An expired URL is signed again.
+ * Before the row's write, puts the file at a signed URL, without the account's credentials. An expired URL is signed
+ * again.
  *
  * @example
  * presigned({ sign: async (file, fetch) => (await fetch('/uploads', { method: 'POST', body: JSON.stringify(file) })).json() })

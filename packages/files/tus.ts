@@ -20,8 +20,8 @@ const PART_BYTES = 8 * 2 ** 20
 const GONE = { 403: 'addressRefused', 404: 'addressRefused', 410: 'addressRefused' } as const
 
 /**
- * Before the row's write, uploads the file by the tus protocol (https://tus.io). After a failure or a restart, it goes on
- * from the last byte that the server has.
+ * Before the row's write, uploads the file by the tus protocol (https://tus.io). After a failure or a restart, it goes
+ * on from the last byte that the server has.
  *
  * @example
  * tus({ endpoint: '/uploads', fields: (uploadUrl) => ({ video: uploadUrl }) })

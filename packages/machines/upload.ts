@@ -24,9 +24,9 @@ const addressRefused = [
 ] as const
 
 /**
- * One attempt to upload a file that goes before its row's write, to a signed URL or by tus. The code that runs the machine
- * provides the first three actions, and reports their results as events. After `failed`, the outbox item decides whether
- * and when there is another attempt.
+ * One attempt to upload a file that goes before its row's write, to a signed URL or by tus. The code that runs the
+ * machine provides the first three actions, and reports their results as events. After `failed`, the outbox item
+ * decides whether and when there is another attempt.
  */
 export const uploadMachine = setup({
   types: { context: {} as UploadMachineContext, events: {} as UploadEvent, input: {} as { canResume: boolean } },

@@ -86,8 +86,8 @@ function withKey(
 }
 
 /**
- * `after`, with the keys of the server's object that were not in it before the edit, at every depth. At the top those are
- * the unchanged fields, and inside an edited object they are the keys that the schema does not know.
+ * `after`, with the keys of the server's object that were not in it before the edit, at every depth. At the top those
+ * are the unchanged fields, and inside an edited object they are the keys that the schema does not know.
  */
 function withUntouched(raw: unknown, before: unknown, after: unknown): unknown {
   if (!isObject(raw) || !isObject(before) || !isObject(after)) return after

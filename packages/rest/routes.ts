@@ -32,7 +32,9 @@ export class Routes {
     return this.filled({ method: 'GET', path: this.#path, query: intent.params }, intent)
   }
 
-  /** Fills this collection's placeholders in a request's path. A list or a feed leaves those values out of its query. */
+  /**
+   * Fills this collection's placeholders in a request's path. A list or a feed leaves those values out of its query.
+   */
   filled(request: RemoteRequest, intent: Intent): RemoteRequest {
     // The app's own function may have returned anything. The client checks the request later.
     const used = fieldsIn(String(request?.path)).filter((field) => this.fields.includes(field))

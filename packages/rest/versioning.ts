@@ -22,7 +22,8 @@ const asVersion = (value: unknown): Version | undefined =>
 
 /**
  * If-Match. `field` names where list items carry their tag; without it the row is read first.
- * A weak or missing tag is a permanent failure of category 'configuration'. `weakenedByProxy` is for a proxy that only adds W/.
+ * A weak or missing tag is a permanent failure of category 'configuration'. `weakenedByProxy` is for a proxy that only
+ * adds W/.
  */
 export function etag({
   field,
@@ -56,7 +57,10 @@ export function etag({
   }
 }
 
-/** The version travels in the body (on DELETE, in the query), and `conflictStatus` (default 409) means that it was stale. */
+/**
+ * The version travels in the body (on DELETE, in the query), and `conflictStatus` (default 409) means that it was
+ * stale.
+ */
 export function versionField(name: string, { conflictStatus = 409 }: { conflictStatus?: number } = {}): Versioning {
   return {
     kind: 'checked',

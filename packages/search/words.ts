@@ -23,7 +23,9 @@ interface Word {
   isUnspaced: boolean
 }
 
-/** Follows each run of unspaced text in the index, so that a phrase cannot match across a gap. No query has this token. */
+/**
+ * Follows each run of unspaced text in the index, so that a phrase cannot match across a gap. No query has this token.
+ */
 const END_OF_RUN = '¦'
 
 /**

@@ -5,8 +5,8 @@ import type { SqlExecutor } from './executor.js'
 import { statementCache } from './statement-cache.js'
 
 /**
- * Loads a build of sqlite-wasm. `onFileError` receives the cause of a failed file operation, which SQLite itself reports only as
- * "disk I/O error".
+ * Loads a build of sqlite-wasm. `onFileError` receives the cause of a failed file operation, which SQLite itself
+ * reports only as "disk I/O error".
  */
 export function loadSqlite(
   initialise: () => Promise<Sqlite3Static>,

@@ -68,7 +68,9 @@ export interface Collection<T, Actions = Record<never, never>, Editable = T, Sco
   watch<const I extends Query<T>['include'] = undefined>(
     query?: RelatedQuery<T, Scope, I>,
   ): Observable<RelatedRow<T, Scope, I>[]>
-  /** How many rows match. Given a whole `Query`, it ignores the other options, so it gives the total for a paged screen. */
+  /**
+   * How many rows match. Given a whole `Query`, it ignores the other options, so it gives the total for a paged screen.
+   */
   count(query?: Pick<RelatedQuery<T, Scope>, 'where' | 'search'>): Promise<number>
   watchCount(query?: Pick<RelatedQuery<T, Scope>, 'where' | 'search'>): Observable<number>
   /** Counts, sums, minimums and maximums for each group. Groups come in ascending order. */

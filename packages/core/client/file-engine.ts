@@ -14,7 +14,7 @@ export interface FileEngine {
 const engine: FileEngine = { FileKeeper, RowFileReader, SaveQueue, rules: fileRules, uploads }
 
 /**
- * The value of `FileField.engine`. It reaches the client through the collection's options, so an app that does not import
- * `holdfast/files` does not get this code. Unstable: it may change in any release.
+ * The value of `FileField.engine`. It reaches the client through the collection's options, so an app that does not
+ * import `holdfast/files` does not get this code. Unstable: it may change in any release.
  */
 export const unstable_fileEngine: object = engine

@@ -14,8 +14,8 @@ export interface Write {
   outcome(): Promise<Outcome>
   /**
    * Takes back this write alone, even if it was folded with others. Its outcome is then 'discarded'. Resolves to false,
-   * and changes nothing, once it has been attempted. An unsent file that it replaced or deleted can be brought back for a
-   * minute or until the next `sync()`, and always during its `holdMs`.
+   * and changes nothing, once it has been attempted. An unsent file that it replaced or deleted can be brought back for
+   * a minute or until the next `sync()`, and always during its `holdMs`.
    */
   cancel(): Promise<boolean>
 }

@@ -180,8 +180,8 @@ export class FileKeeper {
   }
 
   /**
-   * Removes the files that no row has. Another tab may be about to commit one of them. A lock would let a frozen tab stop
-   * everyone's saves, so the sweep raises `FILE_SWEEPS` instead, and that tab saves its file again.
+   * Removes the files that no row has. Another tab may be about to commit one of them. A lock would let a frozen tab
+   * stop everyone's saves, so the sweep raises `FILE_SWEEPS` instead, and that tab saves its file again.
    */
   async #sweep(): Promise<void> {
     const { journal, store } = this.#options

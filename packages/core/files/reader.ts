@@ -124,8 +124,8 @@ export class RowFileReader {
   }
 
   /**
-   * Compares an uploaded file with the server's in the background, and drops it if they differ. If that fails, as it does
-   * offline, the next read tries again.
+   * Compares an uploaded file with the server's in the background, and drops it if they differ. If that fails, as it
+   * does offline, the next read tries again.
    */
   #prove(model: Model, { key, copy }: StoredRow, { id, field, version }: HeldFile, blob: Blob): void {
     const { journal, downloading, lifetime: signal } = this.#options
@@ -147,7 +147,9 @@ export class RowFileReader {
       .finally(() => this.#proving.delete(id))
   }
 
-  /** An aborted download gives up its slot even if the app's `fetch` ignores the signal, or `close()` would wait for it. */
+  /**
+   * An aborted download gives up its slot even if the app's `fetch` ignores the signal, or `close()` would wait for it.
+   */
   #inTurn<T>(download: () => Promise<T>, signal: AbortSignal): Promise<T> {
     const request = (): Promise<T> => this.#options.limiter.run('read', () => abortable(download(), signal), signal)
     // `#slots` counts only downloads. They use the kind 'write', because 'read' would leave one slot unused.

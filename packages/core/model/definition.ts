@@ -44,8 +44,8 @@ export type RowSchema<T> = StandardSchemaV1<unknown, T> & {
 }
 
 /**
- * A reference's collection, and what the server does to the referring row when the target is deleted. It is not exported,
- * so that the compiler spells it out in an app's declaration files, where it could not be imported.
+ * A reference's collection, and what the server does to the referring row when the target is deleted. It is not
+ * exported, so that the compiler spells it out in an app's declaration files, where it could not be imported.
  */
 type RefOptions = {
   to: string
@@ -70,13 +70,15 @@ export interface CollectionOptions<T, Actions, ServerField extends keyof T = nev
    */
   refs?: Refs
   /**
-   * How the 'merge-fields' and 'replay' strategies combine two edits of one field. 'deep' merges objects key by key, and
-   * 'set' merges the additions to an array and the removals from it.
+   * How the 'merge-fields' and 'replay' strategies combine two edits of one field. 'deep' merges objects key by key,
+   * and 'set' merges the additions to an array and the removals from it.
    */
   merge?: { [P in PathTo<NoInfer<T>, object>]?: 'deep' | 'set' }
   /** Each index lists fields or paths: first those that queries filter by, and then those that they sort by. */
   indexes?: ((keyof T & string) | PathTo<NoInfer<T>, unknown>)[][]
-  /** These texts sort as people expect: apple, Banana, éclair, and "Pump 2" before "Pump 10". Default: by code point. */
+  /**
+   * These texts sort as people expect: apple, Banana, éclair, and "Pump 2" before "Pump 10". Default: by code point.
+   */
   collate?: PathTo<NoInfer<T>, string>[]
   /** Lets queries have a `search`: `fullText([...])` from `holdfast/search`. */
   search?: Search<PathTo<NoInfer<T>, unknown>>
@@ -101,8 +103,8 @@ export interface CollectionOptions<T, Actions, ServerField extends keyof T = nev
   /** Fold unsent edits of a row into one request. Default true; actions never fold. */
   coalesce?: boolean
   /**
-   * With 'drop', only the fields that the schema declares are stored, and a PUT reads the row first. Default 'keep', which
-   * stores each item as the server sent it.
+   * With 'drop', only the fields that the schema declares are stored, and a PUT reads the row first. Default 'keep',
+   * which stores each item as the server sent it.
    */
   unknownFields?: 'keep' | 'drop'
   /** Change it when the server's order or its form of cursors has changed. Paged lists and feeds then start again. */

@@ -40,7 +40,9 @@ export type Happening =
   | { type: 'items-skipped'; collection: string; items: number }
   | { type: 'cursor-fault'; collection: string; fault: 'expired' | 'stuck' }
   | { type: 'pager-changed'; collection: string; state: StateValue }
-  /** This many queued writes were made while `http.baseUrl` was `from`. Emitted as the client opens, before it sends. */
+  /**
+   * This many queued writes were made while `http.baseUrl` was `from`. Emitted as the client opens, before it sends.
+   */
   | { type: 'base-url-changed'; from: string; operations: number }
   /** The `retention` plugin has discarded a write. Emitted in the tab that did so. */
   | ({ type: 'operation-expired' } & OperationFacts)

@@ -38,7 +38,9 @@ export interface FileField {
   request?(file: FileInfo & { id: ServerId }, name: string, placeholder: string): RemoteRequest
   /** For 'after': the request that removes the file. Without one, the row's write sets the file's field to null. */
   remove?(row: { id: ServerId; item: unknown }): RemoteRequest
-  /** For 'with' and 'after': puts the files, given by placeholder, into a stored request. Equal input gives equal bytes. */
+  /**
+   * For 'with' and 'after': puts the files, given by placeholder, into a stored request. Equal input gives equal bytes.
+   */
   encode?(request: RemoteRequest, files: Map<string, OpenFile>, boundary: string): RemoteRequest & { body: Blob }
 }
 
@@ -47,8 +49,8 @@ export interface UploadContext {
   /** The same as `client.fetch`. */
   fetch: Fetch
   /**
-   * Sends one request. It rejects with 'request-failed' unless the answer is a success. `offset` is where the body starts
-   * in the file. Credentials go only to the API's origin, and not at all with `isAnonymous`.
+   * Sends one request. It rejects with 'request-failed' unless the answer is a success. `offset` is where the body
+   * starts in the file. Credentials go only to the API's origin, and not at all with `isAnonymous`.
    */
   send(
     request: RemoteRequest & { body?: Blob },

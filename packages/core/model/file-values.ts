@@ -5,8 +5,8 @@ import { fingerprint } from './fingerprint.js'
 import type { Json, JsonObject } from './json.js'
 
 /*
- * Each file of a row is a hidden field in the row's JSON. So folding, replaying, cancelling and conflicts treat a file as
- * they treat any other value. The schema, the app and the server never see these fields. The value is one of:
+ * Each file of a row is a hidden field in the row's JSON. So folding, replaying, cancelling and conflicts treat a file
+ * as they treat any other value. The schema, the app and the server never see these fields. The value is one of:
  *
  * - a `LocalFile`, for a file that was attached on this device and that the server has not named yet;
  * - a string, which is the fingerprint of the version that the server has;

@@ -1,4 +1,6 @@
-/** Removes something that can be fetched again, such as a cache. It may resolve to false if there was nothing to remove. */
+/**
+ * Removes something that can be fetched again, such as a cache. It may resolve to false if there was nothing to remove.
+ */
 export type SpaceFreer = () => Promise<unknown>
 
 /** Runs `write`. If the device has no room for it, this runs every `SpaceFreer`, and then `write` once more. */

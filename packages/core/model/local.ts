@@ -2,8 +2,8 @@ import { HoldfastError } from './errors.js'
 import type { Remote } from './remote-port.js'
 
 /**
- * In place of a remote, for rows that stay on this device, such as drafts and settings. They have no operations, and are
- * always 'confirmed'. A row's id is its key, unless `create` is given one.
+ * In place of a remote, for rows that stay on this device, such as drafts and settings. They have no operations, and
+ * are always 'confirmed'. A row's id is its key, unless `create` is given one.
  */
 export function local(): Remote {
   const refuse = (): never => {

@@ -130,7 +130,7 @@ function modelOf(name: string, options: AnyCollectionOptions, limits: Limits, on
 }
 
 /**
- * Throws if the route of a row names a field that the schema lacks. That is allowed only if the list's route needs
+ * Throws if the route of a row needs a field that the schema lacks. That is allowed only if the list's route needs
  * parameters too, because the parameters of a pull can then fill it.
  */
 function checkRowRoute(name: string, remote: Remote, hasPath: (steps: string[]) => boolean): void {

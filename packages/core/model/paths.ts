@@ -15,7 +15,10 @@ export type PathTo<T, Leaf, Depth extends unknown[] = []> = unknown extends T
 type PathFrom<Step extends string, Value, Leaf, Depth extends unknown[]> =
   (NonNullable<Value> extends Leaf ? Step : never) | `${Step}.${PathTo<Value, Leaf, [...Depth, Step]>}`
 
-/** Each dotted path in `T`, with the type of the value that it leads to. Past four steps, any path and value are allowed. */
+/**
+ * Each dotted path in `T`, with the type of the value that it leads to. Past four steps, any path and value are
+ * allowed.
+ */
 export type PathEntry<T, Depth extends unknown[] = [], Union = NonNullable<T>> = unknown extends T
   ? { path: string; value: T }
   : T extends string | number | boolean | bigint | Date | null | undefined | ((...parameters: never) => unknown)

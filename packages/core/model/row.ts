@@ -18,8 +18,8 @@ export interface Row<T> {
   /** What the query's `include` asked for, by the names that it gave. */
   related?: Record<string, unknown>
   /**
-   * The row's files by name, if its collection declares any. `onDevice` means that `readFile` needs no network. Of a file
-   * that only the server has, nothing else is known.
+   * The row's files by name, if its collection declares any. `onDevice` means that `readFile` needs no network. Of a
+   * file that only the server has, nothing else is known.
    */
   files?: Record<string, { name?: string; type?: string; size?: number; onDevice: boolean } | undefined>
 }

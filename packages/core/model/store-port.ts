@@ -15,11 +15,12 @@ export interface Store {
   /** All that it keeps is encrypted. The client then refuses a plugin or a scheduler that `writesToDisk`. */
   readonly isEncrypted?: boolean
   /**
-   * Creates the database if there is none. Resolves once it is known whether this connection leads. `signal` aborts if the
-   * client is closed meanwhile, which matters to a store that waits for the user.
+   * Creates the database if there is none. Resolves once it is known whether this connection leads. `signal` aborts if
+   * the client is closed meanwhile, which matters to a store that waits for the user.
    *
-   * A store that is slow to open may call `onSnapshotFiles` before it resolves, with a place for the `snapshot` plugin's
-   * file. That place is erased and encrypted as the database is, and an id in it may be written again once it is removed.
+   * A store that is slow to open may call `onSnapshotFiles` before it resolves, with a place for the `snapshot`
+   * plugin's file. That place is erased and encrypted as the database is, and an id in it may be written again once it
+   * is removed.
    */
   open(
     account: string,
@@ -54,9 +55,9 @@ export interface Connection {
   watchBlocked?(listener: (isBlocked: boolean) => void): void
   /**
    * Tells the store whether the leader's task has work: requests under way, or an outbox to work through.
-   * A hidden tab may be suspended with no warning, so it gives up its leadership and the database soon after it stops being
-   * busy and its last call has ended. It asks to lead again at its next `read`, `commit` or `setBusy(true)`.
-   * If another tab leads by then, it stays a follower. A store that is never suspended leaves this out.
+   * A hidden tab may be suspended with no warning, so it gives up its leadership and the database soon after it stops
+   * being busy and its last call has ended. It asks to lead again at its next `read`, `commit` or `setBusy(true)`. If
+   * another tab leads by then, it stays a follower. A store that is never suspended leaves this out.
    */
   setBusy?(isBusy: boolean): void
   /**
@@ -76,8 +77,8 @@ export interface Connection {
 }
 
 /**
- * Holds files that never change, for all connections of one account. `Store.erase` removes them with the database. An id
- * has only letters, digits and hyphens, and is written at most once.
+ * Holds files that never change, for all connections of one account. `Store.erase` removes them with the database. An
+ * id has only letters, digits and hyphens, and is written at most once.
  */
 export interface FileStore {
   /**

@@ -1,4 +1,6 @@
-/** The accents of Latin, Greek and Cyrillic, and the vowel points of Hebrew and Arabic. Other marks change the letter. */
+/**
+ * The accents of Latin, Greek and Cyrillic, and the vowel points of Hebrew and Arabic. Other marks change the letter.
+ */
 const ACCENTS = /[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7\u064b-\u065f\u0670]/g
 
 /**
@@ -47,8 +49,8 @@ export function foldText(text: string): string {
 export const FOLDING_VERSION = 2
 
 /**
- * A text that sorts, by code point, where people expect `text`: first by its letters and the values of its numbers, then
- * by accents, then with lower case first. SQLite cannot call `Intl.Collator`, and that offers no such key.
+ * A text that sorts, by code point, where people expect `text`: first by its letters and the values of its numbers,
+ * then by accents, then with lower case first. SQLite cannot call `Intl.Collator`, and that offers no such key.
  */
 export function sortKeyOf(text: string): string {
   const clean = text.replace(/\p{Cc}/gu, ' ').normalize('NFD')

@@ -13,7 +13,10 @@ import { rowsReading, type Selection, watchReading } from '../query/index.js'
 import type { Journal } from '../storage/index.js'
 import type { PagerState } from './pager-types.js'
 
-/** Takes the mediator's place for a `local()` collection. With no server to load from, a page only raises a query's limit. */
+/**
+ * Takes the mediator's place for a `local()` collection. With no server to load from, a page only raises a query's
+ * limit.
+ */
 export class LocalPages {
   readonly state$ = new ReplaySubject<PagerState<unknown>>(1)
   readonly #limit$: BehaviorSubject<number>

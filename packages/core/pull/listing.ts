@@ -60,7 +60,8 @@ async function listFrom(
       next: backwards ? undefined : page.next,
       previous: backwards || isFirst ? page.previous : progress.previous,
     }
-    // Progress is stored from the second page that has items. A shorter list is cheap to fetch again, and is then fresh.
+    // Progress is stored from the second page that has items. A shorter list is cheap to fetch again, and is then
+    // fresh.
     isStored ||= !isFirst && page.items.length > 0 && (next.next ?? next.previous) !== undefined
     const isLast = (next.next ?? next.previous) === undefined
     const rows = [...repeats, page].reduce((sum, { items }) => sum + items.length, 0)

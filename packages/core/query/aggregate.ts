@@ -102,9 +102,9 @@ function functionOf(option: Option): string {
 }
 
 /**
- * What one row of the inner SELECT adds to a sum, or offers for a minimum or a maximum. Values of other types are ignored.
- * `spread` is the path in groupBy that has a '*'. If the column's path leads through the same array, only the current
- * element counts, so that 'lines.*.count' can be summed for each 'lines.*.productId'.
+ * What one row of the inner SELECT adds to a sum, or offers for a minimum or a maximum. Values of other types are
+ * ignored. `spread` is the path in groupBy that has a '*'. If the column's path leads through the same array, only the
+ * current element counts, so that 'lines.*.count' can be summed for each 'lines.*.productId'.
  */
 function totalSql({ option, operand }: Column, spread: Operand | undefined): Sql {
   const { joins, type } = valuesSql(operand)

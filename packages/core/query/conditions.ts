@@ -9,7 +9,9 @@ import type { Condition, FieldTest } from './where.js'
 /** Whether a row matches. `undefined`: only the database can tell. */
 export type Match = boolean | undefined
 
-/** SQL that matches the visible rows of a collection for which the condition holds. Pass it through `resolved` first. */
+/**
+ * SQL that matches the visible rows of a collection for which the condition holds. Pass it through `resolved` first.
+ */
 export function visibleWhere(model: Model, condition: Condition = { type: 'all', of: [] }): Sql {
   return join(
     [conditionSql(condition), inCollection(model.name), raw('data IS NOT NULL'), ...indexHints(condition)],

@@ -4,8 +4,9 @@ import { fieldAt, valuesIn } from './operand.js'
 import { createSearchTable, dropSearchTable, searchUpdates } from './search-table.js'
 
 /*
- * Sort keys, search indexes and the hidden fields of files are derived from a row in JavaScript, and are stored in the row's own commit. A tab that
- * does not declare them would leave them out of date, so the fence records what each collection has.
+ * Sort keys, search indexes and the hidden fields of files are derived from a row in JavaScript, and are stored in the
+ * row's own commit. A tab that does not declare them would leave them out of date, so the fence records what each
+ * collection has.
  */
 
 /**

@@ -12,8 +12,8 @@ export interface RelatedQuery<T, Scope, I = undefined>
   extends RelatedFilter<T, Scope>,
     Pick<Query<T>, 'offset' | 'limit' | 'search'> {
   /**
-   * Fills `row.related[name]`. `true` follows the reference of that name. `{ from, by }` gives the rows of the collection
-   * `from` whose reference `by` names this row, or with `count` their number.
+   * Fills `row.related[name]`. `true` follows the reference of that name. `{ from, by }` gives the rows of the
+   * collection `from` whose reference `by` names this row, or with `count` their number.
    */
   include?: I & NoInfer<CheckedInScope<Scope, I>>
 }
@@ -30,7 +30,9 @@ type CheckedInScope<Scope, I> =
         ? CheckedInclude<C, N, I>
         : unknown
 
-/** The compiler does not refuse extra keys in a type that it has inferred, so these types make each such key `never`. */
+/**
+ * The compiler does not refuse extra keys in a type that it has inferred, so these types make each such key `never`.
+ */
 type CheckedInclude<C, N, I> =
   Kind<I> extends 'plain' ? unknown : { [Name in keyof I]: CheckedEntry<C, N, Name, I[Name]> }
 
@@ -88,8 +90,8 @@ type CheckedCondition<V, Given> = Given extends V
       : Operators<V> & { [Name in Exclude<keyof Given, keyof Operators<V>>]?: never }
 
 /**
- * A row that a `RelatedQuery` gives: a `Row` whose `related` is typed by the include `I`. It is written as a lookup and not
- * as a conditional type, so that the compiler lets a test replace `find` with a function that returns plain Rows.
+ * A row that a `RelatedQuery` gives: a `Row` whose `related` is typed by the include `I`. It is written as a lookup and
+ * not as a conditional type, so that the compiler lets a test replace `find` with a function that returns plain Rows.
  */
 export type RelatedRow<T, Scope, I> = {
   plain: Row<T>

@@ -48,8 +48,8 @@ function indexesOf(model: Model): [name: string, create: Sql[]][] {
 }
 
 /**
- * An index's name encodes its expressions, so a changed declaration is a new index. Capital letters are escaped, because
- * SQLite ignores case in names.
+ * An index's name encodes its expressions, so a changed declaration is a new index. Capital letters are escaped,
+ * because SQLite ignores case in names.
  */
 function valueIndex({ name: collection }: Model, fields: Field[]): [string, Sql[]] {
   const terms = fields.map((field) =>
@@ -61,7 +61,9 @@ function valueIndex({ name: collection }: Model, fields: Field[]): [string, Sql[
   return [name, [create]]
 }
 
-/** The indexed fields that have members: those with a '*', arrays of simple values, and references that may be arrays. */
+/**
+ * The indexed fields that have members: those with a '*', arrays of simple values, and references that may be arrays.
+ */
 function memberFields(model: Model): Field[] {
   const isRef = ({ path }: Field): boolean => model.refs.some((ref) => ref.path === path)
   const fields = model.indexes.flat().map((path) => fieldAt(model, path))

@@ -98,7 +98,10 @@ export function isCollated({ model, path }: Field): boolean {
   return model.collate.includes(path)
 }
 
-/** The values of a field in a row, as `valuesSql` gives them: one, or with a '*' one for each element. A missing value is null. */
+/**
+ * The values of a field in a row, as `valuesSql` gives them: one, or with a '*' one for each element. A missing value
+ * is null.
+ */
 export function valuesIn(field: Field, data: JsonObject): Json[] {
   const isOwn = field.mayBeOwnField && !hasEach(field) && Object.hasOwn(data, field.path)
   return (isOwn ? [field.path] : field.steps).reduce<Json[]>(

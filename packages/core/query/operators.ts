@@ -58,7 +58,9 @@ export function looselyEqualsAny(stored: Sql, values: Json[]): Sql {
   return values.includes(null) ? sql`(${among} OR ${stored} IS NULL)` : among
 }
 
-/** SQLite takes true for 1, and an object for the text of its JSON. Where that could happen, the type is checked too. */
+/**
+ * SQLite takes true for 1, and an object for the text of its JSON. Where that could happen, the type is checked too.
+ */
 function equalsAny({ value, type }: ValueSql, values: Json[]): Sql {
   const loosely = looselyEqualsAny(value, values)
   const isAmbiguous = (each: Json): boolean => /^(true$|false$|[01]$|"?[[{])/.test(JSON.stringify(each))
@@ -93,7 +95,10 @@ function comparison(sign: string, compare: (stored: number | string, bound: numb
   }
 }
 
-/** SQLite can fold the case of ASCII alone. Other texts have been tested in JavaScript by now, and are in `matchingTexts`. */
+/**
+ * SQLite can fold the case of ASCII alone. Other texts have been tested in JavaScript by now, and are in
+ * `matchingTexts`.
+ */
 function textOperator(position: string, test: (text: string, part: string) => boolean): Operator {
   return {
     takes: 'text',

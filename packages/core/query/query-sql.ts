@@ -48,8 +48,8 @@ export function orderSql(order: Selection['order'], ties: Sql = raw(`seq ${order
 
 /**
  * One statement for a selection and its includes, so that all come from one snapshot. Each include is one pass over its
- * rows, however many rows include them. In the result, `part` is an index into `partsOf(selection)`, `owner` is the key of
- * the including row, and `position` is a row's place among that row's referrers. For a count, `row` is the number.
+ * rows, however many rows include them. In the result, `part` is an index into `partsOf(selection)`, `owner` is the key
+ * of the including row, and `position` is a row's place among that row's referrers. For a count, `row` is the number.
  */
 export function selectRows(selection: Selection): Sql {
   if (selection.includes.length === 0) return selectTop(selection, sql`seq, ${VISIBLE_ROW}`)

@@ -32,7 +32,9 @@ export type OrderOf<Entry extends AnyEntry> = {
 
 export type PathWithEach = `${string}.*` | `${string}.*.${string}`
 
-/** Comparisons of top-level fields. Unlike `WhereOf`, the compiler can check this where `T` is still a type parameter. */
+/**
+ * Comparisons of top-level fields. Unlike `WhereOf`, the compiler can check this where `T` is still a type parameter.
+ */
 type FieldWhere<T> = {
   [F in keyof T]?: T[F] | { in?: T[F][]; ne?: T[F]; gt?: T[F]; gte?: T[F]; lt?: T[F]; lte?: T[F] }
 }
@@ -59,17 +61,23 @@ export type UncheckedInclude = Record<
     }
 >
 
-/** Which rows to read, and in what order. Without `orderBy` or `search`, they come in the order in which they were stored. */
+/**
+ * Which rows to read, and in what order. Without `orderBy` or `search`, they come in the order in which they were
+ * stored.
+ */
 export interface Query<T> {
   where?: Where<T>
   orderBy?: { [F in keyof T]?: 'asc' | 'desc' } | OrderOf<PathEntry<T>>
   offset?: number
   limit?: number
-  /** What the user typed. Every word must match, the last as a prefix. The best rows come first, unless `orderBy` is given. */
+  /**
+   * What the user typed. Every word must match, the last as a prefix. The best rows come first, unless `orderBy` is
+   * given.
+   */
   search?: string
   /**
-   * Fills `row.related[name]`. `true` follows the reference of that name. `{ from, by }` gives the rows of the collection
-   * `from` whose reference `by` names this row, or with `count` their number.
+   * Fills `row.related[name]`. `true` follows the reference of that name. `{ from, by }` gives the rows of the
+   * collection `from` whose reference `by` names this row, or with `count` their number.
    */
   include?: UncheckedInclude
 }

@@ -5,7 +5,9 @@ import { live } from './live.js'
 import { comparesText, resolved } from './resolve.js'
 import type { Condition } from './where.js'
 
-/** What a changed row means for a result: nothing, a change that has been made in memory, or that it must be read again. */
+/**
+ * What a changed row means for a result: nothing, a change that has been made in memory, or that it must be read again.
+ */
 export type Effect = 'none' | 'updated' | 'outdated'
 
 /** A query's result, which can be read once or kept up to date. It remembers the last result, to reuse its objects. */

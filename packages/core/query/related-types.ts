@@ -15,7 +15,9 @@ export type ScopeOf<C, N> = string extends keyof C
 
 export type DataOf<C, N> = C[N & keyof C] extends CollectionOptions<infer T, Untyped, Untyped, Untyped> ? T : never
 
-/** A collection's references, from path to collection name. Those whose collection the compiler cannot see are left out. */
+/**
+ * A collection's references, from path to collection name. Those whose collection the compiler cannot see are left out.
+ */
 export type RefsOf<C, N> = C[N & keyof C] extends { refs?: infer Refs }
   ? { [P in keyof Refs & string as [NameIn<C, Refs[P]>] extends [never] ? never : P]: NameIn<C, Refs[P]> }
   : never

@@ -9,7 +9,9 @@ import { type Field, hasEach, isCollated, mayBeArray, type Operand } from './ope
 
 /** One JSON value in SQL. */
 export interface ValueSql {
-  /** As SQLite compares it: true and false are 1 and 0, an array or an object is its JSON, and a missing value is NULL. */
+  /**
+   * As SQLite compares it: true and false are 1 and 0, an array or an object is its JSON, and a missing value is NULL.
+   */
   value: Sql
   /** Its `json_type`, which tells those cases apart. */
   type: Sql

@@ -60,8 +60,8 @@ export function conditionOf(parsing: Parsing, model: Model, where: unknown, dept
 }
 
 /**
- * Whether an entry of a `where` is an OR, an AND or a NOT. One in lower case or with another kind of value is a field, if
- * the schema allows that field. Otherwise it is refused, since it would silently match nothing.
+ * Whether an entry of a `where` is an OR, an AND or a NOT. One in lower case or with another kind of value is a field,
+ * if the schema allows that field. Otherwise it is refused, since it would silently match nothing.
  */
 function isLogic(model: Model, name: string, given: unknown): boolean {
   const word = name.toUpperCase()

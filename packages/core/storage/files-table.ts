@@ -3,7 +3,10 @@ import { CLOCK } from './commits-table.js'
 import type { DocumentRef } from './documents.js'
 import { list, raw, type Sql, sql } from './sql.js'
 
-/** Counts the sweeps that have removed files. A file that was saved before the latest one, and is in no row, may be gone. */
+/**
+ * Counts the sweeps that have removed files. A file that was saved before the latest one, and is in no row, may be
+ * gone.
+ */
 export const FILE_SWEEPS: DocumentRef<number> = { table: 'settings', name: 'file-sweeps' }
 
 export const SELECT_FILE_IDS = raw('SELECT id FROM files')

@@ -18,7 +18,9 @@ export function deleteMembers(list: string): Sql {
   return sql`DELETE FROM list_members WHERE list = ${list}`
 }
 
-/** Removes every list of a collection, with its members. A list's name is a JSON array that starts with its collection. */
+/**
+ * Removes every list of a collection, with its members. A list's name is a JSON array that starts with its collection.
+ */
 export function deleteListsOf(collection: string): Sql[] {
   return [
     sql`DELETE FROM list_members WHERE list ->> 0 = ${collection}`,

@@ -39,8 +39,8 @@ export const frozenCreatesAfter = (stamp: number): Sql => sql`kind = 'create' AN
 export const referringTo = (keys: Key[]): Sql => sql`seq IN (SELECT seq FROM outbox_refs WHERE key IN ${list(keys)})`
 
 /**
- * Matches operations whose retry or delay is due. If the clock has gone back, a wait could be very long. So a retry more
- * than `MAX_BACKOFF_MS` ahead counts as due too, and so does a delay that starts in the future.
+ * Matches operations whose retry or delay is due. If the clock has gone back, a wait could be very long. So a retry
+ * more than `MAX_BACKOFF_MS` ahead counts as due too, and so does a delay that starts in the future.
  */
 export function dueAt(now: number): Sql {
   return sql`(next_attempt_at <= ${now} OR (next_attempt_at > ${now + MAX_BACKOFF_MS} AND (state != 'delayed' OR created_at > ${now})))`

@@ -72,8 +72,8 @@ export function tableOf(rows: unknown[][]): ValueTable {
 }
 
 /**
- * Arrays as a table with the one column `item`. The OFFSET keeps SQLite from merging this into the outer query, where it
- * would parse each array again for every column: that is three times slower.
+ * Arrays as a table with the one column `item`. The OFFSET keeps SQLite from merging this into the outer query, where
+ * it would parse each array again for every column: that is three times slower.
  */
 function itemsOf(arrays: unknown[][]): Sql {
   return sql`(SELECT jsonb(value) AS item FROM json_each(${JSON.stringify(arrays)}) LIMIT -1 OFFSET 0)`

@@ -1,6 +1,6 @@
 /*
- * Processes cannot share a write-ahead log through `disk-vfs.ts`, so an encrypted database in Node has a rollback journal,
- * and only one connection uses it at a time.
+ * Processes cannot share a write-ahead log through `disk-vfs.ts`, so an encrypted database in Node has a rollback
+ * journal, and only one connection uses it at a time.
  */
 import { closeSync, constants, openSync, readSync, writeSync } from 'node:fs'
 import { join } from 'node:path'

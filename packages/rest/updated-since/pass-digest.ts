@@ -2,11 +2,11 @@
  * Shows, in a few bytes, that a pass over numbered or offset pages skipped no row.
  *
  * A row is skipped when an earlier row leaves its page between two requests. Suppose that a pass brought N different
- * rows, and that the next pass brings all of them again. Then all N still existed when the first pass read its last page.
- * That page also showed that the list had at most N rows, so the first pass had seen them all.
+ * rows, and that the next pass brings all of them again. Then all N still existed when the first pass read its last
+ * page. That page also showed that the list had at most N rows, so the first pass had seen them all.
  *
- * If a pass brought its ids in ascending or descending order, its rows are known to differ, and comparing ids is enough.
- * In any other order a row may have come twice because it was edited, so the timestamps must be equal too.
+ * If a pass brought its ids in ascending or descending order, its rows are known to differ, and comparing ids is
+ * enough. In any other order a row may have come twice because it was edited, so the timestamps must be equal too.
  */
 
 /** One row of a page. */

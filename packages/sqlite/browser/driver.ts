@@ -36,7 +36,9 @@ export class Driver extends SQLiteMemoryDriver {
     })
   }
 
-  /** Runs `task` with SQLite itself, for work on other files than the open database. It rejects with a `StorageFault`. */
+  /**
+   * Runs `task` with SQLite itself, for work on other files than the open database. It rejects with a `StorageFault`.
+   */
   async withSqlite(task: (loading: Promise<Sqlite3Static>) => Promise<void>): Promise<void> {
     await task(this.#loading).catch((error: unknown) => Promise.reject(this.#faultOf(error)))
   }

@@ -88,8 +88,8 @@ export function isOutOfSpace(error: Error): boolean {
 }
 
 /**
- * Waits until every file of the pool in `folder` can be opened. A terminated worker's files can stay open for a moment after its
- * lock is freed.
+ * Waits until every file of the pool in `folder` can be opened. A terminated worker's files can stay open for a moment
+ * after its lock is freed.
  */
 async function waitForFiles(folder: FileSystemDirectoryHandle | undefined): Promise<void> {
   for await (const entry of folder?.values() ?? []) {

@@ -8,7 +8,10 @@ import type { Plugin } from '../plugin-port.js'
 /** Where one of holdfast's own plugins has its `CoreHooks`. */
 export const CORE_HOOKS = Symbol('holdfast hooks')
 
-/** What holdfast's own plugins need beyond the `Plugin` interface. As plugins, they cost nothing unless they are imported. */
+/**
+ * What holdfast's own plugins need beyond the `Plugin` interface. As plugins, they cost nothing unless they are
+ * imported.
+ */
 export interface CoreHooks {
   /** Runs in `createClient`. */
   attach?(gate: CallGate): void

@@ -38,7 +38,10 @@ export interface Metrics {
 /** A plugin that can be asked for its figures. */
 export interface MetricsPlugin extends Plugin {
   snapshot(): Metrics
-  /** How many unsent writes are in each age group, youngest first. It reads the whole outbox, so it is not in `snapshot`. */
+  /**
+   * How many unsent writes are in each age group, youngest first. It reads the whole outbox, so it is not in
+   * `snapshot`.
+   */
   outboxAges(): Promise<{ underMs: number; count: number }[]>
 }
 

@@ -46,7 +46,9 @@ async function write(folderPath: string, id: string, blob: Blob): Promise<Omit<W
   }
 }
 
-/** Reads every chunk into one buffer, so that a large file leaves no garbage. A chunk is valid until the next is read. */
+/**
+ * Reads every chunk into one buffer, so that a large file leaves no garbage. A chunk is valid until the next is read.
+ */
 function chunkReader(blob: Blob): () => Promise<ReadableStreamReadResult<Uint8Array>> {
   // Safari was late to support readers that bring their own buffer.
   if (!('ReadableStreamBYOBReader' in self)) {
