@@ -1,5 +1,5 @@
 /** What went wrong, in a form that a script can look for. The page of each command in `docs/` explains its codes. */
-export type CommandErrorCode =
+type CommandErrorCode =
   | 'invalid-arguments'
   | 'invalid-input'
   | 'invalid-response'
@@ -18,5 +18,15 @@ export class CommandError extends Error {
   constructor(code: CommandErrorCode, message: string, options?: ErrorOptions) {
     super(message, options)
     this.code = code
+  }
+}
+
+/**
+ * A mistake in a command's arguments. It is printed with a pointer to that command's `--help`. The message must not quote
+ * the value of an argument, because that may be a credential.
+ */
+export class UsageError extends CommandError {
+  constructor(message: string, options?: ErrorOptions) {
+    super('invalid-arguments', message, options)
   }
 }

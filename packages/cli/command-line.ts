@@ -1,4 +1,4 @@
-import { CommandError } from './command-error.js'
+import { CommandError, UsageError } from './command-error.js'
 import { printNotice, printResult } from './terminal.js'
 
 interface Command {
@@ -32,7 +32,8 @@ export async function runCommandLine([name, ...args]: string[]): Promise<number>
     return 0
   } catch (error) {
     if (!(error instanceof CommandError)) throw error
-    printNotice(`holdfast: ${error.code}: ${error.message}`)
+    const hint = error instanceof UsageError ? `\nRun "npx holdfast ${name} --help" for the options.` : ''
+    printNotice(`holdfast: ${error.code}: ${error.message}${hint}`)
     return error.code === 'invalid-arguments' ? 2 : 1
   }
 }

@@ -1,5 +1,5 @@
-import { parseArguments } from '../arguments.js'
-import { CommandError } from '../command-error.js'
+import { parseArguments, parseHeaders } from '../arguments.js'
+import { UsageError } from '../command-error.js'
 import { isWebUrl, urlOfSource } from './document/source.js'
 
 export const HELP = `Usage: npx holdfast init <OpenAPI file or URL> --out <file.ts> [options]
@@ -38,7 +38,7 @@ export interface InitOptions {
 
 /** Checks the command's arguments. The result is `undefined` if the user has asked for help. */
 export function readOptions(args: string[]): InitOptions | undefined {
-  const { values, positionals } = parseArguments('init', {
+  const { values, positionals } = parseArguments({
     args,
     allowPositionals: true,
     options: {
@@ -56,37 +56,19 @@ export function readOptions(args: string[]): InitOptions | undefined {
   if (values.help) return undefined
 
   const [document, ...others] = positionals
-  if (!document || others.length > 0) throw mistake('Name one OpenAPI document, as a file or a URL.')
+  if (!document || others.length > 0) throw new UsageError('Name one OpenAPI document, as a file or a URL.')
   const schema = values.schema.toLowerCase()
-  if (schema !== 'effect' && schema !== 'zod') throw mistake('--schema must be "effect" or "zod".')
+  if (schema !== 'effect' && schema !== 'zod') throw new UsageError('--schema must be "effect" or "zod".')
   if (values.out !== undefined && !/\.[cm]?tsx?$/i.test(values.out)) {
-    throw mistake('--out must name a TypeScript file, such as src/collections.ts.')
+    throw new UsageError('--out must name a TypeScript file, such as src/collections.ts.')
   }
   const only = values.only?.flatMap((names) => names.split(',').map((name) => name.trim())).filter(Boolean)
-  if (only?.length === 0) throw mistake('--only needs at least one name.')
+  if (only?.length === 0) throw new UsageError('--only needs at least one name.')
 
   const source = urlOfSource(document)
   if (values.header.length > 0 && !isWebUrl(source))
-    throw mistake('--header is for a document that is read from a URL.')
+    throw new UsageError('--header is for a document that is read from a URL.')
 
   const { out, list, base, force, 'follow-refs': followRefs } = values
-  return { source, out, schema, list, only, base, force, headers: toHeaders(values.header), followRefs }
-}
-
-function toHeaders(lines: string[]): Headers {
-  const headers = new Headers()
-  for (const line of lines) {
-    try {
-      const [, name = '', value = ''] = /^([^:]+):(.*)$/s.exec(line) ?? []
-      headers.append(name.trim(), value)
-    } catch {
-      // The error of `Headers` quotes the value, which is probably a secret.
-      throw mistake('--header must have the form "Name: value", on one line and in Latin letters.')
-    }
-  }
-  return headers
-}
-
-function mistake(message: string): CommandError {
-  return new CommandError('invalid-arguments', `${message}\nRun "npx holdfast init --help" for the options.`)
+  return { source, out, schema, list, only, base, force, headers: parseHeaders(values.header), followRefs }
 }

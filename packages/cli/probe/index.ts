@@ -1,10 +1,10 @@
 import { CommandError } from '../command-error.js'
 import { printResult } from '../terminal.js'
-import { Api } from './api.js'
 import { examine } from './examine.js'
-import { HELP } from './help.js'
-import { readOptions } from './options.js'
-import { report } from './report.js'
+import { Api } from './http/api.js'
+import { HELP } from './options/help.js'
+import { readOptions } from './options/options.js'
+import { report } from './report/report.js'
 
 /** `npx holdfast probe`: finds out what an API really does, and prints a report and the `rest()` options. */
 export async function run(args: string[]): Promise<void> {

@@ -1,5 +1,6 @@
+import { literal } from '../../source-text.js'
 import type { SchemaLibrary } from '../options.js'
-import { list, literal } from './syntax.js'
+import { list } from './syntax.js'
 
 /** How one schema library spells each kind of schema. The arguments are code, except for an enum's values. */
 export interface Dialect {

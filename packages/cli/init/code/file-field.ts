@@ -1,6 +1,7 @@
+import { accessor, literal } from '../../source-text.js'
 import type { FilePlan } from '../collections/plan.js'
 import type { UseImport } from './remote.js'
-import { access, literal, object, template } from './syntax.js'
+import { object, template } from './syntax.js'
 
 /** Writes the call of `multipart()` or `rawUpload()` for one file. */
 export function printFileField({ name, urlField, upload }: FilePlan, use: UseImport): string {
@@ -13,7 +14,7 @@ export function printFileField({ name, urlField, upload }: FilePlan, use: UseImp
     options.push(`request: ${request(upload.method)}`)
     if (upload.canRemove) options.push(`remove: ${request('DELETE')}`)
   }
-  if (urlField !== undefined) options.push(`url: (item) => ${access('item', [urlField])}`)
+  if (urlField !== undefined) options.push(`url: (item) => ${accessor('item', [urlField])}`)
 
   const maker = use('holdfast/files', upload && upload.part === undefined ? 'rawUpload' : 'multipart')
   return `${maker}(${options.length > 0 ? object(options) : ''})`

@@ -1,3 +1,4 @@
+import { literal } from '../../source-text.js'
 import type { CollectionPlan } from '../collections/plan.js'
 import { singular } from '../names.js'
 import type { SchemaLibrary } from '../options.js'
@@ -7,7 +8,7 @@ import { DIALECTS } from './dialects.js'
 import { printFileField } from './file-field.js'
 import { printRemote, type UseImport } from './remote.js'
 import { SchemaPrinter } from './schema-printer.js'
-import { block, key, list, literal, object } from './syntax.js'
+import { block, key, list, object } from './syntax.js'
 
 /** Writes the whole module. `baseUrl` appears only in comments, since the app gives its own to the client. */
 export function printModule(plans: CollectionPlan[], library: SchemaLibrary, baseUrl: string): string {

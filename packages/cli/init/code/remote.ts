@@ -1,6 +1,7 @@
+import { accessor, literal } from '../../source-text.js'
 import type { Paging } from '../collections/paging.js'
 import type { CollectionPlan } from '../collections/plan.js'
-import { access, block, key, list, literal, object } from './syntax.js'
+import { block, key, list, object } from './syntax.js'
 
 /** Records that the code uses a name from one of holdfast's entries, and returns the name. */
 export type UseImport = (entry: string, name: string) => string
@@ -40,8 +41,8 @@ export function printRemote(plan: CollectionPlan, use: UseImport): string {
 function printUnwrap(listKeys: string[], itemKeys: string[]): string | undefined {
   if (listKeys.length === 0 && itemKeys.length === 0) return undefined
   // The responses to a read and to a write do not always have the same envelope.
-  const item = itemKeys.length > 0 ? `(${access('body', itemKeys)} ?? body)` : 'body'
-  return `(body, { kind }) => (kind === 'list' ? ${access('body', listKeys)} : ${item})`
+  const item = itemKeys.length > 0 ? `(${accessor('body', itemKeys)} ?? body)` : 'body'
+  return `(body, { kind }) => (kind === 'list' ? ${accessor('body', listKeys)} : ${item})`
 }
 
 function printPaging(paging: Paging, use: UseImport): string {
@@ -52,8 +53,8 @@ function printPaging(paging: Paging, use: UseImport): string {
   if (paging.kind === 'numberedPaging' && paging.startsAtZero) options.push('first: 0')
   if ('next' in paging) {
     const condition =
-      paging.kind === 'cursorPaging' && paging.hasMore ? `${access('body', paging.hasMore)} !== false && ` : ''
-    options.push(`next: (body) => ${condition}${access('body', paging.next)}`)
+      paging.kind === 'cursorPaging' && paging.hasMore ? `${accessor('body', paging.hasMore)} !== false && ` : ''
+    options.push(`next: (body) => ${condition}${accessor('body', paging.next)}`)
   }
   return `${use('holdfast/rest', paging.kind)}(${options.length > 0 ? object(options) : ''})`
 }
@@ -63,7 +64,7 @@ function printFromServer({ fields }: CollectionPlan): string | undefined {
   const entries = fields
     .filter((field) => field.expanded)
     .map(({ name, expanded }) => {
-      const value = access('item', [name])
+      const value = accessor('item', [name])
       return `${key(name)}: ${value} && ${value}${expanded === 'one' ? '.id' : '.map((row: { id: unknown }) => row.id)'}`
     })
   return entries.length > 0 ? `(item) => (${object(['...item', ...entries])})` : undefined

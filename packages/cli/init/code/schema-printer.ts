@@ -1,3 +1,4 @@
+import { literal } from '../../source-text.js'
 import { pascalCase, takeName } from '../names.js'
 import {
   type DataType,
@@ -10,7 +11,7 @@ import {
 } from '../schemas/data-type.js'
 import type { Dialect } from './dialects.js'
 import { SchemaGraph } from './schema-graph.js'
-import { block, docComment, key, literal } from './syntax.js'
+import { block, docComment, key } from './syntax.js'
 
 /** The module imports `Schema`, and a user who edits it would miss the others. */
 const RESERVED = [

@@ -1,19 +1,12 @@
-// Every piece of text from the document reaches the generated code through a function of this file.
+// Every piece of text from the document reaches the generated code through a function of this file or of source-text.ts.
+
+import { isIdentifier, literal } from '../../source-text.js'
 
 const LINE_WIDTH = 120
 /** A group does not know what else is on its line, so it keeps room for a key and for indentation. */
 const GROUP_WIDTH = 70
-const IDENTIFIER = /^[A-Za-z_$][\w$]*$/
 /** Characters that end a line, cannot be seen, or change the direction in which an editor shows the code. */
 const INVISIBLE = /[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/gu
-
-export function literal(value: string | number | boolean): string {
-  if (typeof value !== 'string') return String(value)
-  const escaped = value
-    .replace(/['\\]/g, '\\$&')
-    .replace(INVISIBLE, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`)
-  return `'${escaped}'`
-}
 
 /** A template literal with one expression between two texts. */
 export function template(before: string, expression: string, after: string): string {
@@ -24,19 +17,10 @@ export function template(before: string, expression: string, after: string): str
 /** A key in an object literal or a type. Only as a computed key does `__proto__` make a field. */
 export function key(name: string): string {
   if (name === '__proto__') return `[${literal(name)}]`
-  return IDENTIFIER.test(name) ? name : literal(name)
+  return isIdentifier(name) ? name : literal(name)
 }
 
-/** Reads a path of keys from a variable, as in `body.meta?.next`. */
-export function access(variable: string, keys: string[]): string {
-  const steps = keys.map((name, index) => {
-    if (IDENTIFIER.test(name)) return `${index === 0 ? '.' : '?.'}${name}`
-    return `${index === 0 ? '' : '?.'}[${literal(name)}]`
-  })
-  return variable + steps.join('')
-}
-
-export function indent(code: string): string {
+function indent(code: string): string {
   return code.replace(/^(?=.)/gm, '  ')
 }
 

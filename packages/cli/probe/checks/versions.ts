@@ -1,0 +1,82 @@
+import type { RowCopy } from '../collection/row-route.js'
+import { describeVersions, type VersionStyle, versionStyles } from '../collection/version-styles.js'
+import type { TestRow, UpdateStyle } from '../test-rows/test-row.js'
+import type { TestRows } from '../test-rows/test-rows.js'
+import { type Finding, notTested, ok, warning } from './finding.js'
+import type { UpdateFacts } from './updates.js'
+
+export interface VersionFacts {
+  /** Present only if a stale update was refused and had no effect, and a current one was applied. */
+  checked?: { style: VersionStyle; conflictStatus: number; coversDeletes: boolean }
+  findings: Finding[]
+}
+
+/** What can be said without a write. */
+export function untestedVersions(copy: RowCopy | undefined, advice: string): VersionFacts {
+  const text = copy ? `${describeVersions(copy)} ${advice}` : 'No row was read alone.'
+  return { findings: [notTested('Versions', text)] }
+}
+
+/** Sends a write that was made on an old copy, with each kind of version that the row has. */
+export async function checkVersions(testRows: TestRows, { style: update }: UpdateFacts): Promise<VersionFacts> {
+  const { row } = await testRows.create()
+  const copy = await row.read()
+  if (!update) return untestedVersions(copy, 'No update has worked, so no stale one was sent.')
+
+  const seen = [describeVersions(copy)]
+  for (const style of versionStyles(copy)) {
+    const old = await row.read()
+    const outcome = await sendStaleUpdate(row, old, update, style)
+    if (typeof outcome === 'string') {
+      seen.push(outcome)
+      continue
+    }
+    seen.push(`A stale update with ${style.description} is refused with ${outcome}.`)
+    const { coversDeletes, finding } = await sendStaleDelete(row, old, style)
+    return {
+      checked: { style, conflictStatus: outcome, coversDeletes },
+      findings: [ok('Versions', seen.join(' ')), finding],
+    }
+  }
+  return { findings: [warning('Versions', seen.join(' '))] }
+}
+
+/** Returns the status of the refusal, or else a sentence that says why this style protects nothing. */
+async function sendStaleUpdate(
+  row: TestRow,
+  old: RowCopy,
+  update: UpdateStyle,
+  style: VersionStyle,
+): Promise<number | string> {
+  const { description, versioning } = style
+  const versionOf = ({ row, answer }: RowCopy): unknown => versioning.read(row, answer.headers)
+  const current = await row.edit(old, update, style)
+  if (!current.isApplied) return `Even a current update with ${description} fails (${current.answer.status}).`
+  if (versionOf(current.after) === versionOf(old)) return `The version for ${description} stays the same after an edit.`
+
+  const stale = await row.edit(old, update, style)
+  const { status } = stale.answer
+  if (stale.isApplied) return `The server ignores ${description}: a stale update was applied (${status}).`
+  if (status !== 409 && status !== 412) return `A stale update with ${description} gets ${status}, and not 409 or 412.`
+
+  // This shows that the refusal was about the version, and not about editing a second time.
+  const again = await row.edit(stale.after, update, style)
+  return again.isApplied ? status : `A second current update with ${description} fails (${again.answer.status}).`
+}
+
+async function sendStaleDelete(
+  row: TestRow,
+  old: RowCopy,
+  style: VersionStyle,
+): Promise<{ coversDeletes: boolean; finding: Finding }> {
+  const stale = await row.delete(old, style)
+  if (stale.isGone || stale.answer.ok) {
+    const text = `A stale delete is accepted (${stale.answer.status}), so it can remove an edit that the user has not seen.`
+    return { coversDeletes: false, finding: warning('Versions', text) }
+  }
+  const current = await row.delete(await row.read(), style)
+  const finding = current.isGone
+    ? ok('Versions', `A stale delete is refused with ${stale.answer.status}.`)
+    : warning('Versions', `Even a current delete with ${style.description} fails (${current.answer.status}).`)
+  return { coversDeletes: current.isGone, finding }
+}

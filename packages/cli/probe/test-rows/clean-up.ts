@@ -1,0 +1,107 @@
+import { CommandError } from '../../command-error.js'
+import { literal } from '../../source-text.js'
+import { printNotice } from '../../terminal.js'
+import { idFieldsOf, type RowId, rowPath } from '../collection/row-route.js'
+import type { JsonObject } from '../json.js'
+import { holdsMark, type TestRow } from './test-row.js'
+import type { TestRows } from './test-rows.js'
+
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const
+
+/** Under npx, one Ctrl-C can arrive twice: from the terminal, and again from npm. */
+const SAME_KEYPRESS_MS = 1000
+
+export type ReadPages = () => Promise<{ rows: JsonObject[]; reachedEnd: boolean }>
+
+/**
+ * Runs the checks that write, and removes their rows however they end. It throws `rows-left` if any may remain.
+ * `readPages` reads the list, in which the row of a create with no usable answer is looked for.
+ */
+export async function withCleanUp<Result>(
+  testRows: TestRows,
+  readPages: ReadPages,
+  checks: () => Promise<Result>,
+): Promise<Result> {
+  const { api } = testRows
+  let signalledAt: number | undefined
+  let isCleaning = false
+
+  function onSignal(): void {
+    if (signalledAt === undefined) {
+      signalledAt = performance.now()
+      if (!isCleaning) api.interrupt()
+      printNotice('Stopping, and removing the test rows. Press Ctrl-C again to quit at once.')
+    } else if (performance.now() - signalledAt > SAME_KEYPRESS_MS) {
+      printNotice(api.redactor.hide(`holdfast: rows-left: The probe was stopped.\n${describeLeftovers(testRows)}`))
+      process.exit(1)
+    }
+  }
+  // A closed terminal or pipe must not end the process before the rows are removed.
+  const ignore = (): void => {}
+  process.stderr.on('error', ignore)
+  for (const signal of SIGNALS) process.on(signal, onSignal)
+
+  try {
+    const [outcome] = await Promise.allSettled([checks()])
+    isCleaning = true
+    api.resume()
+    const reasons = await removeAll(testRows, readPages)
+    if (testRows.rows.size + testRows.attempts.size > 0) {
+      const failure = outcome.status === 'rejected' ? `${(outcome.reason as Error).message}\n` : ''
+      throw new CommandError('rows-left', failure + describeLeftovers(testRows, reasons))
+    }
+    if (outcome.status === 'rejected') throw outcome.reason
+    return outcome.value
+  } finally {
+    for (const signal of SIGNALS) process.off(signal, onSignal)
+    process.stderr.off('error', ignore)
+  }
+}
+
+/** Returns why each row that remains could not be removed. */
+async function removeAll(testRows: TestRows, readPages: ReadPages): Promise<Map<TestRow, string>> {
+  const reasons = new Map<TestRow, string>()
+  if (testRows.rows.size + testRows.attempts.size === 0) return reasons
+  printNotice('Removing the test rows…')
+  // If a read fails here, the attempt stays recorded, and is named in the error.
+  for (const attempt of [...testRows.attempts]) await testRows.locate(attempt).catch(() => {})
+  if (testRows.attempts.size > 0 || testRows.createEffect === 'unknown') {
+    await searchList(testRows, readPages).catch(() => {})
+  }
+  for (const row of [...testRows.rows.values()]) {
+    await testRows.remove(row).catch((error: Error) => reasons.set(row, error.message))
+  }
+  return reasons
+}
+
+async function searchList(testRows: TestRows, readPages: ReadPages): Promise<void> {
+  const { api, sample, existingIds } = testRows
+  const { rows, reachedEnd } = await readPages()
+  const isWholeList = reachedEnd && Object.keys(api.options.filters).length === 0
+  for (const attempt of [...testRows.attempts]) {
+    const marked = rows.filter((row) => holdsMark(sample, row, attempt.mark))
+    let isFound = false
+    for (const row of marked) {
+      const ids = idFieldsOf(api, row).map((field) => row[field] as RowId)
+      for (const id of ids)
+        isFound = (await testRows.locate({ mark: attempt.mark, knownId: id })) !== undefined || isFound
+    }
+    // A request with no answer may still be running, and a row that was made may have lost its mark.
+    const hasFailed = attempt.answer !== undefined && (!attempt.answer.ok || rows.length <= existingIds.size)
+    if (isFound || (marked.length === 0 && isWholeList && hasFailed)) testRows.attempts.delete(attempt)
+  }
+  // A create that overwrites a row does not make the list longer.
+  if (testRows.createEffect === 'unknown' && rows.length > existingIds.size) testRows.createEffect = 'adds'
+}
+
+function describeLeftovers({ api, sample, rows, attempts }: TestRows, reasons?: Map<TestRow, string>): string {
+  const marked = (mark: string): string => `${literal(mark)} in ${literal(sample.textField)}`
+  return [
+    'These were not removed:',
+    ...Array.from(
+      rows.values(),
+      (row) => `  ${rowPath(api, row.id)}, with ${marked(row.mark)}. ${reasons?.get(row) ?? ''}`,
+    ),
+    ...Array.from(attempts, ({ mark }) => `  Perhaps a row with ${marked(mark)}. It was sent, but has not been found.`),
+  ].join('\n')
+}
