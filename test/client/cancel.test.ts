@@ -235,6 +235,15 @@ describe('cancel on a row with a problem', () => {
     expect((await app.outbox()).map(({ kind }) => kind)).toEqual(['update', 'delete'])
   })
 
+  it('gives false for the delete of a rejected new row whose children went with it', async () => {
+    const app = world({ server: { validate: ({ row }: any) => (row.name === 'Bad' ? 'No.' : undefined) } })
+    const project = await app.projects.create({ name: 'Bad' })
+    await app.tasks.create({ title: 'Child', projectId: project.key })
+    await app.sync()
+    const remove = await app.projects.delete(project.key, { holdMs: 5_000 })
+    expect([await remove.cancel(), await app.outbox()]).toEqual([false, []])
+  })
+
   it('brings back the rejected edit that a delete had dropped, also after a later write has left', async () => {
     const app = world({ server })
     const key = await app.existing()

@@ -15,9 +15,9 @@ export async function discard(draft: Draft, models: Models, row: StoredRow, oper
 
 /**
  * Drops the operations that refer to a row which will never be created, or removes the reference if the rest can still
- * be sent. If that drops another create, its dependants are handled too.
+ * be sent. If that drops another create, its dependants are handled too. Returns whether there were any.
  */
-export async function discardDependants(draft: Draft, models: Models, key: Key): Promise<void> {
+export async function discardDependants(draft: Draft, models: Models, key: Key): Promise<boolean> {
   const referrers = new Map<Key, Set<Key>>()
   function note(row: StoredRow | undefined): void {
     for (const target of row?.operations.flatMap(({ refs = [] }) => refs) ?? [])
@@ -35,6 +35,7 @@ export async function discardDependants(draft: Draft, models: Models, key: Key):
         if (await dropReferences(draft, models, referrer, target)) lost.push(referrer)
     }
   }
+  return referrers.has(key)
 }
 
 /** Handles one row's operations that refer to `target`. Returns true if this row will now never exist either. */

@@ -172,8 +172,10 @@ function planChange(
         return { key: row.key, operation: advance(model, unsent, { type: 'accepted' }) }
       }
       const enqueued = await enqueue(draft, model, row, entry)
-      if (enqueued.operation.state === 'discarded') await discardDependants(draft, moment.models, row.key)
-      return { key: row.key, ...enqueued }
+      const hadDependants =
+        enqueued.operation.state === 'discarded' && (await discardDependants(draft, moment.models, row.key))
+      // What is left of the dependants may be sent at once, so cancelling could not bring them back.
+      return { key: row.key, ...enqueued, ...(hadDependants && { undo: undefined }) }
     },
   }
 }
