@@ -49,7 +49,8 @@ export function checkOptions(subject: string, options: object, required: string[
     if (!known.includes(name)) throw new HoldfastError('invalid-config', `${subject}: there is no option ${name}.`)
     const [value, type] = [given[name], TYPES[name] ?? 'function']
     if ((typeof value === type && value !== '') || (value === undefined && !required.includes(name))) continue
-    throw new HoldfastError('invalid-config', `${subject}: ${name} must be a ${type}.`)
+    const rule = value === '' && type === 'string' ? 'must not be empty' : `must be a ${type}`
+    throw new HoldfastError('invalid-config', `${subject}: ${name} ${rule}.`)
   }
 }
 

@@ -32,7 +32,13 @@ export function openEncryptedFile(
 ): EncryptedFile {
   const path = join(folder, FILE)
   const lock = new WriteLock(open, folder)
-  const database = lock.hold(() => openEncrypted(sqlite3, DISK_VFS, path, key))
+  let database: ReturnType<typeof openEncrypted>
+  try {
+    database = lock.hold(() => openEncrypted(sqlite3, DISK_VFS, path, key))
+  } catch (error) {
+    lock.close()
+    throw error
+  }
   const executor = wasmExecutor(sqlite3, database)
   try {
     lock.hold(() => {
