@@ -1,7 +1,7 @@
 // Runs the code of docs/offline-page.md as it is written there.
 import type { Page } from 'playwright'
 import { afterAll, afterEach, beforeAll, describe, expect, it } from 'vitest'
-import { type Browser, launchBrowser } from '../support/browser-app.js'
+import { type Browser, devtoolsOf, launchBrowser } from '../support/browser-app.js'
 import type { Match } from '../support/fault-proxy.js'
 import { fireSyncEvent, recordSyncTags } from './background-sync.js'
 import { setUpRecipe } from './offline-page-app/harness.js'
@@ -43,17 +43,35 @@ async function visit({ proxy }: Site): Promise<Page> {
 /** Deploys release 2, and waits until the browser has downloaded it. */
 async function deploy(site: Site, page: Page): Promise<void> {
   site.deploy()
-  const registration = await page.evaluateHandle(async () => (await navigator.serviceWorker.ready).update())
-  await expect.poll(() => registration.evaluate((found: any) => found.waiting?.state)).toBe('installed')
+  // An update check that began before the deploy finds nothing, so ask until one has found the new worker.
+  const check = () =>
+    page.evaluate(async () => {
+      const registration = await navigator.serviceWorker.ready
+      await registration.update()
+      return registration.waiting?.state
+    })
+  await expect.poll(check).toBe('installed')
 }
 
-/** The browser activates a waiting worker soon after the last tab has closed, but not at once. */
+/** The browser activates a waiting worker soon after the last tab has closed, but not at once, so this waits for it. */
 async function reopenAsRelease2(site: Site): Promise<Page> {
-  for (;;) {
-    await closeTabs()
-    const page = await visit(site)
-    if ((await releaseOf(page)) === 2) return page
-  }
+  const devtools = await devtoolsOf(browser.context.pages()[0]!)
+  const statuses = new Map<string, string>()
+  devtools.on('ServiceWorker.workerVersionUpdated', ({ versions }) => {
+    for (const { scriptURL, versionId, status } of versions) {
+      if (scriptURL.startsWith(`${site.proxy.url}/`)) statuses.set(versionId, status)
+    }
+  })
+  await devtools.send('ServiceWorker.enable')
+  await expect.poll(() => [...statuses.values()]).toContain('installed')
+  const [waiting] = [...statuses].find(([, status]) => status === 'installed')!
+  await closeTabs()
+  await expect.poll(() => statuses.get(waiting)).toBe('activated')
+  await devtools.detach()
+
+  const page = await visit(site)
+  expect(await releaseOf(page)).toBe(2)
+  return page
 }
 
 /** One tab makes a write that the server applies but does not answer, and the other tab one that never arrives. */
