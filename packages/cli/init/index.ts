@@ -64,12 +64,12 @@ function printWarnings({ warnings }: ApiDocument): void {
 }
 
 function printSummary(plans: CollectionPlan[], baseUrl: string, { out, schema }: InitOptions): void {
-  const toCheck = plans.filter(({ checks }) => checks.length > 0).map(({ resource }) => resource.name)
+  const withTodos = plans.filter(({ todos }) => todos.length > 0).map(({ resource }) => resource.name)
   const example = plans.find(({ resource }) => resource.route.post && resource.update) ?? (plans[0] as CollectionPlan)
   printNotice(
     `Wrote ${count(plans.length, 'collection')} to ${out ?? 'standard output'}. The routes are relative to ${baseUrl}`,
   )
-  if (toCheck.length > 0) printNotice(`Read the TODO comments of: ${toCheck.join(', ')}`)
+  if (withTodos.length > 0) printNotice(`Read the TODO comments of: ${withTodos.join(', ')}`)
   if (schema === 'zod') printNotice('The module needs zod 4: npm install zod')
   printNotice(
     `Next, find out whether the server has idempotency keys and versions:\n  ${probeCommand(example, baseUrl)}`,

@@ -35,7 +35,7 @@ interface WriteFacts {
   removed: TestRow[]
 }
 
-/** All that the probe has seen. */
+/** All that the probe has seen. Each check returns facts for the printed options, and findings for the report. */
 export interface Facts extends ReadFacts {
   /** Present only with `--write`. */
   writes: WriteFacts | undefined
@@ -82,17 +82,17 @@ async function examineWrites(
     throw new CommandError('invalid-response', `${problem} Try --id-field, or run the probe without --write.`)
   }
   let reads = before
-  const pages = (): ReturnType<typeof readPages> =>
+  const readWholeList = (): ReturnType<typeof readPages> =>
     readPages(api, reads.list.shape, reads.paging.paging, reads.rows.idField ?? 'id')
-  const existing = (await pages()).rows.concat(before.list.rows)
+  const existing = (await readWholeList()).rows.concat(before.list.rows)
   const testRows = new TestRows(api, sample, before.rows.idField)
 
   function step<Result>(notice: string, check: () => Promise<Result>): Promise<Result> {
     printNotice(notice)
-    return testRows.removingRows(check)
+    return testRows.runAndRemoveRows(check)
   }
 
-  return withCleanUp(testRows, pages, async () => {
+  return withCleanUp(testRows, readWholeList, async () => {
     const { create, corsReads } = await step('Making test rows…', async () => {
       const create = await makeFirstRows(testRows, existing)
       // With the test rows, a short list is long enough to show its ids and its pages.
@@ -103,7 +103,7 @@ async function examineWrites(
     const update = await step('Updating a test row…', () => checkUpdates(testRows))
     const versions = await step('Sending stale writes…', () => checkVersions(testRows, update))
     const keys = await step('Repeating a create with one key…', () => checkKeys(testRows, update))
-    const clientIds = await step("Sending a client's id…", () => checkClientIds(testRows, pages))
+    const clientIds = await step("Sending a client's id…", () => checkClientIds(testRows, readWholeList))
     const errors = await step('Sending an invalid update…', () => checkErrors(testRows, update))
     return {
       reads,

@@ -23,7 +23,10 @@ export function parseJson(text: string): unknown {
     return /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${token}"` : token
   })
   if (deepest > MAX_DEPTH && /^\s*[[{]/.test(text)) {
-    throw new CommandError('limit-exceeded', `The JSON is nested more than ${MAX_DEPTH} levels deep.`)
+    throw new CommandError(
+      'limit-exceeded',
+      `The JSON is nested more than ${MAX_DEPTH} levels deep, which the client refuses by default.`,
+    )
   }
   try {
     return JSON.parse(exact)

@@ -43,7 +43,7 @@ export const headerArguments = (headers: Record<string, string>): string[] =>
   Object.entries(headers).flatMap(([name, value]) => ['--header', `${name}: ${value}`])
 
 /** Evaluates the printed module. */
-export function remoteOf({ code }: Run): Remote {
+function remoteOf({ code }: Run): Remote {
   // The compiler is slow to load, and most test files do not need it.
   const ts: typeof import('typescript') = createRequire(import.meta.url)('typescript')
   const exports = {} as { remote: Remote }

@@ -9,10 +9,10 @@ export function probeCommand({ path }: CollectionPlan, baseUrl: string): string 
 }
 
 /** The comment above a collection: the operations that it lacks, and what the user has to check. */
-export function commentOnCollection({ resource, checks }: CollectionPlan): string[] {
+export function commentOnCollection({ resource, todos }: CollectionPlan): string[] {
   const missing = Object.entries(operationsOf(resource)).flatMap(([name, exists]) => (exists ? [] : [name]))
   const lacks = `The document has no route to ${new Intl.ListFormat('en', { type: 'disjunction' }).format(missing)} a row.`
-  return [...(missing.length > 0 ? [lacks] : []), ...checks.map((check) => `TODO: ${check}`)].map(lineComment)
+  return [...(missing.length > 0 ? [lacks] : []), ...todos.map((todo) => `TODO: ${todo}`)].map(lineComment)
 }
 
 /** The comment above a remote. A wrong `idempotency`, `version` or `ids` loses data, so the command sets none of them. */

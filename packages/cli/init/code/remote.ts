@@ -1,12 +1,12 @@
 import { accessor, literal } from '../../source-text.js'
-import type { Paging } from '../collections/paging.js'
+import type { PagingPlan } from '../collections/paging.js'
 import type { CollectionPlan } from '../collections/plan.js'
 import { block, key, list, object } from './syntax.js'
 
 /** Records that the code uses a name from one of holdfast's entries, and returns the name. */
 export type UseImport = (entry: string, name: string) => string
 
-/** After a longer path, the options may not fit on the line. */
+/** After a path with more characters than this, each option goes on a line of its own. */
 const SHORT_PATH = 24
 
 /** Writes the call of `rest()`, or of the Django preset. */
@@ -45,7 +45,7 @@ function printUnwrap(listKeys: string[], itemKeys: string[]): string | undefined
   return `(body, { kind }) => (kind === 'list' ? ${accessor('body', listKeys)} : ${item})`
 }
 
-function printPaging(paging: Paging, use: UseImport): string {
+function printPaging(paging: PagingPlan, use: UseImport): string {
   const options: string[] = []
   const defaultParam = { numberedPaging: 'page', offsetPaging: 'offset' }[paging.kind as string]
   if ('param' in paging && paging.param !== defaultParam) options.push(`param: ${literal(paging.param)}`)

@@ -32,7 +32,10 @@ export class SchemaGraph {
     return reached.has(named)
   }
 
-  /** A union takes the first member that fits, which would drop the fields of another member unless it is open. */
+  /**
+   * Whether the object keeps unknown fields.
+   * A union takes its first member that fits, so it could drop another's fields.
+   */
   isOpen(object: ObjectType): boolean {
     return !!object.isOpen || this.#ambiguous.has(object)
   }
@@ -57,7 +60,10 @@ export class SchemaGraph {
     this.#markAmbiguous(variantsOf(type), new Set())
   }
 
-  /** Opens the objects among these alternatives, and those inside them that stand in the same place. */
+  /**
+   * Records the objects among these alternatives that one value could fit, and does the same for their fields
+   * and elements.
+   */
   #markAmbiguous(variants: DataType[], seen: Set<DataType>): void {
     const containers = [...new Set(variants)].filter(({ kind }) => ['object', 'record', 'array'].includes(kind))
     if (containers.length < 2 || containers.every((each) => seen.has(each))) return
@@ -81,7 +87,7 @@ export class SchemaGraph {
   }
 }
 
-/** Whether a required field, such as `type`, has other values in each of the objects. */
+/** Whether a required field, such as `type`, has different values in each of the objects. */
 function areTagged(objects: ObjectType[]): boolean {
   return (objects[0]?.fields ?? []).some(({ name }) => {
     const tags = objects.map(({ fields }) => {

@@ -13,7 +13,7 @@ import type { Dialect } from './dialects.js'
 import { SchemaGraph } from './schema-graph.js'
 import { block, docComment, key } from './syntax.js'
 
-/** The module imports `Schema`, and a user who edits it would miss the others. */
+/** No schema gets one of these names. The module imports `Schema`, and the others would shadow a global. */
 const RESERVED = [
   'Schema',
   'Array',
@@ -34,7 +34,7 @@ const RESERVED = [
 ]
 const MAX_DESCRIPTION = 300
 
-/** A field that only one side sends is missing on the other. */
+/** A read-only field is missing from what the app creates, and a write-only field from what the server returns. */
 const isOptional = (field: Field): boolean => !field.isRequired || !!field.isReadOnly || !!field.isWriteOnly
 
 /** Writes the schemas of the rows, and all the named schemas that they use. */
@@ -48,7 +48,8 @@ export class SchemaPrinter {
     this.#dialect = dialect
     this.#graph = new SchemaGraph(rows)
     const taken = new Set(RESERVED)
-    // The rows choose first. A row's schema differs from the same thing nested in another row, which has no keys.
+    // The rows get their names first. The same object nested in another row needs a second schema, because its
+    // references hold the server's ids and not local keys.
     for (const named of new Set([...rows, ...this.#graph.ordered])) {
       const plain = pascalCase(named.name).replace(/\P{ID_Continue}/gu, '')
       const name = /^\p{ID_Start}/u.test(plain) ? plain : `Item${plain}`

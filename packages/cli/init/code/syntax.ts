@@ -3,8 +3,8 @@
 import { isIdentifier, literal } from '../../source-text.js'
 
 const LINE_WIDTH = 120
-/** A group does not know what else is on its line, so it keeps room for a key and for indentation. */
-const GROUP_WIDTH = 70
+/** The longest list that stays on one line. It leaves room for a key and for indentation before it. */
+const LIST_WIDTH = 70
 /** Characters that end a line, cannot be seen, or change the direction in which an editor shows the code. */
 const INVISIBLE = /[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/gu
 
@@ -27,7 +27,7 @@ function indent(code: string): string {
 /** An array literal, or the arguments of a call. It takes one line if that is short enough. */
 export function list(open: string, items: string[], close: string): string {
   const line = open + items.join(', ') + close
-  return line.length <= GROUP_WIDTH && !line.includes('\n') ? line : block(open, items, close)
+  return line.length <= LIST_WIDTH && !line.includes('\n') ? line : block(open, items, close)
 }
 
 export function object(entries: string[]): string {
@@ -51,7 +51,7 @@ export function docComment(text: string): string {
   return lines.length === 1 ? `/** ${lines[0]} */` : ['/**', ...lines.map((line) => ` * ${line}`), ' */'].join('\n')
 }
 
-/** Wraps text that can then neither end its comment, nor give the compiler an order such as `@ts-nocheck`. */
+/** Wraps text that can then neither end its comment, nor hold a compiler directive such as `@ts-nocheck`. */
 function commentLines(text: string): string[] {
   const words = text
     .replace(INVISIBLE, ' ')

@@ -8,8 +8,8 @@ export function isDjangoResource({ route, itemRoute = route }: Resource): boolea
 }
 
 /**
- * Those generators give a wrong type to some fields, and a pull would skip each row that does not match it. This changes
- * the nested types in place, so it runs only after every collection has taken its fields from them.
+ * drf-spectacular and drf-yasg give a wrong type to some fields, and a pull would skip each row that does not match it.
+ * This changes the nested types in place, so it runs only after every collection has taken its fields from them.
  */
 export function correctDjangoTypes(plans: CollectionPlan[]): void {
   const rowFields = plans
@@ -22,7 +22,7 @@ export function correctDjangoTypes(plans: CollectionPlan[]): void {
     const fields = type.kind === 'object' ? type.fields.filter(({ name }) => name !== 'id') : []
     for (const field of fields) {
       correctType(field)
-      // A read-only relation or computed value may be None, which only a model's own fields declare.
+      // A read-only relation or computed value may be null, but the document says so only for a model's own fields.
       if (field.isReadOnly && !scalarOf(field.type)?.format) field.type = unionOf([field.type, NULL])
     }
     const inner = 'element' in type ? [type.element] : fields.map((field) => field.type)

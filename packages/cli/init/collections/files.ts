@@ -17,7 +17,7 @@ export function planFiles(plan: CollectionPlan, returned: Field[]): void {
     const url = urlFieldOf(file.name, returned)
     plan.files.push({ ...file, urlField: url?.name === file.name ? undefined : url?.name })
     plan.fields = plan.fields.filter(({ name }) => name !== file.name)
-    if (!url) plan.checks.push(`No field seems to hold the URL of the file "${file.name}". Add url to its options.`)
+    if (!url) plan.todos.push(`No field seems to hold the URL of the file "${file.name}". Add url to its options.`)
   }
 }
 
@@ -32,7 +32,7 @@ function filesInForm(plan: CollectionPlan): FilePlan[] {
   const parts = [...new Map(all.filter((part) => !part.isReadOnly).map((part) => [part.name, part])).values()]
 
   for (const { name } of parts.filter(({ type }) => isBinary(elementOf(type)))) {
-    plan.checks.push(`"${name}" takes several files, and holdfast keeps one file under each name. It is left out.`)
+    plan.todos.push(`"${name}" takes several files, and holdfast keeps one file under each name. It is left out.`)
     plan.fields = plan.fields.filter((field) => field.name !== name)
   }
   return parts
@@ -48,7 +48,7 @@ function isDjangoFile({ name, type }: Field, plan: CollectionPlan): boolean {
   const scalar = scalarOf(type)
   if (scalar?.format !== 'uri' || scalar.hasMaxLength) return false
   if (FILE_WORDS.test(wordsOf(name).at(-1) ?? '')) return true
-  plan.checks.push(
+  plan.todos.push(
     `"${name}" is a URL or a file. If it is a file, set COMPONENT_SPLIT_REQUEST in SPECTACULAR_SETTINGS and run init again.`,
   )
   return false

@@ -10,7 +10,7 @@ const SYNONYMS = new Map([
 ])
 const USUAL_IDS = ['id', 'uuid', 'slug', 'key', 'code', 'username', 'login', 'name']
 
-/** Finds the field whose value stands in the route of one row. It is a guess if only its type fits the parameter. */
+/** Finds the field whose value goes into the URL of one row. It is a guess if no field's name matches the parameter. */
 export function findIdField(
   { noun, itemRoute }: Resource,
   all: Field[],

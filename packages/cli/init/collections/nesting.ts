@@ -30,7 +30,7 @@ export function planNesting(plan: CollectionPlan): void {
   if (missing.length === 0) return
   const names = missing.map(([, field]) => `{${field.name}}`).join(' and ')
   const base = segments.slice(0, Math.max(...missing.map(([index]) => index)) + 1).join('/')
-  plan.checks.push(
+  plan.todos.push(
     `The server's rows lack ${names}, so they can be listed and created, but not updated or deleted. Set such a field in fromServer, or make it part of the base URL by adding /${base} to --base.`,
   )
 }

@@ -2,8 +2,8 @@ import type { Operation, Parameter } from '../document/routes.js'
 import { normalized } from '../names.js'
 import { type DataType, type Field, fieldsOf, jsonTypeOf, scalarOf } from '../schemas/data-type.js'
 
-/** One of the paging functions of `holdfast/rest`. An array of strings is the way to a value in the response. */
-export type Paging = { sizeParam?: string } & (
+/** One of the paging functions of `holdfast/rest`. `next` and `hasMore` are paths of keys in the response. */
+export type PagingPlan = { sizeParam?: string } & (
   | { kind: 'linkPaging' }
   | { kind: 'nextUrlPaging'; next: string[] }
   | { kind: 'cursorPaging'; param: string; next: string[]; hasMore?: string[] }
@@ -37,8 +37,11 @@ interface BodyField extends Field {
   keys: string[]
 }
 
-/** Works out the paging from a list's parameters and response. 'unknown' means that it has pages of another kind. */
-export function findPaging(list: Operation): Paging | 'unknown' | undefined {
+/**
+ * Works out the paging from a list's parameters and response.
+ * 'unknown' means that it has pages, but of no known kind.
+ */
+export function findPaging(list: Operation): PagingPlan | 'unknown' | undefined {
   const parameter = (names: string[]): Parameter | undefined =>
     firstNamed(
       names,

@@ -10,7 +10,7 @@ import type { CollectionPlan } from './plan.js'
 import type { Resource } from './resources.js'
 import { returnedFields, rowFields } from './row-fields.js'
 
-/** Decides all about a collection but its references. The result is `undefined` if its rows have no id. */
+/** Plans everything of a collection except its references. The result is `undefined` if its rows have no id. */
 export function planCollection(resource: Resource): CollectionPlan | undefined {
   const returned = returnedFields(resource)
   const id = findIdField(resource, returned)
@@ -27,11 +27,11 @@ export function planCollection(resource: Resource): CollectionPlan | undefined {
     bodyKey,
     files: [],
     refs: [],
-    checks: [],
+    todos: [],
   }
 
   if (id.isGuess) {
-    plan.checks.push(
+    plan.todos.push(
       `The document does not say which field stands in ${itemRoute?.path}. Make sure that it is "${id.field.name}", or set idField: a wrong one sends writes to another row.`,
     )
   }
@@ -42,7 +42,7 @@ export function planCollection(resource: Resource): CollectionPlan | undefined {
   untypeLargeFields(plan)
   checkBodies(plan)
   for (const { name } of plan.fields.filter((field) => !isDeclarable(field))) {
-    plan.checks.push(
+    plan.todos.push(
       `The field "${name}" is left out, because every JavaScript object inherits that name. Rename it in fromServer and toServer.`,
     )
   }
@@ -54,7 +54,7 @@ function planList(plan: CollectionPlan): void {
   const list = plan.resource.route.get
   const paging = list && findPaging(list)
   if (paging === 'unknown')
-    plan.checks.push('The list seems to have pages, but the document does not say how to get the next. Set paging.')
+    plan.todos.push('The list seems to have pages, but the document does not say how to get the next. Set paging.')
   else plan.paging = paging
 
   const pagingNames: unknown[] = Object.values(plan.paging ?? {})
@@ -63,9 +63,7 @@ function planList(plan: CollectionPlan): void {
       ({ place, isRequired, name }) => place === 'query' && isRequired && !pagingNames.includes(name),
     ) ?? []
   if (needed.length > 0)
-    plan.checks.push(
-      `The list needs ${needed.map(({ name }) => `"${name}"`).join(' and ')} in the params of each pull.`,
-    )
+    plan.todos.push(`The list needs ${needed.map(({ name }) => `"${name}"`).join(' and ')} in the params of each pull.`)
 }
 
 /** Many documents use one schema for requests and responses, so an `id` in a body does not show that a client may set it. */
@@ -77,12 +75,12 @@ function leaveIdToServer({ fields, id, resource }: CollectionPlan): void {
   field.isRequired = false
 }
 
-function checkBodies({ resource: { route, update }, files, checks }: CollectionPlan): void {
+function checkBodies({ resource: { route, update }, files, todos }: CollectionPlan): void {
   const takesNoJson = [route.post, update?.operation].some(
     (write) => write && write.mediaTypes.length > 0 && !write.mediaTypes.some((type) => /json|\*/.test(type)),
   )
   if (!takesNoJson) return
-  checks.push(
+  todos.push(
     `The document lists no JSON body for a write, but holdfast sends JSON${files.length > 0 ? ' unless the write has a file' : ''}.`,
   )
 }

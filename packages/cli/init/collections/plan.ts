@@ -1,5 +1,5 @@
 import type { Field } from '../schemas/data-type.js'
-import type { Paging } from './paging.js'
+import type { PagingPlan } from './paging.js'
 import type { Resource } from './resources.js'
 
 /** Everything that the generated code says about one collection. */
@@ -15,11 +15,11 @@ export interface CollectionPlan {
   fields: RowField[]
   /** The key that a write's body is wrapped in, as in `{ task: fields }`. */
   bodyKey?: string
-  paging?: Paging
+  paging?: PagingPlan
   files: FilePlan[]
   refs: RefPlan[]
-  /** What the document leaves open. Each becomes a comment in the code, and is counted at the end of the run. */
-  checks: string[]
+  /** What the document leaves open. Each becomes a TODO comment, and the summary names the collection. */
+  todos: string[]
 }
 
 export interface RowField extends Field {
@@ -38,7 +38,7 @@ export interface FilePlan {
   upload?: { method: 'POST' | 'PUT'; path: string; part?: string; canRemove: boolean }
 }
 
-export interface RefPlan {
+interface RefPlan {
   path: string
   to: string
   isMany: boolean

@@ -93,7 +93,7 @@ function canHoldId(type: DataType, { id, resource }: CollectionPlan, saysId: boo
   if (jsonTypeOf(type) !== jsonTypeOf(id.type)) return false
   // A string named `category` may be a label or a link, and not the UUID of a category.
   if (!saysId && jsonTypeOf(type) === 'string' && format !== scalarOf(id.type)?.format) return false
-  // If rows are addressed by a number or a slug, other rows usually still hold their `id`.
+  // If a row's URL has a number or a slug, other rows usually still refer to it by its `id`, which holdfast cannot use.
   const otherId = fieldsOf((resource.item ?? resource.listed)?.type).find(
     ({ name }) => name === 'id' && id.name !== 'id',
   )

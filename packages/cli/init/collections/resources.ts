@@ -44,10 +44,10 @@ function resourceAt(route: Route, routesBelow: (segments: string[]) => Route[]):
 
   const nested = itemRouteBelow(segments)
   const listed = findList(route.get?.response, noun, nested !== undefined)
-  // The rows of /projects/{id}/tasks may be at /tasks/{id}. If both routes exist the nested one counts, because a
-  // DELETE there may only unlink the row.
+  // The rows of /projects/{id}/tasks may be at /tasks/{id}. If both routes exist, the nested one is used: a
+  // DELETE there may only unlink the row, where one at /tasks/{id} would remove it.
   const shallow = isPlaceholder(segments.at(-2) ?? '') ? itemRouteBelow([...segments.slice(0, -3), noun]) : undefined
-  const itemRoute = nested ?? (haveSameFields(rowOf(shallow?.get)?.type, listed?.type) ? shallow : undefined)
+  const itemRoute = nested ?? (hasAllFieldsOf(rowOf(shallow?.get)?.type, listed?.type) ? shallow : undefined)
   if (!listed && !(route.post && itemRoute?.get)) return undefined
 
   const update = updateOf(itemRoute)
@@ -67,7 +67,7 @@ export function operationsOf({ listed, route, itemRoute, update }: Resource): Re
 }
 
 /** Whether `whole` has every field of `part`, which may be a summary of it. */
-function haveSameFields(whole: DataType | undefined, part: DataType | undefined): boolean {
+function hasAllFieldsOf(whole: DataType | undefined, part: DataType | undefined): boolean {
   const names = new Set(fieldsOf(whole).map(({ name }) => name))
   return names.size > 0 && fieldsOf(part).every(({ name }) => names.has(name))
 }

@@ -84,6 +84,7 @@ function remarkOnWrites(inCreate: Field | undefined, inUpdate: Field | undefined
   return inUpdate ? undefined : 'Only a create can set it.'
 }
 
+/** The type of a field that the server returns as `read`, and takes in a write as `written`. */
 function readAndWritten(
   read: DataType,
   written: DataType,
@@ -102,7 +103,7 @@ function readAndWritten(
   return { type: unionOf([read, written]), remark: 'The server returns the first type, and takes the second.' }
 }
 
-/** A type for the values of both. It is `first` itself wherever that will do, so that the code keeps its name. */
+/** A type for the values of both. It is `first` itself if that allows both, so that a named schema keeps its name. */
 function either(first: DataType, second: DataType, depth = 0): DataType {
   if (first === second) return first
   if (jsonTypeOf(first) !== jsonTypeOf(second)) return unionOf([first, second])

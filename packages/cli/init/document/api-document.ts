@@ -10,7 +10,7 @@ import { displayName, isWebUrl, SourceReader } from './source.js'
 /** An OpenAPI document, together with the documents that it refers to if the user has allowed those. */
 export class ApiDocument {
   root: JsonNode = {}
-  /** Says of each `$ref` that was needed and could not be followed why that was so. */
+  /** One message for each `$ref` that was needed but could not be followed. */
   readonly warnings = new Set<string>()
   readonly url: URL
   readonly #contents = new Map<string, unknown>()

@@ -102,8 +102,8 @@ it('prints no secret when a request or an argument is refused', async () => {
     [[`${origin}/cut?key=secret`], 'request-failed: Could not read'],
     [[`${origin}/loop?key=secret`], 'request-failed: .* redirects more than 5 times'],
     [[origin.replace('//', '//user:secret@')], 'invalid-arguments: Give credentials with --header'],
-    [[origin, '--header', 'Authorization: secret\nmore'], 'invalid-arguments: --header must'],
-    [[origin, '--header', 'Bearer secret'], 'invalid-arguments: --header must'],
+    [[origin, '--header', 'Authorization: secret\nmore'], 'invalid-arguments: A header must'],
+    [[origin, '--header', 'Bearer secret'], 'invalid-arguments: A header must'],
   ] as const
   for (const [args, message] of cases) {
     const { stderr } = await init(...args)

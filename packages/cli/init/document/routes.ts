@@ -9,6 +9,7 @@ const METHODS = ['get', 'post', 'put', 'patch', 'delete'] as const
 /** A path of the API and its operations, in one form for Swagger 2 and OpenAPI 3. */
 export type Route = { path: string } & { [Method in (typeof METHODS)[number]]?: Operation }
 
+/** One method of a route. This is OpenAPI's term, and has nothing to do with an operation in the outbox. */
 export interface Operation {
   id: string
   parameters: Parameter[]

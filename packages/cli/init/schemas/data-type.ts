@@ -8,7 +8,7 @@ export type DataType =
   | { kind: 'union'; members: DataType[] }
   | NamedType
 
-export interface ScalarType {
+interface ScalarType {
   kind: 'string' | 'number' | 'integer'
   format?: string
   hasMaxLength?: boolean
@@ -112,7 +112,10 @@ export function jsonTypeOf(type: DataType | undefined): string {
   return [...new Set(names)].sort().join(' ')
 }
 
-/** Where a value lacks a field such as `constructor`, a schema library would find the one that every object inherits. */
+/**
+ * Whether a schema can have this field. An optional `constructor`, for example, cannot be declared: in a value that
+ * lacks it, the schema library would find the one that every object inherits.
+ */
 export function isDeclarable({ name, isRequired, isReadOnly, isWriteOnly }: Field): boolean {
   return name !== '__proto__' && (!(name in Object.prototype) || (isRequired && !isReadOnly && !isWriteOnly))
 }

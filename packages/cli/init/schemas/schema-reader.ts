@@ -30,6 +30,7 @@ function isNullable(node: JsonNode): boolean {
 export class SchemaReader {
   readonly #document: ApiDocument
   readonly #named = new Map<JsonNode, NamedType>()
+  /** The schemas whose reading has begun and not ended, by which a cycle is found. */
   readonly #reading = new Set<JsonNode>()
   #count = 0
 

@@ -1,12 +1,13 @@
+// The CORS rules of the Fetch standard. Each function returns what the server's answer lacks.
+
 import type { Answer } from '../http/answer.js'
 
 /** A page on another origin. With cookies, a browser accepts no `*` in any CORS header. */
-export interface Caller {
+interface Caller {
   origin: string
   usesCookies: boolean
 }
 
-/** The rules below are those of the Fetch standard. Each returns what the server lacks. */
 export function originProblems({ origin, usesCookies }: Caller, { headers }: Answer): string[] {
   const allowed = headers.get('access-control-allow-origin')
   const isAllowed = allowed === origin || (allowed === '*' && !usesCookies)

@@ -9,7 +9,7 @@ import { type Finding, notTested, ok, warning } from './finding.js'
 /** A page needs no permission for these, or the browser sets them itself. */
 const NOT_PREFLIGHTED = /^(accept|accept-language|accept-encoding|cookie|host|origin|referer|user-agent)$/
 
-/** The answers to reads that named the page's origin. */
+/** The answers to reads that were sent with the page's origin in an Origin header. */
 export interface CorsReads {
   id: RowId | undefined
   list: Answer
@@ -19,7 +19,7 @@ export interface CorsReads {
 }
 
 /** What the printed options send and read. */
-export interface CorsNeeds {
+interface CorsNeeds {
   updateMethod: string
   usesEtag: boolean
   usesKeys: boolean
@@ -44,8 +44,8 @@ export async function checkCors(api: Api, reads: CorsReads | undefined, needs: C
   if (origin === undefined) return [notTested('CORS', "If the app's page has another origin, name it with --origin.")]
   if (!reads) return [ok('CORS', 'The page and the API have the same origin, so no CORS headers are needed.')]
   const caller = { origin, usesCookies: credentials.headers.has('cookie') }
-  const own = [...credentials.headers.keys()].filter((name) => !NOT_PREFLIGHTED.test(name))
-  const onWrite = [...own, ...(needs.usesKeys ? [keyHeader] : [])]
+  const userHeaders = [...credentials.headers.keys()].filter((name) => !NOT_PREFLIGHTED.test(name))
+  const onWrite = [...userHeaders, ...(needs.usesKeys ? [keyHeader] : [])]
   const onRow = [...onWrite, ...(needs.usesEtag ? ['If-Match'] : [])]
   const rowRoute = rowPath(api, reads.id ?? 1)
 
@@ -63,20 +63,20 @@ export async function checkCors(api: Api, reads: CorsReads | undefined, needs: C
     hiddenHeaders(caller, answer, names).map((name) => `Access-Control-Expose-Headers: ${name}`)
   const update = { method: needs.updateMethod, path: rowRoute }
 
-  const lacks: [subject: string, problems: string[]][] = [
+  const problemsByRequest: [subject: string, problems: string[]][] = [
     ['the list', [...originProblems(caller, reads.list), ...hidden(reads.list, needs.usesLink ? ['Link'] : [])]],
     [
       'a row',
       reads.row ? [...originProblems(caller, reads.row), ...hidden(reads.row, needs.usesEtag ? ['ETag'] : [])] : [],
     ],
     [`a ${reads.refusal?.status}`, reads.refusal ? originProblems(caller, reads.refusal) : []],
-    ['the preflight of GET', own.length > 0 ? await preflight(listRequest(api), own) : []],
+    ['the preflight of GET', userHeaders.length > 0 ? await preflight(listRequest(api), userHeaders) : []],
     ['the preflight of POST', await preflight({ method: 'POST', path }, [...onWrite, 'Content-Type'])],
     [`the preflight of ${update.method}`, await preflight(update, [...onRow, 'Content-Type'])],
     ['the preflight of DELETE', await preflight({ method: 'DELETE', path: rowRoute }, onRow)],
   ]
-  const sentences = [...new Set(lacks.flatMap(([, problems]) => problems))].map((problem) => {
-    const subjects = lacks.filter(([, problems]) => problems.includes(problem)).map(([subject]) => subject)
+  const sentences = [...new Set(problemsByRequest.flatMap(([, problems]) => problems))].map((problem) => {
+    const subjects = problemsByRequest.filter(([, problems]) => problems.includes(problem)).map(([subject]) => subject)
     return `Send ${problem} for ${new Intl.ListFormat('en-GB').format(subjects)}.`
   })
   if (sentences.length > 0) {
@@ -85,13 +85,15 @@ export async function checkCors(api: Api, reads: CorsReads | undefined, needs: C
 
   const cookies = caller.usesCookies ? " Set the client's http.credentials to 'include'." : ''
   const findings = [ok('CORS', `The reads and preflights allow these options from ${origin}.${cookies}`)]
-  const later = [
+  // What the server would have to add if it got ETags or idempotency keys later.
+  const futureProblems = [
     ...(needs.usesEtag
       ? []
       : [...(await preflight(update, ['If-Match'])), ...hidden(reads.row ?? reads.list, ['ETag'])]),
     ...(needs.usesKeys ? [] : await preflight({ method: 'POST', path }, [keyHeader])),
   ].filter((problem) => problem.includes('-Headers'))
-  if (later.length > 0) findings.push(ok('CORS', `With ETags and keys it would also need ${later.join(', and ')}.`))
+  if (futureProblems.length > 0)
+    findings.push(ok('CORS', `With ETags and keys it would also need ${futureProblems.join(', and ')}.`))
   if (needs.usesLocation && hidden(reads.list, ['Location']).length > 0) {
     findings.push(notTested('CORS', 'The answer to a create must expose Location, which the list does not expose.'))
   }

@@ -33,7 +33,7 @@ export async function makeFirstRows(testRows: TestRows, existing: JsonObject[]):
   const second = await testRows.post(newMark())
   if (second.row && String(second.row.id) === String(row.id)) throw testRows.overwriteError()
   const copy = await row.read()
-  // A unique constraint on another field shows just as well that a create overwrites nothing.
+  // A refusal because of a unique field is fine: it also shows that a create does not overwrite.
   if (!second.answer.ok && ![400, 409, 422].includes(second.answer.status)) {
     const advice = 'If a field of --body must be unique, name it with --text-field.'
     throw new CommandError('request-failed', `A second create was answered with ${second.answer.status}. ${advice}`)
@@ -55,7 +55,10 @@ export async function makeFirstRows(testRows: TestRows, existing: JsonObject[]):
   return { copy, idField, envelope: isInBody ? answered?.envelope : undefined, needsLocation, finding }
 }
 
-/** The only way to keep such a server from overwriting a row is not to send the create. */
+/**
+ * Stops before the first create if a listed row shares a natural key with `--body`, since a server may overwrite
+ * it.
+ */
 function refuseKnownValues({ sample: { fields, textField } }: TestRows, existing: JsonObject[]): void {
   const isTaken = (name: string, value: unknown): boolean =>
     existing.some((row) => String(row[name]).toLowerCase() === String(value).toLowerCase())

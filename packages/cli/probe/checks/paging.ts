@@ -42,30 +42,32 @@ export async function checkPaging(api: Api, list: List, idField = 'id'): Promise
     return { page: list }
   }
 
-  const { page: first, sizeParam: smallParam } = await findSmallPage()
+  const { page: first, sizeParam: smallSizeParam } = await findSmallPage()
   const pageSize = first.rows.length
-  const large = smallParam && (await readPage(api, list.shape, listRequestWith(api, { [smallParam]: PULL_SIZE })))
+  const pullPage =
+    smallSizeParam && (await readPage(api, list.shape, listRequestWith(api, { [smallSizeParam]: PULL_SIZE })))
   // A server may refuse the size that a pull asks for. It must then choose the size itself.
-  const sizeParam = large ? smallParam : undefined
+  const sizeParam = pullPage ? smallSizeParam : undefined
   const announced = linkStyles(first.answer)
 
   for (const style of pageSize === 0 ? [] : [...announced, ...guessedStyles(first.answer)]) {
-    const paging = style.create(smallParam)
+    const paging = style.create(smallSizeParam)
     const cursor = nextCursor(paging, first, pageSize)
-    if (cursor === null) return unfollowed(style, sizeParam, 'It is malformed, so every pull would fail.')
+    if (cursor === null) return withUnusableLink(style, sizeParam, 'It is malformed, so every pull would fail.')
     // An empty link in the body says that the list ends here.
     if (cursor === undefined) continue
     const request = paging.request(listRequest(api), { cursor, pageSize })
     if (request.url !== undefined && new URL(request.url).origin !== api.options.apiOrigin) {
       const problem =
         'It leads to another origin, so it was not followed, and holdfast would send no credentials there.'
-      return unfollowed(style, sizeParam, `${problem} Correct the server's public URL, or use a preset.`)
+      return withUnusableLink(style, sizeParam, `${problem} Correct the server's public URL, or use a preset.`)
     }
 
     const second = (await readPage(api, list.shape, request))?.rows ?? []
     const known = new Set(idsOf(first.rows))
     const continues = startsWith(second, list.rows.slice(pageSize, pageSize + 1))
     if (second.length === 0 || !continues || idsOf(second).some((id) => known.has(id))) continue
+    // A page number or offset that starts at the wrong value would skip the first page.
     if (style.countParam !== undefined) {
       const again = await readPage(api, list.shape, paging.request(listRequest(api), { pageSize }))
       if (!again || !startsWith(again.rows, first.rows)) continue
@@ -73,17 +75,17 @@ export async function checkPaging(api: Api, list: List, idField = 'id'): Promise
 
     const size = sizeParam ? `${literal(sizeParam)} sets the size.` : 'The server chooses the size.'
     const reached = ok('Paging', `A second page was reached by ${style.description}. ${size}`)
-    const findings = [reached, ...lostFilters(api, request.url), ...(await checkEnd(api, list, style, smallParam))]
+    const findings = [reached, ...lostFilters(api, request.url), ...(await checkEnd(api, list, style, smallSizeParam))]
     return { style, sizeParam, paging: style.create(sizeParam), findings }
   }
-  return withoutSecondPage(list, announced[0], sizeParam, large ? large.rows.length : 0, first)
+  return withoutSecondPage(list, announced[0], sizeParam, pullPage ? pullPage.rows.length : 0, first)
 }
 
-function unfollowed(style: PagingStyle, sizeParam: string | undefined, problem: string): PagingFacts {
+function withUnusableLink(style: PagingStyle, sizeParam: string | undefined, problem: string): PagingFacts {
   return { style, sizeParam, findings: [warning('Paging', `The list is paged by ${style.description}. ${problem}`)] }
 }
 
-/** A pull by numbers ends only at a page that is empty, short or missing. */
+/** With page numbers or offsets, a pull ends only at a page that is empty, short or missing. */
 async function checkEnd(api: Api, list: List, { countParam }: PagingStyle, sizeParam?: string): Promise<Finding[]> {
   if (countParam === undefined) return []
   const params = { [countParam]: FAR_PAST_THE_END, ...(sizeParam && { [sizeParam]: 1 }) }
@@ -106,7 +108,7 @@ function withoutSecondPage(
   first: Page,
 ): PagingFacts {
   if (style && nextCursor(style.create(sizeParam), first, first.rows.length)) {
-    return unfollowed(style, sizeParam, 'Following it did not bring the next rows.')
+    return withUnusableLink(style, sizeParam, 'Following it did not bring the next rows.')
   }
   if (mostRowsSeen > list.rows.length || showsMoreRows(list)) {
     const text = 'The list has more rows than its first answer, but no way to a second page was found.'

@@ -12,8 +12,8 @@ export interface RepeatFacts {
   finding: Finding
 }
 
-/** `idempotency` also tells the client that an update can safely be sent twice. */
 export interface KeyFacts extends RepeatFacts {
+  /** The server recognises a repeated update too. A client with the `idempotency` option relies on that. */
   coversUpdates: boolean
 }
 
@@ -29,7 +29,8 @@ export async function checkKeys(testRows: TestRows, update: UpdateFacts): Promis
 
   const repeat = await testRows.post(mark, { key })
   if (!repeat.answer.ok || !isSameRow(repeat.row, first.row)) {
-    const effect = repeat.row && repeat.answer.ok ? 'made a second row' : `got ${repeat.answer.status}, and not its row`
+    const effect =
+      repeat.row && repeat.answer.ok ? 'made a second row' : `got ${repeat.answer.status} instead of the first row`
     return unsafe(warning('Keys', `A create that was repeated with the same ${header} ${effect}.`))
   }
   // A server that merges rows with equal content would pass the step above without looking at the key.
@@ -41,7 +42,7 @@ export async function checkKeys(testRows: TestRows, update: UpdateFacts): Promis
   const coversUpdates = await isUpdateReplayed(first.row, update)
   const finding = coversUpdates
     ? ok('Keys', `${text} A repeated update was answered, and not applied again.`)
-    : warning('Keys', `${text} A repeated update was not seen to be recognised by its key.`)
+    : warning('Keys', `${text} The server did not seem to recognise a repeated update by its key.`)
   return { isSafe: true, coversUpdates, finding }
 }
 

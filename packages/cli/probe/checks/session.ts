@@ -2,7 +2,7 @@ import { listRequest } from '../collection/list.js'
 import type { Api } from '../http/api.js'
 import { type Finding, notTested, ok, warning } from './finding.js'
 
-/** Reads the list without the user's headers, to see what the app will meet when its session has ended. */
+/** Reads the list without the user's headers, to see which answer the app will get when its session has ended. */
 export async function checkSession(api: Api): Promise<Finding[]> {
   const { secrets, query } = api.options.credentials
   if (secrets.length === 0 || query.size > 0) return []

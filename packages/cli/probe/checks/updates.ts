@@ -8,7 +8,7 @@ import type { TestRow, UpdateStyle } from '../test-rows/test-row.js'
 import type { TestRows } from '../test-rows/test-rows.js'
 import { type Finding, notTested, ok, warning } from './finding.js'
 
-export interface NamedUpdateStyle extends UpdateStyle {
+interface NamedUpdateStyle extends UpdateStyle {
   name: string
   /** The value of the `update` option. */
   option: 'PATCH' | 'MERGE-PATCH' | 'PUT'
@@ -42,7 +42,7 @@ export interface UpdateFacts {
 
 /** Finds the first kind of update that changes one field and keeps the others. */
 export async function checkUpdates(testRows: TestRows): Promise<UpdateFacts> {
-  const seen: string[] = []
+  const sentences: string[] = []
   const ignored: string[] = []
   let { row } = await testRows.create()
   let patchStatus: number | undefined
@@ -50,33 +50,41 @@ export async function checkUpdates(testRows: TestRows): Promise<UpdateFacts> {
   for (const style of STYLES) {
     if (style.option === 'MERGE-PATCH' && patchStatus !== 415) continue
     const before = await row.read()
-    const { answer, after, isApplied, requiredVersion } = await editInAnyWay(row, style)
+    const { answer, after, isApplied, requiredVersion } = await editWithVersionIfNeeded(row, style)
     patchStatus ??= answer.status
-    const witnesses = otherFieldsOf(testRows.sample, before.row)
-    const lost = witnesses.filter((field) => !isDeepStrictEqual(before.row[field], after.row[field]))
+    const otherFields = otherFieldsOf(testRows.sample, before.row)
+    const lost = otherFields.filter((field) => !isDeepStrictEqual(before.row[field], after.row[field]))
 
     if (!answer.ok) {
-      seen.push(`${style.name} is refused with ${describeAnswer(testRows.api, answer, testRows.sample.fields)}.`)
+      sentences.push(`${style.name} is refused with ${describeAnswer(testRows.api, answer, testRows.sample.fields)}.`)
     } else if (!isApplied) {
       ignored.push(style.name)
-      seen.push(`${style.name} answers ${answer.status}, but the next read does not show the change.`)
+      sentences.push(`${style.name} answers ${answer.status}, but the next read does not show the change.`)
     } else if (lost.length > 0) {
-      seen.push(`${style.name} replaces the row: it has lost ${listOf(lost)}.`)
+      sentences.push(`${style.name} replaces the row: it has lost ${listOf(lost)}.`)
       await testRows.remove(row)
       row = (await testRows.create()).row
-    } else if (witnesses.length === 0 && !style.isWhole) {
+    } else if (otherFields.length === 0 && !style.isWhole) {
       const advice = 'To see whether it keeps the other fields, give --body a second field that is not empty.'
-      const finding = notTested('Update', [...seen, `${style.name} changes a field. ${advice}`].join(' '))
+      const finding = notTested('Update', [...sentences, `${style.name} changes a field. ${advice}`].join(' '))
       return { style, requiredVersion, ignored, finding }
     } else {
-      seen.push(style.isWhole ? `${style.name} works.` : `${style.name} merges: it has kept ${listOf(witnesses)}.`)
-      return { style, requiredVersion, ignored, finding: (ignored.length ? warning : ok)('Update', seen.join(' ')) }
+      sentences.push(
+        style.isWhole ? `${style.name} works.` : `${style.name} merges: it has kept ${listOf(otherFields)}.`,
+      )
+      return {
+        style,
+        requiredVersion,
+        ignored,
+        finding: (ignored.length ? warning : ok)('Update', sentences.join(' ')),
+      }
     }
   }
-  return { ignored, finding: warning('Update', `${seen.join(' ')} Do not update rows until one of these works.`) }
+  return { ignored, finding: warning('Update', `${sentences.join(' ')} Do not update rows until one of these works.`) }
 }
 
-async function editInAnyWay(
+/** Sends an update without a version. If that is refused, it tries each kind of version that the row has. */
+async function editWithVersionIfNeeded(
   row: TestRow,
   style: UpdateStyle,
 ): Promise<Awaited<ReturnType<TestRow['edit']>> & { requiredVersion?: VersionStyle }> {
@@ -89,7 +97,7 @@ async function editInAnyWay(
   return plain
 }
 
-/** The sample's other fields that the server has stored. An empty one would look the same after a reset. */
+/** The sample's other fields that the server has stored. Empty ones are left out, since losing one would not show. */
 function otherFieldsOf({ fields, textField }: Sample, row: JsonObject): string[] {
   const isFilled = (value: unknown): boolean => Boolean(value) && !['[]', '{}'].includes(JSON.stringify(value))
   const isStored = (name: string): boolean => isFilled(row[name]) && String(row[name]) === String(fields[name])

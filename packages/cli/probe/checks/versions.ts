@@ -11,7 +11,7 @@ export interface VersionFacts {
   findings: Finding[]
 }
 
-/** What can be said without a write. */
+/** Describes the versions that a row has, when no stale write could be sent to test them. */
 export function untestedVersions(copy: RowCopy | undefined, advice: string): VersionFacts {
   const text = copy ? `${describeVersions(copy)} ${advice}` : 'No row was read alone.'
   return { findings: [notTested('Versions', text)] }
@@ -23,22 +23,22 @@ export async function checkVersions(testRows: TestRows, { style: update }: Updat
   const copy = await row.read()
   if (!update) return untestedVersions(copy, 'No update has worked, so no stale one was sent.')
 
-  const seen = [describeVersions(copy)]
+  const sentences = [describeVersions(copy)]
   for (const style of versionStyles(copy)) {
     const old = await row.read()
     const outcome = await sendStaleUpdate(row, old, update, style)
     if (typeof outcome === 'string') {
-      seen.push(outcome)
+      sentences.push(outcome)
       continue
     }
-    seen.push(`A stale update with ${style.description} is refused with ${outcome}.`)
+    sentences.push(`A stale update with ${style.description} is refused with ${outcome}.`)
     const { coversDeletes, finding } = await sendStaleDelete(row, old, style)
     return {
       checked: { style, conflictStatus: outcome, coversDeletes },
-      findings: [ok('Versions', seen.join(' ')), finding],
+      findings: [ok('Versions', sentences.join(' ')), finding],
     }
   }
-  return { findings: [warning('Versions', seen.join(' '))] }
+  return { findings: [warning('Versions', sentences.join(' '))] }
 }
 
 /** Returns the status of the refusal, or else a sentence that says why this style protects nothing. */

@@ -20,7 +20,7 @@ export interface PagingStyle {
   /** For the report, as in "A second page was reached by …". */
   description: string
   create(sizeParam: string | undefined): Paging
-  /** `sizeParam` is source text. */
+  /** The source text of the `paging` option. `sizeParam` is source text too. */
   code(sizeParam: string | undefined): string
 }
 

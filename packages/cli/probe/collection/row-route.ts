@@ -12,7 +12,7 @@ const SCOPED_ID_FIELD = /^(number|iid)$/i
 
 export type RowId = string | number
 
-/** A row that was read alone. */
+/** A row that was read alone, which means from its own URL and not from the list. */
 export interface RowCopy {
   answer: Answer
   row: JsonObject

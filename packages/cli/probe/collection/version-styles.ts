@@ -5,7 +5,7 @@ import type { RowCopy } from './row-route.js'
 
 const VERSION_FIELD = /^_*((lock|row)_?)?(version|rev|revision|etag|v)$/i
 
-/** One way in which a write may name the copy that it was made on. */
+/** One way in which a write may tell the server which version of the row it is based on. */
 export interface VersionStyle {
   usesEtag: boolean
   /** What the write carries, for the report. */
@@ -26,7 +26,7 @@ export function versionStyles({ answer, row }: RowCopy): VersionStyle[] {
   return [etagStyle(field, isWeak(tag) && field === undefined), ...fieldStyles]
 }
 
-/** What the row has, as a sentence. */
+/** Says in a sentence which ETag and which version fields the row has. */
 export function describeVersions(copy: RowCopy): string {
   const tag = copy.answer.headers.get('etag')
   const header = tag ? `a ${isWeak(tag) ? 'weak' : 'strong'} ETag` : 'no ETag'

@@ -34,7 +34,10 @@ export class Api {
     if (this.#interruption.signal.aborted) throw new CommandError('interrupted', 'The probe was stopped.')
   }
 
-  /** Sends a request with the credentials. It throws on a 401 or 429, which must not pass for a missing feature. */
+  /**
+   * Sends a request with the credentials.
+   * It throws on a 401 or 429, which a check could mistake for a missing feature.
+   */
   async send(request: RemoteRequest): Promise<Answer> {
     let answer = await this.#exchange(request, this.options.credentials.headers)
     const seconds = Number(answer.headers.get('retry-after') ?? Number.NaN)
@@ -43,8 +46,10 @@ export class Api {
       await sleep(seconds * 1000, undefined, { signal: this.#interruption.signal }).catch(() => {})
       answer = await this.#exchange(request, this.options.credentials.headers)
     }
-    if (answer.status === 401) throw new Refusal(`${request.method} was answered with 401. ${this.credentialsAdvice()}`)
-    if (answer.status === 429) throw new Refusal('The server answered 429, for too many requests. Try again later.')
+    if (answer.status === 401)
+      throw new AccessRefused(`${request.method} was answered with 401. ${this.credentialsAdvice()}`)
+    if (answer.status === 429)
+      throw new AccessRefused('The server answered 429, for too many requests. Try again later.')
     return answer
   }
 
@@ -88,7 +93,8 @@ export class Api {
   #urlOf({ url: link, path, query = {} }: RemoteRequest): URL {
     const { apiOrigin, credentials } = this.options
     const url = new URL(link ?? apiOrigin + path)
-    if (url.origin !== apiOrigin) throw new CommandError('invalid-response', 'The server links to another origin.')
+    if (url.origin !== apiOrigin)
+      throw new CommandError('invalid-response', 'The server links to another origin. Correct its public URL.')
     url.username = ''
     url.password = ''
     for (const [name, values] of Object.entries(query)) {
@@ -99,8 +105,8 @@ export class Api {
   }
 }
 
-/** The server has turned a request away, so that request has surely had no effect. */
-export class Refusal extends CommandError {
+/** The server has answered 401 or 429, so the request has certainly had no effect. */
+export class AccessRefused extends CommandError {
   constructor(message: string) {
     super('request-failed', message)
   }

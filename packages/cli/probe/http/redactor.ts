@@ -20,12 +20,12 @@ export class Redactor {
     this.#inQuotes = patternsFor([...secrets, ...filters])
   }
 
-  /** For all output. It covers names and ids that the server has chosen. */
+  /** Hides the longer secrets. All output goes through it, because a name or an id from the server may hold one. */
   hide(text: string): string {
     return hideAll(text, this.#everywhere)
   }
 
-  /** Makes free text from the server fit for one line. It is cut last, so that no secret is cut in half and missed. */
+  /** Quotes the server's text on one line. Secrets are hidden before it is shortened, which could cut one in half. */
   quote(text: string): string {
     const line = hideAll(text, this.#inQuotes)
       .replace(/[\s\p{Cc}]+/gu, ' ')

@@ -3,7 +3,7 @@ import { type JsonObject, valueAt } from '../json.js'
 import type { Answer } from './answer.js'
 import type { Api } from './api.js'
 
-export interface Messages {
+interface Messages {
   message: string | undefined
   fields: Record<string, string[]>
 }

@@ -2,7 +2,7 @@ import { unescape as percentDecode } from 'node:querystring'
 import { parseHeaders } from '../../arguments.js'
 import { UsageError } from '../../command-error.js'
 
-/** A query parameter with such a name is a credential, so it goes with every request. Any other filters the list. */
+/** A query parameter with such a name is a credential, and is sent with every request. Any other is a filter. */
 const CREDENTIAL_PARAMETER =
   /token|secret|passw|credential|signature|jwt|api.?key|^(key|sig|code|auth|session(.?id)?)$/i
 

@@ -43,10 +43,13 @@ export function withRoot({ root }: Sample, fields: unknown): unknown {
 
 async function readSampleFile(path: string): Promise<string> {
   const unavailable = (cause: unknown): never => {
-    throw new CommandError('file-unavailable', `The file for --body, ${path}, cannot be read.`, { cause })
+    throw new CommandError('file-unavailable', `The file for --body, ${path}, cannot be read. Check its path.`, {
+      cause,
+    })
   }
   const { size } = await stat(path).catch(unavailable)
-  if (size > MAX_BYTES) throw new CommandError('limit-exceeded', 'The file for --body is larger than 1 MiB.')
+  if (size > MAX_BYTES)
+    throw new CommandError('limit-exceeded', 'The file for --body is larger than 1 MiB. Give one small row.')
   const bytes = await readFile(path).catch(unavailable)
   // Windows PowerShell writes UTF-16, with a byte-order mark.
   return new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8').decode(bytes)

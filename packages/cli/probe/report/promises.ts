@@ -1,17 +1,17 @@
 import type { Facts } from '../examine.js'
 
-/** How one promise of docs/guarantees.md stands with this server. */
-export interface Outlook {
+/** Whether one promise of docs/guarantees.md holds with this server, and what the server lacks for it. */
+interface PromiseStatus {
   promise: string
-  verdict: 'holds' | 'holds in part' | 'at risk' | 'not tested'
+  status: 'holds' | 'holds in part' | 'at risk' | 'not tested'
   text: string
 }
 
-type Judgement = [Outlook['verdict'], string]
+type Judgement = [status: PromiseStatus['status'], text: string]
 
 const NEEDS_WRITE: Judgement = ['not tested', 'Run the probe with --write.']
 
-export function outlooks(facts: Facts): Outlook[] {
+export function judgePromises(facts: Facts): PromiseStatus[] {
   const judgements: [string, Judgement][] = [
     ['1. A saved write is not lost', notLost(facts)],
     ['2. Nothing happens twice', nothingTwice(facts)],
@@ -21,7 +21,7 @@ export function outlooks(facts: Facts): Outlook[] {
     ['5. One stuck write does not stop the others', ['holds', '']],
     ['6. Order does not depend on the clock', ['holds', '']],
   ]
-  return judgements.map(([promise, [verdict, text]]) => ({ promise, verdict, text }))
+  return judgements.map(([promise, [status, text]]) => ({ promise, status, text }))
 }
 
 function notLost({ writes }: Facts): Judgement {

@@ -5,7 +5,7 @@ import { describeList } from '../collection/list.js'
 import type { Facts } from '../examine.js'
 import type { Api } from '../http/api.js'
 import type { TestRow } from '../test-rows/test-row.js'
-import { outlooks } from './promises.js'
+import { judgePromises } from './promises.js'
 import { restCode } from './rest-code.js'
 
 const WIDTH = 110
@@ -22,7 +22,7 @@ export function report(facts: Facts, { options, redactor }: Api): string {
     '',
     isBlocked ? 'Promises, with the options below, once CORS is fixed' : 'Promises, with the options below',
     '',
-    ...outlooks(facts).map(({ verdict, promise, text }) => row(`  ${verdict.padEnd(15)}`, `${promise}. ${text}`)),
+    ...judgePromises(facts).map(({ status, promise, text }) => row(`  ${status.padEnd(15)}`, `${promise}. ${text}`)),
     '',
     'Options',
     '',

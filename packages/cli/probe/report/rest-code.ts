@@ -54,7 +54,7 @@ function notes({ writes, paging }: Facts, { apiOrigin, basePath, filters, creden
 function versionCode({ rows, writes }: Facts): string | undefined {
   const checked = writes?.versions.checked
   if (checked) return checked.style.code(checked.conflictStatus)
-  // Without a version that the server demands, every update would fail, even though the server does not check it.
+  // The server demands a version, although it was not seen to check it. Without one, every update would fail.
   if (writes?.update.requiredVersion) return writes.update.requiredVersion.code(409)
   return rows.copy || writes ? 'readBeforeWrite()' : undefined
 }

@@ -15,7 +15,7 @@ export type ReadPages = () => Promise<{ rows: JsonObject[]; reachedEnd: boolean 
 
 /**
  * Runs the checks that write, and removes their rows however they end. It throws `rows-left` if any may remain.
- * `readPages` reads the list, in which the row of a create with no usable answer is looked for.
+ * If the answer to a create has not named its row, that row is looked for in the list, which `readPages` reads.
  */
 export async function withCleanUp<Result>(
   testRows: TestRows,
@@ -83,14 +83,16 @@ async function searchList(testRows: TestRows, readPages: ReadPages): Promise<voi
     let isFound = false
     for (const row of marked) {
       const ids = idFieldsOf(api, row).map((field) => row[field] as RowId)
-      for (const id of ids)
-        isFound = (await testRows.locate({ mark: attempt.mark, knownId: id })) !== undefined || isFound
+      for (const knownId of ids) {
+        if (await testRows.locate({ mark: attempt.mark, knownId })) isFound = true
+      }
     }
-    // A request with no answer may still be running, and a row that was made may have lost its mark.
+    // That the list lacks the mark is not enough: a create with no answer may still be running, and the server may have
+    // dropped the mark from a row that it made. So the create must have been refused, or the list must not have grown.
     const hasFailed = attempt.answer !== undefined && (!attempt.answer.ok || rows.length <= existingIds.size)
     if (isFound || (marked.length === 0 && isWholeList && hasFailed)) testRows.attempts.delete(attempt)
   }
-  // A create that overwrites a row does not make the list longer.
+  // The list has grown, so a create adds a row and does not overwrite one.
   if (testRows.createEffect === 'unknown' && rows.length > existingIds.size) testRows.createEffect = 'adds'
 }
 

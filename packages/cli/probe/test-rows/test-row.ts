@@ -18,7 +18,10 @@ export interface UpdateStyle {
   headers?: Record<string, string>
 }
 
-/** Random text that no existing row can hold. It has no spaces, so it also fits a slug or an email address. */
+/**
+ * A mark is random text that the probe puts into each of its rows, so that it can tell them from the user's rows.
+ * It has no spaces, so it also fits a slug or an email address.
+ */
 export const newMark = (): string => `probe-${randomBytes(4).toString('hex')}`
 
 export function holdsMark({ textField }: Sample, row: JsonObject, mark: string): boolean {
@@ -29,7 +32,10 @@ export function holdsMark({ textField }: Sample, row: JsonObject, mark: string):
 export class TestRow {
   readonly id: RowId
   readonly mark: string
-  /** What a read gave after the row was deleted: its status, and the field that the server has set if it keeps the row. */
+  /**
+   * Set once the row is deleted: the status of the next read and, for a soft delete, the field that the server
+   * has set.
+   */
   gone: { status: number; flag: string | undefined } | undefined
   readonly #api: Api
   readonly #sample: Sample
@@ -48,7 +54,7 @@ export class TestRow {
     if (answer.status === 404 || answer.status === 410) return undefined
     const copy = rowIn(this.#api, answer)
     if (!copy) throw new CommandError('request-failed', `The read of a test row was answered with ${answer.status}.`)
-    if (!this.#isSelf(copy.row)) {
+    if (!this.#isThisRow(copy.row)) {
       throw new CommandError('invalid-response', "A test row has lost its mark, so it may now be someone else's.")
     }
     return copy
@@ -56,7 +62,8 @@ export class TestRow {
 
   async read(): Promise<RowCopy> {
     const copy = await this.find()
-    if (!copy) throw new CommandError('invalid-response', 'A test row has disappeared while it was being used.')
+    if (!copy)
+      throw new CommandError('invalid-response', 'A test row has disappeared. Probe again when nothing else writes.')
     return copy
   }
 
@@ -87,11 +94,11 @@ export class TestRow {
 
   /** Sends one DELETE, and says whether the row is gone after it. */
   async delete(base: RowCopy, version?: VersionStyle): Promise<{ answer: Answer; isGone: boolean }> {
-    const answer = await this.#send(conditional({ method: 'DELETE', path: rowPath(this.#api, this.id) }, base, version))
+    const answer = await this.#send(withVersion({ method: 'DELETE', path: rowPath(this.#api, this.id) }, base, version))
     const read = await readRow(this.#api, this.id)
     const row = rowIn(this.#api, read)?.row
     const flag = row && Object.keys(row).find((key) => DELETED_FLAG.test(key) && row[key] && !base.row[key])
-    const isUnreadable = read.status < 500 && !(row && this.#isSelf(row))
+    const isUnreadable = read.status < 500 && !(row && this.#isThisRow(row))
     const isGone = read.status === 404 || read.status === 410 || flag !== undefined || (answer.ok && isUnreadable)
     if (isGone) this.gone = { status: read.status, flag }
     return { answer, isGone }
@@ -102,7 +109,7 @@ export class TestRow {
     const copy = !this.gone && (await this.find())
     if (!copy) return undefined
     let last: Answer | undefined
-    // A server that accepts a repeated id holds two rows under it, so the plain DELETE comes twice.
+    // A server that accepts the same client id twice has two rows with that id, so the plain DELETE is tried twice.
     for (const version of [undefined, ...versionStyles(copy), undefined]) {
       const { answer, isGone } = await this.delete(copy, version)
       if (isGone) return undefined
@@ -111,14 +118,14 @@ export class TestRow {
     return last
   }
 
-  #isSelf(row: JsonObject): boolean {
+  #isThisRow(row: JsonObject): boolean {
     return holdsMark(this.#sample, row, this.mark) || (this.#mayBeBlank && !row[this.#sample.textField])
   }
 
   #update(base: RowCopy, text: string, style: UpdateStyle, version?: VersionStyle, key?: string): Promise<Answer> {
     const { method, headers, isWhole } = style
     const body = { ...(isWhole && base.row), [this.#sample.textField]: text }
-    const request = conditional({ method, path: rowPath(this.#api, this.id), headers, body }, base, version)
+    const request = withVersion({ method, path: rowPath(this.#api, this.id), headers, body }, base, version)
     return this.#send({ ...request, body: withRoot(this.#sample, request.body) }, key)
   }
 
@@ -128,7 +135,7 @@ export class TestRow {
   }
 }
 
-function conditional(request: RemoteRequest, { row, answer }: RowCopy, style?: VersionStyle): RemoteRequest {
+function withVersion(request: RemoteRequest, { row, answer }: RowCopy, style?: VersionStyle): RemoteRequest {
   try {
     return style ? style.versioning.apply(request, style.versioning.read(row, answer.headers)) : request
   } catch {

@@ -3,14 +3,14 @@ import { CommandError } from '../../command-error.js'
 import { literal } from '../../source-text.js'
 import { readRow, rowIn } from '../collection/row-route.js'
 import type { Answer } from '../http/answer.js'
-import { type Api, Refusal } from '../http/api.js'
+import { AccessRefused, type Api } from '../http/api.js'
 import { describeAnswer } from '../http/server-messages.js'
 import type { JsonObject } from '../json.js'
 import { type Sample, withRoot } from '../options/sample.js'
 import { type CreateAttempt, possibleIds } from './create-attempt.js'
 import { holdsMark, newMark, TestRow } from './test-row.js'
 
-export interface Created {
+interface CreateResult {
   answer: Answer
   /** Absent if the create was refused, or its answer leads to no row with the mark. */
   row: TestRow | undefined
@@ -23,6 +23,7 @@ export class TestRows {
   idField: string | undefined
   /** The rows with a mark that have not been removed, by id. */
   readonly rows = new Map<string, TestRow>()
+  /** The creates that were sent, and whose rows have not been found. */
   readonly attempts = new Set<CreateAttempt>()
   readonly removed: TestRow[] = []
   /** The ids that were listed before the first write. */
@@ -43,7 +44,7 @@ export class TestRows {
   async post(
     mark: string,
     { key = randomUUID(), clientId }: { key?: string; clientId?: string } = {},
-  ): Promise<Created> {
+  ): Promise<CreateResult> {
     const { api, sample } = this
     const fields: JsonObject = { ...sample.fields, [sample.textField]: `${mark}-${sample.fields[sample.textField]}` }
     if (clientId !== undefined && this.idField !== undefined) fields[this.idField] = clientId
@@ -53,7 +54,7 @@ export class TestRows {
     const answer = await api
       .send({ method: 'POST', path: api.options.path, headers, body: withRoot(sample, fields) })
       .catch((error: CommandError) => {
-        if (error instanceof Refusal || error.code === 'interrupted') this.attempts.delete(attempt)
+        if (error instanceof AccessRefused || error.code === 'interrupted') this.attempts.delete(attempt)
         throw error
       })
     attempt.answer = answer
@@ -65,7 +66,7 @@ export class TestRows {
   }
 
   /** Makes a row, and throws an error that says why if that fails. */
-  async create(): Promise<Created & { row: TestRow }> {
+  async create(): Promise<CreateResult & { row: TestRow }> {
     const { answer, row } = await this.post(newMark())
     if (row && this.existingIds.has(String(row.id))) throw this.overwriteError()
     if (row && answer.status < 400) return { answer, row }
@@ -81,6 +82,7 @@ export class TestRows {
     throw new CommandError('request-failed', `A create was answered with ${status}. ${advice}`)
   }
 
+  /** Records that a create overwrites rows, so that nothing is deleted, and returns the error to throw. */
   overwriteError(): CommandError {
     this.createEffect = 'overwrites'
     const problem = 'A create has overwritten a row in place of adding one, so the probe has stopped.'
@@ -114,7 +116,7 @@ export class TestRows {
   }
 
   /** Runs a check, and then removes the rows that it has made. The next check may need the same unique values. */
-  async removingRows<Result>(check: () => Promise<Result>): Promise<Result> {
+  async runAndRemoveRows<Result>(check: () => Promise<Result>): Promise<Result> {
     const result = await check()
     for (const row of [...this.rows.values()]) await this.remove(row)
     return result
