@@ -24,7 +24,7 @@ import type { RowAddress } from './sources.js'
 /** The row whose file is wanted. */
 export type FileOwner = RowAddress | Pick<Row<unknown>, 'key'>
 
-type Read = Blob | HoldfastError | undefined
+type ReadResult = Blob | HoldfastError | undefined
 
 /** A URL for a row's file, or `undefined` while there is no such file. It is revoked when it is no longer shown. */
 export function fileUrlSource<C extends Bindable, N extends NameOf<C>>(
@@ -41,14 +41,18 @@ export function fileUrlSource<C extends Bindable, N extends NameOf<C>>(
       if (row === undefined) return concat(of(undefined), NEVER)
       const collection = collectionOf<C, N>(client, name)
       return collection.watchRow(row).pipe(
-        // Editing another field must not make the image load again.
+        // The file is read again only if one of these changes, so that editing another field does not reload an image.
         map((found) => ({
           found,
-          stamp: Object(found).fileStamps?.[`\uFDD0${file}`],
-          isOwn: !!found?.files?.[file]?.name,
+          // Core keeps the file's version in a hidden field of the Row: see `FILE_MARK` in core/model/file-values.ts.
+          version: Object(found).fileStamps?.[`\uFDD0${file}`],
+          // Only a file that was chosen on this device has a name.
+          // It loses it if the server turns out to have another file.
+          isChosenHere: !!found?.files?.[file]?.name,
         })),
-        // The stamp changes with the server's name for the file. An upload that turns out not to be that file leaves the device.
-        distinctUntilChanged((a, b) => !a.found === !b.found && dequal(a.stamp, b.stamp) && a.isOwn === b.isOwn),
+        distinctUntilChanged(
+          (a, b) => !a.found === !b.found && dequal(a.version, b.version) && a.isChosenHere === b.isChosenHere,
+        ),
         switchMap(({ found }) => (found ? readUntilDone(collection, found.key, file, 0) : of(undefined))),
         toUrls,
       )
@@ -56,20 +60,20 @@ export function fileUrlSource<C extends Bindable, N extends NameOf<C>>(
   )
 }
 
-/** Reads the file. After a failure that may pass, it emits the error and tries again, at once if the page comes online. */
+/** Reads the file. After a temporary failure, it emits the error and tries again, at once if the page comes online. */
 function readUntilDone(
   collection: Pick<Collection<unknown>, 'readFile'>,
   key: Key,
   file: string,
   failures: number,
-): Observable<Read> {
+): Observable<ReadResult> {
   const controller = new AbortController()
   return defer(() => collection.readFile(key, file, { signal: controller.signal })).pipe(
     finalize(() => controller.abort()),
     catchError((error: HoldfastError) => {
       const { code, httpStatus = 500 } = error
-      const mayPass = code === 'request-failed' && (httpStatus >= 500 || [401, 408, 429].includes(httpStatus))
-      if (!mayPass) return of(error)
+      const isTemporary = code === 'request-failed' && (httpStatus >= 500 || [401, 408, 429].includes(httpStatus))
+      if (!isTemporary) return of(error)
       const due$ = merge(timer(backoffMs(failures + 1, Math.random())), fromEvent(globalThis, 'online')).pipe(take(1))
       return concat(of(error), due$.pipe(switchMap(() => readUntilDone(collection, key, file, failures + 1))))
     }),
@@ -77,10 +81,10 @@ function readUntilDone(
 }
 
 /** Gives each Blob a URL, which stays valid until the next value has been emitted. */
-function toUrls(reads$: Observable<Read>): Observable<string | HoldfastError | undefined> {
+function toUrls(reads$: Observable<ReadResult>): Observable<string | HoldfastError | undefined> {
   return new Observable((subscriber) => {
     let shown = ''
-    const urls$ = reads$.pipe(switchMap(async (read) => (read instanceof Blob ? harmless(read) : read)))
+    const urls$ = reads$.pipe(switchMap(async (read) => (read instanceof Blob ? withoutScriptAccess(read) : read)))
     subscriber.add(() => URL.revokeObjectURL(shown))
     return urls$.subscribe({
       next(value) {
@@ -99,7 +103,7 @@ function toUrls(reads$: Observable<Read>): Observable<string | HoldfastError | u
  * An object URL has the app's origin, so a script in a file that is opened in a tab could read the app's data. An SVG image
  * therefore gets a data URL, which has no origin, and any other type that a browser may run is made a download.
  */
-async function harmless(blob: Blob): Promise<Blob | string> {
+async function withoutScriptAccess(blob: Blob): Promise<Blob | string> {
   const type = blob.type.split(';')[0]?.trim() ?? ''
   if (/^((image|audio|video)\/[\w.-]+|application\/pdf|text\/plain)$/.test(type) && !blob.type.includes(','))
     return blob

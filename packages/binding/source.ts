@@ -23,8 +23,8 @@ export interface Source<State> {
 }
 
 /**
- * Makes the source that answers `question` with `open`. Each of its states also carries `extras`. To show an
- * error and go on, `open` emits that error as a value.
+ * Makes the source that answers `question` with `open`. Each of its states also carries `extras`. To report an
+ * error without ending the stream, `open` emits that error as a value.
  */
 export function createSource<C extends Bindable, Question, T, Extras = unknown>(
   client: C,

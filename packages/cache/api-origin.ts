@@ -4,11 +4,11 @@ import { HoldfastError } from 'holdfast'
 export class ApiOrigin {
   /** undefined while neither the app nor a client has named it. */
   current: string | undefined
-  readonly #isStated: boolean
+  readonly #isFromOption: boolean
 
   /** `baseUrl` is the cache's own option. */
   constructor(baseUrl: string | undefined) {
-    this.#isStated = baseUrl !== undefined
+    this.#isFromOption = baseUrl !== undefined
     if (baseUrl === undefined) return
     this.current = originOf(baseUrl)
     if (this.current === undefined) {
@@ -19,7 +19,7 @@ export class ApiOrigin {
   /** Takes the origin from the client that the cache is a plugin of. */
   follow(clientBaseUrl: string): void {
     const origin = originOf(clientBaseUrl)
-    if (this.#isStated && origin !== this.current) {
+    if (this.#isFromOption && origin !== this.current) {
       throw new HoldfastError(
         'invalid-config',
         "The cache's baseUrl has another origin than the client's. Give both the same, or leave the cache's out.",

@@ -31,7 +31,10 @@ export interface CacheBackend {
   onDeletedElsewhere?(listener: (keyOrTag: string) => void): void
   /** Removes every entry, to give the space back. Without it, a cache can remove only its own accounts' entries. */
   clear?(): Promise<void>
-  /** Set it to false if nothing outlives the page or process. Default true, which an encrypted store refuses. */
+  /**
+   * Set it to false if nothing outlives the page or process. Default true. A client with an encrypted store
+   * needs false.
+   */
   writesToDisk?: boolean
 }
 

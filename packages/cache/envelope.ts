@@ -7,6 +7,7 @@ export interface Parts {
   bodies: Uint8Array<ArrayBuffer>[]
 }
 
+/** The line of JSON between the checksum and the bodies. */
 interface Line {
   meta: unknown
   /** The tags that the entry was stored under. Version 0.1.0 did not write them. */

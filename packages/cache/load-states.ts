@@ -12,8 +12,8 @@ export interface RefreshState {
 
 interface Load {
   state: RefreshState
-  /** Invalidating the value revokes it, and the load then says nothing about the value any more. */
-  watch: Claim<Snapshot>
+  /** It is revoked when the value is invalidated. The state of this load is then no longer reported. */
+  claim: Claim<Snapshot>
 }
 
 // Failures are not part of the cache's byte budget, so their number is bounded.
@@ -22,7 +22,7 @@ const MAX_LOADS = 1000
 /** Remembers which loads are running, and which have failed. */
 export class LoadStates {
   readonly #tiers: Tiers<Snapshot>
-  readonly #loads = new LRUCache<string, Load>({ max: MAX_LOADS, dispose: ({ watch }) => watch.release() })
+  readonly #loads = new LRUCache<string, Load>({ max: MAX_LOADS, dispose: ({ claim }) => claim.release() })
 
   constructor(tiers: Tiers<Snapshot>) {
     this.#tiers = tiers
@@ -30,12 +30,12 @@ export class LoadStates {
 
   of({ key }: Slot): RefreshState {
     const load = this.#loads.peek(key)
-    return load && !load.watch.revoked ? load.state : { refresh: 'idle' }
+    return load && !load.claim.revoked ? load.state : { refresh: 'idle' }
   }
 
   /** Runs `work` as the slot's latest load. An abort by `abandoned` is a failure only if it is a timeout. */
   async track<T>(slot: Slot, abandoned: AbortSignal, work: () => Promise<T>): Promise<T> {
-    const load: Load = { state: { refresh: 'running' }, watch: this.#tiers.claim(slot) }
+    const load: Load = { state: { refresh: 'running' }, claim: this.#tiers.claim(slot) }
     this.#loads.set(slot.key, load)
     const forget = (): void => {
       if (this.#loads.peek(slot.key) === load) this.#loads.delete(slot.key)

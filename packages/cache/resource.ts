@@ -79,11 +79,14 @@ export function createResource<T, P extends Params>(scope: Scope, options: Resou
     return { key, origin, tags: [scope.accountTag, ...tags.map(scope.tag)] }
   }
 
-  /** If a client names the API's origin during the read, it reads again under the new key. */
-  async function find(params: P, isUse: boolean): Promise<{ slot: ValueSlot; held: Snapshot | undefined }> {
+  /**
+   * Looks for a held value. With `countsAsUse`, a value in memory moves to the back of the eviction order.
+   * If a client sets the API's origin during the read, it reads again under the new key.
+   */
+  async function find(params: P, countsAsUse: boolean): Promise<{ slot: ValueSlot; held: Snapshot | undefined }> {
     const slot = slotOf(params)
-    const held = await ((!isUse && scope.tiers.peek(slot)) || scope.tiers.read(slot))
-    return slot.origin === scope.origin.current ? { slot, held } : find(params, isUse)
+    const held = await ((!countsAsUse && scope.tiers.peek(slot)) || scope.tiers.read(slot))
+    return slot.origin === scope.origin.current ? { slot, held } : find(params, countsAsUse)
   }
 
   function load(slot: ValueSlot, params: P, prefetched: boolean, signal?: AbortSignal): Promise<Snapshot> {

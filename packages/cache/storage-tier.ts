@@ -2,8 +2,8 @@ import type { CacheBackend } from './backend.js'
 import { type Parts, seal, unseal } from './envelope.js'
 
 /**
- * Where a value belongs. Within one run of the app, a key always comes with the same tags. All are made by `digest`, because what they stand
- * for may hold an account's name or a URL's query.
+ * Where a value belongs. Within one run of the app, a key always comes with the same tags. All are made by `digest`,
+ * because what they stand for may hold an account's name or a URL's query.
  */
 export interface Slot {
   key: string
@@ -51,7 +51,7 @@ export class StorageTier {
     const bytes = await this.#call(() => this.#backend.get(key))
     const believable = !this.#lostTrack && !names.some((name) => this.#undeleted.has(name))
     const parts = believable && bytes instanceof Uint8Array ? unseal(key, bytes) : undefined
-    // An entry that was stored without one of today's tags may have escaped an invalidation of that tag.
+    // An entry that was stored without one of the slot's tags may have escaped an invalidation of that tag.
     const found = tags.every((tag) => parts?.tags.includes(tag)) ? parts : undefined
 
     this.stats[found ? 'hits' : 'misses']++
@@ -85,7 +85,7 @@ export class StorageTier {
     if (!(await this.#tryDelete(keyOrTag))) this.stats.writeFailures++
   }
 
-  /** Removes every entry. A backend that cannot do that loses the entries with these tags. */
+  /** Removes every entry. If the backend cannot do that, it removes only the entries with these tags. */
   async empty(tags: readonly string[]): Promise<void> {
     const clear = this.#backend.clear?.bind(this.#backend)
     if (clear && (await this.#call(clear)) !== FAILED) return

@@ -107,7 +107,7 @@ export class Tiers<T> {
     await this.#storage?.delete(keyOrTag)
   }
 
-  /** Gives storage's space back, or at least that of these accounts. What memory holds is still valid, and stays. */
+  /** Empties the storage tier, or at least removes these accounts' entries from it. The entries in memory stay. */
   async emptyStorage(accountTags: readonly string[]): Promise<void> {
     await this.#storage?.empty(accountTags)
   }

@@ -25,7 +25,7 @@ export function cachedFetch(next: Fetch, context: Context, { isPlugin }: { isPlu
     const target = input instanceof Request ? input : request.url
     const options = { ...init, headers: request.headers }
     const get = new CachedGet(context, request, (changes) => forward(target, { ...options, ...changes }))
-    // An outer plugin may have dropped the mark of a pull, so a plugin takes any request to be one.
+    // Another plugin may have dropped the symbol that `mayBePull` looks for. So as a plugin, assume that it is a pull.
     return get.respond({ trustsImmutable: !isPlugin && !mayBePull(init) })
   }
 }

@@ -23,10 +23,10 @@ export interface CachedFetch extends Fetch {
   invalidate(target: Invalidation): Promise<void>
 }
 
-/** A private HTTP cache (RFC 9111) for a client's requests. It follows confirmed writes and logout. */
+/** A private HTTP cache (RFC 9111) for a client's requests. Confirmed writes and logout invalidate its entries. */
 export function httpCache(options: HttpCacheOptions): HttpCache {
   const { tiers, partitions, partitionOf, wrap, stats } = openCache(options)
-  /** `extend` is not told whose client it is called for. `start` is, and runs right after it. */
+  /** `extend` gets the paths but not the account. So it leaves them here for `start`, which runs right after it. */
   let listPaths: Extension['listPaths'] = {}
 
   return {

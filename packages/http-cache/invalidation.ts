@@ -19,13 +19,14 @@ export function assertInvalidation(target: Invalidation): void {
 /** The names under which `UrlTags` has filed the target. A relative prefix is below each base URL, or else the page. */
 export function namesOf({ tag, prefix }: Invalidation, baseUrls: readonly URL[]): string[] {
   if (tag !== undefined) return [tagName(tag)]
-  if (baseUrls.length > 0 && !URL.canParse(prefix)) return baseUrls.map((baseUrl) => pathOf(below(baseUrl, prefix)))
+  if (baseUrls.length > 0 && !URL.canParse(prefix))
+    return baseUrls.map((baseUrl) => pathOf(appendPath(baseUrl, prefix)))
   const url = httpUrl(prefix, pageUrl())
   if (url) return [pathOf(url)]
   throw new HoldfastError('invalid-config', 'This prefix is not an HTTP URL. Pass a whole one, with its origin.')
 }
 
 /** Appends a path to a base URL, as a client does. */
-export function below(baseUrl: URL, path: string): URL {
+export function appendPath(baseUrl: URL, path: string): URL {
   return new URL(`${pathOf(baseUrl)}/${path.replace(/^\//, '')}`)
 }

@@ -25,7 +25,7 @@ export interface HttpCacheOptions {
 /** What the plugin and the wrapped fetch are both made of. */
 interface OpenCache {
   tiers: internal.Tiers<Variants>
-  /** Those of the accounts that this cache has been used for. */
+  /** One partition for each account that this cache has been used for. */
   partitions(): Partition[]
   partitionOf(account: string | undefined): Partition
   wrap(next: Fetch, account: string | undefined, role: { isPlugin: boolean }): Fetch

@@ -1,5 +1,5 @@
 import { internal } from 'holdfast/cache'
-import { below, type Invalidation, namesOf } from './invalidation.js'
+import { appendPath, type Invalidation, namesOf } from './invalidation.js'
 import { LazySlot } from './lazy-slot.js'
 import { portion } from './ranges.js'
 import { type CacheRequest, httpUrl } from './request.js'
@@ -32,7 +32,7 @@ export class Partition {
   readonly accountTag: string
   readonly #tiers: internal.Tiers<Variants>
   readonly #urlTags: UrlTags
-  /** Those of the account's clients, by their text. */
+  /** The base URLs of the account's clients, by `href`. */
   readonly #baseUrls = new Map<string, URL>()
 
   constructor(tiers: internal.Tiers<Variants>, account: string | undefined, maxEntryBytes: number, urlTags: UrlTags) {
@@ -53,7 +53,7 @@ export class Partition {
   addLists(paths: Record<string, string | undefined>): void {
     for (const [collection, path] of Object.entries(paths)) {
       if (path === undefined) continue
-      for (const baseUrl of this.#baseUrls.values()) this.#urlTags.addList(collection, below(baseUrl, path))
+      for (const baseUrl of this.#baseUrls.values()) this.#urlTags.addList(collection, appendPath(baseUrl, path))
     }
   }
 

@@ -1,7 +1,7 @@
 import { HoldfastError } from 'holdfast'
 
 /** Gives the app's tags for the responses of a URL. */
-export type TagsOption = (url: URL) => string[]
+type TagsOption = (url: URL) => string[]
 
 /**
  * Names the groups that a URL belongs to. Storage sees only hashes and so cannot search by prefix. Each entry is

@@ -19,7 +19,7 @@ export function linkQueryPaging({ sizeParam, links, linksDropQuery }: Options): 
   function cursorOf(link: unknown, pageUrl: string): string | undefined {
     if (link === undefined || link === null) return undefined
     if (typeof link !== 'string' || !URL.canParse(link, pageUrl))
-      throw otherPaging('the link to another page is not a URL')
+      throw unsupportedPaging('the link to another page is not a URL')
     const linked = new URL(link, pageUrl).searchParams
     const carried = linksDropQuery ? [...new URL(pageUrl).searchParams].filter(([name]) => !linked.has(name)) : []
     // The question mark keeps the cursor from being empty, as the query of a link to the first page may be.
@@ -35,14 +35,14 @@ export function linkQueryPaging({ sizeParam, links, linksDropQuery }: Options): 
     }),
     cursors(response) {
       const { next, previous, mayHaveMore } = links(response)
-      // Otherwise the first page of a project's own kind of paging would pass for the whole list.
-      if (mayHaveMore && !next) throw otherPaging('the list is paged, but has no link to its next page')
+      // If a project pages in its own way, its first page would otherwise be mistaken for the whole list.
+      if (mayHaveMore && !next) throw unsupportedPaging('the list is paged, but has no link to its next page')
       return { next: cursorOf(next, response.url), previous: cursorOf(previous, response.url) }
     },
   }
 }
 
-function otherPaging(problem: string): HoldfastError {
+function unsupportedPaging(problem: string): HoldfastError {
   return new HoldfastError('invalid-data', `${problem}. Set paging to suit this API.`)
 }
 

@@ -6,7 +6,10 @@ export interface Conventions {
   paging: Paging
   /** Takes the item or the list out of the framework's envelope. A body without that envelope is returned as it is. */
   unwrap(body: unknown, context: RequestContext): unknown
-  /** Whether signing in again, or a new CSRF token, could make the request succeed. `rest()` already knows 401. */
+  /**
+   * A session is dead if only a sign-in or a new CSRF token can make the request succeed.
+   * `rest()` already knows 401.
+   */
   isDeadSession(response: { status: number; body: unknown }): boolean
   /** Judges any other response to which the framework gives an unusual meaning. */
   classify?: RestOptions['classify']

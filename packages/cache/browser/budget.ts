@@ -1,14 +1,14 @@
-/** The cache takes this share of the room that the site would have left without it. */
-const SHARE_OF_ROOM = 0.1
+/** The cache may use this share of the site's free space, counting what the cache itself holds as free. */
+const SHARE_OF_FREE_SPACE = 0.1
 const MEASURE_EVERY_MS = 10_000
-const PATIENCE_MS = 1000
+const ESTIMATE_TIMEOUT_MS = 1000
 
 /** How many bytes a backend may hold, by `navigator.storage.estimate()`. Without an estimate it is `maxBytes`. */
 export class Budget {
   readonly #maxBytes: number
   #bytes: number
   #measuredAt = Number.NEGATIVE_INFINITY
-  /** The site's free space by an estimate that `bytes` has not used yet. */
+  /** The site's free space in the latest estimate. `bytes()` uses it once, and then clears it. */
   #freeBytes: number | undefined
 
   constructor(maxBytes: number) {
@@ -29,10 +29,10 @@ export class Budget {
     this.#measuredAt = Number.NEGATIVE_INFINITY
   }
 
-  /** `heldBytes` is what the backend holds. It counts as room, or the budget would shrink as the cache fills. */
+  /** `heldBytes` is what the backend holds. It counts as free, or the budget would shrink as the cache fills. */
   bytes(heldBytes: number): number {
     if (this.#freeBytes !== undefined) {
-      this.#bytes = Math.min(this.#maxBytes, (this.#freeBytes + heldBytes) * SHARE_OF_ROOM)
+      this.#bytes = Math.min(this.#maxBytes, (this.#freeBytes + heldBytes) * SHARE_OF_FREE_SPACE)
       this.#freeBytes = undefined
     }
     return this.#bytes
@@ -43,7 +43,7 @@ export class Budget {
 async function estimate(): Promise<StorageEstimate> {
   let timer: ReturnType<typeof setTimeout> | undefined
   const overdue = new Promise<StorageEstimate>((resolve) => {
-    timer = setTimeout(() => resolve({}), PATIENCE_MS)
+    timer = setTimeout(() => resolve({}), ESTIMATE_TIMEOUT_MS)
   })
   try {
     return await Promise.race([navigator.storage.estimate(), overdue])

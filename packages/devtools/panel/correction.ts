@@ -5,9 +5,9 @@ type Fields = Record<string, unknown>
 const isFields = (value: unknown): value is Fields => typeof value === 'object' && !!value && !Array.isArray(value)
 
 /**
- * The fields that the user has changed in the JSON of an operation. A schema may drop a field that it lacks without an
- * error, and the write would then be sent uncorrected. The panel cannot see the schema, so it refuses every name that
- * the operation does not have, unless `allowsNewFields` is set.
+ * The fields that the user has changed in the JSON of an operation. A schema may silently drop a field that it does
+ * not know, and the write would then be sent uncorrected. The panel cannot see the schema, so it refuses every name
+ * that the operation does not have, unless `allowsNewFields` is set.
  */
 export function correctionOf({ payload, conflict, error }: Operation, text: string, allowsNewFields: boolean): Fields {
   if (!text.trimStart().startsWith('{')) throw new TypeError('Write the fields as an object: {"title": "New"}.')
@@ -20,7 +20,7 @@ export function correctionOf({ payload, conflict, error }: Operation, text: stri
     throw new TypeError(`This write has no field named ${unknown}. Check the spelling, or tick "Allow new fields".`)
 
   const changed = Object.entries(typed).filter(([name, value]) => JSON.stringify(value) !== JSON.stringify(sent[name]))
-  if (changed.length === 0) throw new TypeError('No field has been changed.')
+  if (changed.length === 0) throw new TypeError('No field has been changed. Edit the JSON first.')
   return Object.fromEntries(changed)
 }
 

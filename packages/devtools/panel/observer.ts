@@ -51,9 +51,10 @@ export class Observer {
   }
 
   stateOf(operation: Operation): StateValue {
-    // The tab that runs the drain hears of every request. In any other, `syncing` may stand for one.
-    const mayMoveUnheard = !this.drain && !!this.status?.syncing
-    return stateOf(operation, this.#states.get(operation.id), mayMoveUnheard)
+    // The tab that runs the drain gets an event for every request.
+    // In any other, `syncing` may mean that one is in flight.
+    const mayBeSendingElsewhere = !this.drain && !!this.status?.syncing
+    return stateOf(operation, this.#states.get(operation.id), mayBeSendingElsewhere)
   }
 
   /** Whether the server may have the write. A retry resets the attempts, so this remembers what was seen before it. */

@@ -3,12 +3,17 @@ import type { StateValue } from 'xstate'
 import { pathsOf } from '../chart/chart.js'
 
 /**
- * An operation's state in the outbox item machine. Only the tab that moves an operation hears its exact state, and no
- * tab does after a reload. So the stored fields decide, and `heard` is used only where they fit several states.
+ * An operation's state in the outbox item machine. Only the tab that changes an operation gets an event with its exact
+ * state, and no tab does after a reload. So the stored fields decide. `lastReported`, the state in the last such event,
+ * is used only where they fit several states.
  */
-export function stateOf(operation: Operation, heard: StateValue | undefined, mayMoveUnheard: boolean): StateValue {
+export function stateOf(
+  operation: Operation,
+  lastReported: StateValue | undefined,
+  mayBeSendingElsewhere: boolean,
+): StateValue {
   const { status, conflict, blockedBy, nextAttemptAt, attempts, error, progress } = operation
-  const [path = ''] = pathsOf(heard)
+  const [path = ''] = pathsOf(lastReported)
   if (conflict) return { conflict: conflict.reason === 'outcome-unknown' ? 'outcomeUnknown' : conflict.reason }
   if (status === 'waiting-auth') return 'waitingAuth'
   if (status === 'permanent-failure') return 'permanentFailure'
@@ -18,8 +23,8 @@ export function stateOf(operation: Operation, heard: StateValue | undefined, may
     return { pending: isDelayed ? 'delayed' : 'backingOff' }
   }
   if (blockedBy) return { pending: 'blocked' }
-  if (heard && /^pending\.(checking|preparing|sending|handedOver)/.test(path)) return heard
-  const mayBeInFlight = mayMoveUnheard && (attempts > 0 || !!progress)
+  if (lastReported && /^pending\.(checking|preparing|sending|handedOver)/.test(path)) return lastReported
+  const mayBeInFlight = mayBeSendingElsewhere && (attempts > 0 || !!progress)
   return mayBeInFlight ? 'pending' : { pending: 'ready' }
 }
 

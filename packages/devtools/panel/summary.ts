@@ -1,7 +1,7 @@
 import type { ClientStatus } from 'holdfast'
 import { STATUSES } from './format.js'
 
-/** Each reason that writes wait for has a short name for the header, and a sentence for the end of a sync. */
+/** Each reason for which writes may wait has a short name for the header, and a sentence for the end of a sync. */
 const WAITS: Record<NonNullable<ClientStatus['waitingFor']>, { name?: string; sentence: string }> = {
   network: { name: 'Offline', sentence: 'The server cannot be reached.' },
   server: { name: 'Waiting for the server', sentence: 'The server has failed, or has not answered.' },

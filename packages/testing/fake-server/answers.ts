@@ -18,7 +18,7 @@ export function answerWrite(state: State, full: Reply): Reply {
 }
 
 /** Gives a reply the form that `htmlErrors` and `jsonType` ask for. The replies inside a batch stay JSON. */
-export function present(reply: Reply, { htmlErrors, jsonType }: Settings): Reply {
+export function formatReply(reply: Reply, { htmlErrors, jsonType }: Settings): Reply {
   const { status, headers, body } = reply
   if (status >= 400 && htmlErrors) {
     const page = `<!doctype html><title>Error ${status}</title><h1>Error ${status}</h1>`

@@ -2,7 +2,7 @@ import type { Settings } from './options.js'
 import { type Entry, Table } from './table.js'
 
 /** A copy of one table that repeats each of its changes `readLagMs` later. It needs no timer. */
-export class Replica {
+export class ReadReplica {
   readonly #table = new Table()
   readonly #backlog: { entry: Entry; dueAt: number }[] = []
   readonly #settings: Settings
@@ -15,7 +15,7 @@ export class Replica {
     this.#backlog.push({ entry, dueAt: this.#settings.clock.now() + this.#settings.readLagMs })
   }
 
-  /** The same changes in the same order give the same versions and feed positions as in the original. */
+  /** Applies the changes that are due. They keep their order, so versions and feed positions match the original. */
   current(): Table {
     const now = this.#settings.clock.now()
     const firstWaiting = this.#backlog.findIndex(({ dueAt }) => dueAt > now)

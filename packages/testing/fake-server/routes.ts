@@ -1,4 +1,4 @@
-import { answerWrite, present } from './answers.js'
+import { answerWrite, formatReply } from './answers.js'
 import { readChanges } from './feed.js'
 import { markRunning, once } from './keys.js'
 import { listRows } from './lists.js'
@@ -17,7 +17,7 @@ export function serve(state: State, request: ServerRequest): Reply {
     const account = authenticate(state, request)
     return request.path === BATCH_PATH ? runBatch(state, request, account) : route(state, request, account)
   })
-  return present(reply, state.settings)
+  return formatReply(reply, state.settings)
 }
 
 /** Begins a request that takes time. Its keys are in use until the function that this returns is called. */

@@ -1,6 +1,6 @@
 import type { Reply } from './messages.js'
 import type { ServerWrite, Settings } from './options.js'
-import { Replica } from './replica.js'
+import { ReadReplica } from './replica.js'
 import { Table } from './table.js'
 
 /** All that the server remembers. */
@@ -18,7 +18,7 @@ export class State {
   /** A cursor from an earlier epoch has expired. */
   cursorEpoch = 0
   readonly #tables = new Map<string, Table>()
-  readonly #replicas = new Map<string, Replica>()
+  readonly #replicas = new Map<string, ReadReplica>()
 
   constructor(settings: Settings) {
     this.settings = settings
@@ -27,7 +27,7 @@ export class State {
   table(collection: string): Table {
     const known = this.#tables.get(collection)
     if (known) return known
-    const replica = this.settings.readLagMs > 0 ? new Replica(this.settings) : undefined
+    const replica = this.settings.readLagMs > 0 ? new ReadReplica(this.settings) : undefined
     const table = new Table((entry) => replica?.follow(entry))
     this.#tables.set(collection, table)
     if (replica) this.#replicas.set(collection, replica)

@@ -7,7 +7,7 @@ export function etagOf({ version }: Entry): string {
 }
 
 /** A row as it is sent. */
-export function toItem(entry: Entry, { versions }: Settings): Fields {
+function toItem(entry: Entry, { versions }: Settings): Fields {
   return versions ? { ...entry.row, version: entry.version, etag: etagOf(entry) } : entry.row
 }
 
