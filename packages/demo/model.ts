@@ -40,8 +40,8 @@ export const Photo = Schema.Struct({
 export type Photo = typeof Photo.Type
 
 /** The API adds this to tasks, tags and photos, and lists them by it. A row that is still unsent lacks it. */
-export const Placed = Schema.Struct({ position: Schema.optional(Schema.Int) })
-export type Placed = typeof Placed.Type
+export const Positioned = Schema.Struct({ position: Schema.optional(Schema.Int) })
+export type Positioned = typeof Positioned.Type
 
 /** Shared by all accounts. The server sets every field but `text`, so a message that is still unsent lacks them. */
 export const Message = Schema.Struct({

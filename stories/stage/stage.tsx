@@ -22,7 +22,7 @@ export interface Step {
   lit?: string
 }
 
-/** A step throws this if the reader has used the panel, and has so taken away what the step works on. */
+/** A step throws this if the reader has already settled or discarded, in the panel, the write that the step needs. */
 export class NothingToDo extends Error {}
 
 /** A story, told step by step. */

@@ -48,7 +48,7 @@ const UNREADABLE_ANSWER = 'HTTP/1.1 200 OK\r\nContent-Length: 1\r\nContent-Lengt
 
 /**
  * Drops the connection in a way that the page notices. If a reused connection dies in silence, a browser sends the
- * request again by itself and tells the page nothing. It does not once an answer has begun, even an unreadable one.
+ * request again by itself and tells the page nothing. It does not do that once an answer has begun to arrive.
  */
 export async function hangUpMidAnswer(c: Context<Env>): Promise<Response> {
   await new Promise<void>((resolve) => c.env.incoming.socket.end(UNREADABLE_ANSWER, resolve))

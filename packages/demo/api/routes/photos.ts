@@ -62,7 +62,7 @@ export function photoRoutes(services: Services): Hono<Env> {
   return app
 }
 
-/** `image` leads holdfast to the file. It is relative to the API's URL. */
+/** `image` is the URL from which holdfast downloads the file. It is relative to the API's URL. */
 function toItem({ id, taskId, name, position }: StoredPhoto): StoredPhoto & { image: string } {
   return { id, taskId, name, position, image: `photos/${id}/image` }
 }

@@ -1,7 +1,7 @@
 import { Schema } from 'holdfast/schema'
 import { checkIfMatch, problem, type Transaction } from 'holdfast/server'
 import { type Context, Hono } from 'hono'
-import { type Placed, Task } from '../../model.js'
+import { type Positioned, Task } from '../../model.js'
 import { authenticate } from '../authenticate.js'
 import type { Services } from '../context.js'
 import type { Env } from '../env.js'
@@ -99,7 +99,7 @@ function toItem({
   tags,
   position,
   revision,
-}: StoredTask): Task & Placed & { id: string; etag: string } {
+}: StoredTask): Task & Positioned & { id: string; etag: string } {
   return { id, title, notes, done, tags, position, etag: `"${revision}"` }
 }
 

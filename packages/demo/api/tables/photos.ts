@@ -9,7 +9,7 @@ export interface StoredPhoto extends Photo {
 }
 
 /** A photo's file. */
-export interface Image {
+interface Image {
   type: string
   bytes: Uint8Array
 }

@@ -35,7 +35,7 @@ export function HistoryEdge({ pager }: { pager: LivePager<Message> }): ReactNode
 
 function contentOf({ data, error, retry }: LivePager<Message>): ReactNode {
   if (error) return error.message
-  // With the whole chat on the page, a failed refresh keeps no earlier message from the reader.
+  // This comes first: once the whole chat is on the page, a failed refresh is not worth showing.
   if (data?.prepend.status === 'not-loading' && data.prepend.endReached) return 'This is the start of the chat.'
   if (data?.refresh.status === 'error' || data?.prepend.status === 'error') {
     return (

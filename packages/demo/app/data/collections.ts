@@ -3,7 +3,7 @@ import { multipart } from 'holdfast/files'
 import { cursorPaging, etag, linkPaging, type RestOptions, rest } from 'holdfast/rest'
 import { codec, Schema } from 'holdfast/schema'
 import { fullText } from 'holdfast/search'
-import { Message, Photo, Placed, Tag, Task } from '../../model.js'
+import { Message, Photo, Positioned, Tag, Task } from '../../model.js'
 
 /** The API's feeds already answer in the shape that holdfast reads. */
 const feedAt = (path: string): RestOptions['changes'] => ({
@@ -14,7 +14,7 @@ const feedAt = (path: string): RestOptions['changes'] => ({
 /** All that holdfast is told about the API. */
 export const collections = {
   tasks: collection({
-    schema: codec(Schema.Struct({ ...Task.fields, ...Placed.fields })),
+    schema: codec(Schema.Struct({ ...Task.fields, ...Positioned.fields })),
     serverFields: ['position'],
     remote: rest('/tasks', {
       idempotency: true,
@@ -33,13 +33,13 @@ export const collections = {
   }),
 
   tags: collection({
-    schema: codec(Schema.Struct({ ...Tag.fields, ...Placed.fields })),
+    schema: codec(Schema.Struct({ ...Tag.fields, ...Positioned.fields })),
     serverFields: ['position'],
     remote: rest('/tags', { idempotency: true }),
   }),
 
   photos: collection({
-    schema: codec(Schema.Struct({ ...Photo.fields, ...Placed.fields })),
+    schema: codec(Schema.Struct({ ...Photo.fields, ...Positioned.fields })),
     serverFields: ['position'],
     remote: rest('/photos', { idempotency: true }),
     // The server deletes a task's photos with it.

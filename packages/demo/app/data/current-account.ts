@@ -14,8 +14,8 @@ export class CurrentAccount {
   readonly #render: (view: AccountView) => void
   #account = ''
   #client: DemoClient | undefined
-  /** Aborts when the client is closed, so that work which began before then does not show its result. */
-  #turn = new AbortController()
+  /** Aborts at the next `#close`, so that work which began before then does not show its result. */
+  #superseded = new AbortController()
 
   /** `render` must be synchronous. A client that closed while on screen would show its queries as failed. */
   constructor(render: (view: AccountView) => void) {
@@ -25,14 +25,14 @@ export class CurrentAccount {
 
   /** The demo does not record which accounts are protected. It learns that when the plain store refuses to open. */
   async open(account: string): Promise<void> {
-    const turn = this.#close({ account, phase: 'opening' })
+    const superseded = this.#close({ account, phase: 'opening' })
     await whenOpenable(account)
-    if (turn.aborted) return
+    if (superseded.aborted) return
     const client = openClient(account)
     this.#client = client
     // The page itself reports any other failure of the storage.
     const isProtected = await client.ready().then(() => false, isLocked)
-    if (turn.aborted) return
+    if (superseded.aborted) return
     if (isProtected) this.#close({ account, phase: 'locked' })
     else this.#render({ account, phase: 'plain', client })
   }
@@ -40,16 +40,16 @@ export class CurrentAccount {
   /** Rejects if the passphrase is wrong. */
   async unlock(passphrase: string): Promise<void> {
     const account = this.#account
-    const turn = this.#turn.signal
+    const superseded = this.#superseded.signal
     const client = openClient(account, passphrase)
     this.#client = client
     try {
       await client.ready()
     } catch (error) {
       void client.close()
-      if (!turn.aborted) throw error
+      if (!superseded.aborted) throw error
     }
-    if (turn.aborted) return
+    if (superseded.aborted) return
     removeStoredTokens(account)
     this.#render({ account, phase: 'unlocked', client })
   }
@@ -63,10 +63,10 @@ export class CurrentAccount {
   /** Converts the plain database, which no tab may have open meanwhile. If that fails, the account stays plain. */
   async protect(passphrase: string): Promise<void> {
     const account = this.#account
-    const turn = this.#close({ account, phase: 'encrypting' })
+    const superseded = this.#close({ account, phase: 'encrypting' })
     try {
       await withOtherTabsClosed(account, async () => {
-        if (turn.aborted) return
+        if (superseded.aborted) return
         removeStoredTokens(account)
         await this.unlock(passphrase)
       })
@@ -83,14 +83,17 @@ export class CurrentAccount {
     if (account === this.#account) await this.open(account)
   }
 
-  /** Shows `view` in place of the client's data, closes the client, and starts the next turn. */
+  /**
+   * Shows `view` in place of the client's data, closes the client, and returns a signal that aborts at the next
+   * close.
+   */
   #close(view: AccountView): AbortSignal {
-    this.#turn.abort()
-    this.#turn = new AbortController()
+    this.#superseded.abort()
+    this.#superseded = new AbortController()
     this.#account = view.account
     this.#render(view)
     void this.#client?.close()
     this.#client = undefined
-    return this.#turn.signal
+    return this.#superseded.signal
   }
 }

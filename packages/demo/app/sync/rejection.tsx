@@ -3,7 +3,7 @@ import type { ReactNode } from 'react'
 import { useClient } from '../data/hooks.js'
 import { attempt } from '../shell/notice.js'
 
-/** Why a row's changes have stopped, and the ways on, to which `children` adds. What the user typed stays meanwhile. */
+/** Says why a row's changes were not sent, and offers to resend or discard them. `children` are further buttons. */
 export function Rejection({ problem, children }: { problem: Problem; children?: ReactNode }): ReactNode {
   const { outbox } = useClient()
   return (

@@ -2,7 +2,7 @@ import type { ClientStatus, HoldfastError } from 'holdfast'
 
 export type WaitingFor = NonNullable<ClientStatus['waitingFor']>
 
-/** Why nothing moves, if so. `status.waitingFor` speaks only of unsent writes, so this also looks at failed pulls. */
+/** What syncing waits for, if anything. `status.waitingFor` covers only writes, so this also looks at failed pulls. */
 export function waitingForOf({ waitingFor, syncing, counts, collections }: ClientStatus): WaitingFor | undefined {
   if (waitingFor) return waitingFor
   // A pull's failure is out of date once writes are being sent again, which takes long for a photo.

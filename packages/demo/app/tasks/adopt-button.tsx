@@ -11,8 +11,8 @@ import { attempt } from '../shell/notice.js'
 export function AdoptButton({ problem }: { problem: Problem }): ReactNode {
   const { outbox } = useClient()
   const sent = problem.operations[0]?.payload as Task
-  const { data: namesakes } = useRows('tasks', { where: { title: sent.title }, orderBy: { position: 'desc' } })
-  const id = namesakes?.find((row) => row.id !== undefined)?.id
+  const { data: sameTitle } = useRows('tasks', { where: { title: sent.title }, orderBy: { position: 'desc' } })
+  const id = sameTitle?.find((row) => row.id !== undefined)?.id
   if (id === undefined) return null
   return (
     <button type="button" onClick={() => void attempt(outbox.settle(problem, { adopt: id }))}>

@@ -1,13 +1,13 @@
 import type { Row } from 'holdfast'
 import type { Live } from 'holdfast/react'
 import { useState } from 'react'
-import type { Placed, Task } from '../../model.js'
+import type { Positioned, Task } from '../../model.js'
 import { useRows } from '../data/hooks.js'
 
 interface TaskSearch {
   /** The text that `result` answers. It is empty if `result` has all the tasks. */
   search: string
-  result: Live<Row<Task & Placed>[]>
+  result: Live<Row<Task & Positioned>[]>
 }
 
 /**

@@ -7,15 +7,15 @@ const HOLD_MS = 10_000
 const EXPIRY_CHECK_MS = 250
 
 /** A delete that can still be undone. */
-export interface HeldDelete {
+interface HeldDelete {
   /** How a sentence names what was deleted. */
   name: string
   write: Write
   expiresAt: number
 }
 
-/** Calls `remove` with the options that hold a delete back, and offers to undo it. */
-export type DeleteWithUndo = (name: string, remove: (options: { holdMs: number }) => Promise<Write>) => void
+/** Calls `deleteRow` with the options that hold a delete back, and offers to undo it. */
+export type DeleteWithUndo = (name: string, deleteRow: (options: { holdMs: number }) => Promise<Write>) => void
 
 export interface Undo {
   held: HeldDelete[]
@@ -34,7 +34,8 @@ export function useUndo(): Undo {
   const [announcement, setAnnouncement] = useState('')
   const restoredKey = useRef<Key>(undefined)
 
-  // The hold ends by the date, so the offer does too. One long timer would run late after the device has slept.
+  // The hold ends at a time on the clock, so this checks the clock.
+  // One long timer would run late after the device has slept.
   useEffect(() => {
     const [oldest] = held
     if (!oldest) return
@@ -51,13 +52,13 @@ export function useUndo(): Undo {
     button.focus()
   })
 
-  const remove = useCallback<DeleteWithUndo>((name, start) => {
+  const remove = useCallback<DeleteWithUndo>((name, deleteRow) => {
     const expiresAt = Date.now() + HOLD_MS
     const offer = (write: Write): void => {
       setHeld((others) => [...others, { name, write, expiresAt }])
       setAnnouncement(`Deleted ${name}. You can undo this for ${HOLD_MS / 1000} seconds.`)
     }
-    void attempt(start({ holdMs: HOLD_MS }).then(offer))
+    void attempt(deleteRow({ holdMs: HOLD_MS }).then(offer))
   }, [])
 
   async function restore(entry: HeldDelete): Promise<void> {
