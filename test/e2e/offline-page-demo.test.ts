@@ -8,12 +8,14 @@ import { type Browser, launchBrowser } from '../support/browser-app.js'
 import { PUMP, startDemo } from './demo-harness.js'
 import { demoPage, eventually } from './demo-page.js'
 
-const directory = await mkdtemp(join(tmpdir(), 'holdfast-demo-offline-'))
-const demo = startDemo(directory)
+let directory: string
+let demo: ReturnType<typeof startDemo>
 let browser: Browser
 let origin: string
 
 beforeAll(async () => {
+  directory = await mkdtemp(join(tmpdir(), 'holdfast-demo-offline-'))
+  demo = startDemo(directory)
   browser = await launchBrowser()
   origin = await demo.origin()
 })
