@@ -92,8 +92,9 @@ async function searchList(testRows: TestRows, readPages: ReadPages): Promise<voi
     const hasFailed = attempt.answer !== undefined && (!attempt.answer.ok || rows.length <= existingIds.size)
     if (isFound || (marked.length === 0 && isWholeList && hasFailed)) testRows.attempts.delete(attempt)
   }
-  // The list has grown, so a create adds a row and does not overwrite one.
-  if (testRows.createEffect === 'unknown' && rows.length > existingIds.size) testRows.createEffect = 'adds'
+  // The list has grown, so a create adds a row. A part of the list would also grow if a create overwrote a row outside it.
+  if (testRows.createEffect === 'unknown' && isWholeList && rows.length > existingIds.size)
+    testRows.createEffect = 'adds'
 }
 
 function describeLeftovers({ api, sample, rows, attempts }: TestRows, reasons?: Map<TestRow, string>): string {

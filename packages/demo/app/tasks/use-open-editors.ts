@@ -30,7 +30,9 @@ export function useOpenEditors(listed: Row<Task>[]): OpenEditors {
   })
 
   const open = useCallback((row: Row<Task>): void => {
-    const index = latest.current.findIndex(({ key }) => key === row.key)
+    const place = latest.current.findIndex(({ key }) => key === row.key)
+    // A task that is shown only for its problem is not in the list, and comes after it.
+    const index = place < 0 ? latest.current.length : place
     setEditors((others) => [...others, { row, index }])
   }, [])
   const close = useCallback((key: Key): void => setEditors((all) => all.filter(({ row }) => row.key !== key)), [])
