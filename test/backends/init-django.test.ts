@@ -28,11 +28,13 @@ const appFor = (module: string) => `${exampleIn('js').replace('./collections', `
 export async function use(photo: File): Promise<string | undefined> {
   const { sites, inspections } = client.collections
   const site = await sites.create({ name: 'Plant' })
-  await inspections.create({ title: 'Pump', site: site.key, severity: 'low' }, { files: { photo } })
+  await inspections.create({ title: 'Pump', site: site.key, done: false, severity: 'low' }, { files: { photo } })
   // @ts-expect-error A title is required.
-  await inspections.create({ site: site.key })
+  await inspections.create({ site: site.key, done: false })
+  // @ts-expect-error A boolean is required, because the collection has a file.
+  await inspections.create({ title: 'Pump', site: site.key })
   // @ts-expect-error There is no such severity.
-  await inspections.create({ title: 'Pump', site: site.key, severity: 'none' })
+  await inspections.create({ title: 'Pump', site: site.key, done: false, severity: 'none' })
   const [row] = await inspections.find({ search: 'pump', include: { site: true } })
   return row?.related.site?.data.name
 }
@@ -68,7 +70,14 @@ describe.for(SET_UPS)('with $library, from /api/$route/', ({ library, route }) =
     const [country] = await countries.find()
     const site = await sites.create({ name: 'Plant', country: country.key })
     const category = await categories.create({ name: 'Pumps' })
-    const data = { title: 'Pump', site: site.key, categories: [category.key], cost: '12.50', readings: [1, { bar: 2 }] }
+    const data = {
+      title: 'Pump',
+      done: true,
+      site: site.key,
+      categories: [category.key],
+      cost: '12.50',
+      readings: [1, { bar: 2 }],
+    }
     const { key } = await inspections.create(data, {
       files: { photo: new File([PIXEL], 'pump.gif', { type: 'image/gif' }) },
     })
@@ -83,6 +92,7 @@ describe.for(SET_UPS)('with $library, from /api/$route/', ({ library, route }) =
     ]
     const fields = {
       title: 'Pump',
+      done: true,
       severity: 'high',
       due: '2030-01-31',
       cost: null,

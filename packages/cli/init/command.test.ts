@@ -56,6 +56,15 @@ it.for([
   expect(stderr).toContain(message)
 })
 
+it.for(['localhost:8000/x?token=s3cr3t', 'ada:s3cr3t@localhost/x', 'htp://localhost/x#key=s3cr3t'])(
+  'does not print the secret in %s, which it takes for a path',
+  async (source) => {
+    const { exitCode, stderr } = await init(source)
+    expect(stderr).toMatch(/file-unavailable: .* starts with http:/)
+    expect([exitCode, stderr.includes('s3cr3t')]).toEqual([1, false])
+  },
+)
+
 it('makes the folder of --out, and replaces a file only with --force', async () => {
   const out = join(newPath('folder'), 'src/collections.ts')
   expect((await init(save(tasksDocument), '--out', out)).exitCode).toBe(0)

@@ -50,7 +50,7 @@ function printPaging(paging: PagingPlan, use: UseImport): string {
   const defaultParam = { numberedPaging: 'page', offsetPaging: 'offset' }[paging.kind as string]
   if ('param' in paging && paging.param !== defaultParam) options.push(`param: ${literal(paging.param)}`)
   if (paging.sizeParam) options.push(`sizeParam: ${literal(paging.sizeParam)}`)
-  if (paging.kind === 'numberedPaging' && paging.startsAtZero) options.push('first: 0')
+  if (paging.kind === 'numberedPaging' && paging.first === 0) options.push('first: 0')
   if ('next' in paging) {
     const condition =
       paging.kind === 'cursorPaging' && paging.hasMore ? `${accessor('body', paging.hasMore)} !== false && ` : ''

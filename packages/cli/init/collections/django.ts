@@ -1,10 +1,41 @@
-import { type DataType, type Field, NULL, scalarOf, UNKNOWN, unionOf, variantsOf } from '../schemas/data-type.js'
+import {
+  type DataType,
+  type Field,
+  fieldNamed,
+  fieldsOf,
+  jsonTypeOf,
+  NULL,
+  scalarOf,
+  UNKNOWN,
+  unionOf,
+  variantsOf,
+} from '../schemas/data-type.js'
 import type { CollectionPlan } from './plan.js'
 import type { Resource } from './resources.js'
 
 /** drf-spectacular and drf-yasg both name a list's operation after the view's `list` action. */
 export function isDjangoResource({ route, itemRoute = route }: Resource): boolean {
   return route.path.endsWith('/') && itemRoute.path.endsWith('/') && /_list(_\d+)?$/.test(route.get?.id ?? '')
+}
+
+/**
+ * A create with a file is sent as a form, in which Django REST Framework takes a missing boolean for an unticked
+ * checkbox, and ignores the model's default. The document does not give that default, so the app has to give a value.
+ */
+export function requireFormBooleans({ isDjango, resource, files, fields, todos }: CollectionPlan): void {
+  if (!isDjango || files.every(({ upload }) => upload)) return
+  const created = fieldsOf(resource.route.post?.body)
+  const reason = 'in a create with a file, Django ignores the default of a boolean that is left out.'
+  for (const field of fields) {
+    if (field.isServerField || jsonTypeOf(field.type) !== 'boolean' || !fieldNamed(created, field.name)) continue
+    // A pull would skip every row that lacks a required field.
+    if (field.isDetail || field.isWriteOnly) {
+      todos.push(`Give "${field.name}" in every create: ${reason}`)
+    } else if (!field.isRequired) {
+      field.isRequired = true
+      field.remark = [field.remark, `Required, because ${reason}`].filter(Boolean).join(' ')
+    }
+  }
 }
 
 /**

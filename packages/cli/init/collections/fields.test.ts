@@ -161,6 +161,18 @@ it('accepts what Django really sends for computed and JSON fields, also in a nes
   expect(code).toContain("remote: django('/tasks/')")
 })
 
+it.for([true, false])("requires Django's writable booleans only if the form has a file: %s", async (hasFile) => {
+  const flag = { type: 'boolean' }
+  const flags = { urgent: flag, late: { ...flag, readOnly: true }, notify: { ...flag, writeOnly: true } }
+  const row = object({ id, ...flags, photo: hasFile ? binary : string })
+  const create = { requestBody: { content: { 'multipart/form-data': { schema: row } } } }
+  const paths = resource('/tasks/', row, { list: { operationId: 'tasks_list' }, itemPath: '/tasks/{id}/', create })
+  const { collections, code } = await generate(openApi(paths))
+  expect([{}, { urgent: true }].map((each) => isValid(collections.tasks, each))).toEqual([!hasFile, true])
+  expect(code.includes('Required, because in a create with a file')).toBe(hasFile)
+  expect(code.includes('TODO: Give "notify" in every create')).toBe(hasFile)
+})
+
 it('reads Swagger 2, in which a field that is not required may be null', async () => {
   const row = { $ref: '#/definitions/Task' }
   const { collections, code } = await generate({

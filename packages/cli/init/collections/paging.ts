@@ -7,7 +7,7 @@ export type PagingPlan = { sizeParam?: string } & (
   | { kind: 'linkPaging' }
   | { kind: 'nextUrlPaging'; next: string[] }
   | { kind: 'cursorPaging'; param: string; next: string[]; hasMore?: string[] }
-  | { kind: 'numberedPaging'; param: string; startsAtZero: boolean }
+  | { kind: 'numberedPaging'; param: string; first: 0 | 1 | 'unknown' }
   | { kind: 'offsetPaging'; param: string }
 )
 
@@ -29,6 +29,11 @@ const CURSOR = [
 const NEXT_CURSOR = ['nextcursor', 'nextpagetoken', 'nexttoken', 'continuationtoken', 'endcursor', 'cursor', 'after']
 const NEXT_URL = ['nexturl', 'nextpageurl', 'nextlink', 'odatanextlink']
 const HAS_MORE = ['hasmore', 'hasnextpage', 'hasnext']
+
+const FIRST_PAGES = [
+  { number: 0, phrase: phraseFor('0|zero') },
+  { number: 1, phrase: phraseFor('1|one') },
+] as const
 
 /** A pull asks for pages of this size. */
 const PULL_SIZE = 100
@@ -72,12 +77,27 @@ export function findPaging(list: Operation): PagingPlan | 'unknown' | undefined 
     }
   }
   if (list.responseHeaders.includes('link')) return { kind: 'linkPaging', sizeParam }
-  if (page) {
-    const first = page.schema.default ?? page.schema.minimum
-    return { kind: 'numberedPaging', param: page.name, startsAtZero: first === 0 || first === '0', sizeParam }
-  }
+  if (page) return { kind: 'numberedPaging', param: page.name, first: firstPageOf(page), sizeParam }
   if (offset) return { kind: 'offsetPaging', param: offset.name, sizeParam }
   return size || cursor || nextCursor ? 'unknown' : undefined
+}
+
+/** A minimum counts last, because some generators give a minimum of 0 to every unsigned integer. */
+function firstPageOf({ schema, description }: Parameter): 0 | 1 | 'unknown' {
+  const minimum =
+    schema.exclusiveMinimum === 0 || (schema.exclusiveMinimum === true && schema.minimum === 0) ? 1 : schema.minimum
+  const stated = FIRST_PAGES.filter(
+    ({ number, phrase }) => String(schema.default) === String(number) || phrase.test(description),
+  )
+  const [only, other] =
+    stated.length > 0 ? stated : FIRST_PAGES.filter(({ number }) => String(minimum) === String(number))
+  return only && !other ? only.number : 'unknown'
+}
+
+/** Matches the usual ways to say where numbers start, such as "zero-based" or "starting at 0", unless after a "not". */
+function phraseFor(number: string): RegExp {
+  const start = '(start(s|ing)?|begin(s|ning)?|counted|counting|numbered|indexed) (at|from|with)( page)?|first page is'
+  return new RegExp(`(?<!not )\\b((${number})[- ](based|indexed)|(${start}) (${number}))\\b`, 'i')
 }
 
 function firstNamed<T extends { name: string }>(names: string[], all: T[]): T | undefined {

@@ -1,5 +1,5 @@
-import { fieldNamed, isDeclarable } from '../schemas/data-type.js'
-import { isDjangoResource } from './django.js'
+import { type Field, fieldNamed, fieldsOf, isDeclarable } from '../schemas/data-type.js'
+import { isDjangoResource, requireFormBooleans } from './django.js'
 import { withoutEnvelope } from './envelopes.js'
 import { planFiles } from './files.js'
 import { findIdField } from './id-field.js'
@@ -40,7 +40,9 @@ export function planCollection(resource: Resource): CollectionPlan | undefined {
   planFiles(plan, returned)
   planNesting(plan)
   untypeLargeFields(plan)
+  requireFormBooleans(plan)
   checkBodies(plan)
+  checkPut(plan, returned)
   for (const { name } of plan.fields.filter((field) => !isDeclarable(field))) {
     plan.todos.push(
       `The field "${name}" is left out, because every JavaScript object inherits that name. Rename it in fromServer and toServer.`,
@@ -56,6 +58,11 @@ function planList(plan: CollectionPlan): void {
   if (paging === 'unknown')
     plan.todos.push('The list seems to have pages, but the document does not say how to get the next. Set paging.')
   else plan.paging = paging
+  if (plan.paging?.kind === 'numberedPaging' && plan.paging.first === 'unknown') {
+    plan.todos.push(
+      'The document does not say whether the first page is 0 or 1. If it is 0, a pull misses that page until you add first: 0 to numberedPaging. The probe command below finds out.',
+    )
+  }
 
   const pagingNames: unknown[] = Object.values(plan.paging ?? {})
   const needed =
@@ -73,6 +80,18 @@ function leaveIdToServer({ fields, id, resource }: CollectionPlan): void {
   if (field.isRequired) field.remark = 'The document requires it in a create. If the server does too, give one.'
   else Object.assign(field, { isServerField: true, remark: undefined })
   field.isRequired = false
+}
+
+/** A PUT sends the row as it was read, with the user's changes. So it lacks any field that no read returns. */
+function checkPut({ resource: { update, noun }, fields, todos }: CollectionPlan, returned: Field[]): void {
+  if (update?.method !== 'PUT') return
+  for (const { name, isReadOnly } of fieldsOf(withoutEnvelope(update.operation.body, noun, true)?.type)) {
+    // A file is no longer among `fields`.
+    if (isReadOnly || fieldNamed(returned, name) || !fieldNamed(fields, name)) continue
+    todos.push(
+      `The PUT takes "${name}", but no read returns it, so an update that does not set it leaves it out. If the server then clears it or refuses, add it to the body in the request option.`,
+    )
+  }
 }
 
 function checkBodies({ resource: { route, update }, files, todos }: CollectionPlan): void {

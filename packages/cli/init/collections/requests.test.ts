@@ -95,6 +95,29 @@ it('says so if a list has pages that it cannot follow', async () => {
   expect(stderr).toContain('Read the TODO comments of: tasks')
 })
 
+it.for<[string, object, number, boolean]>([
+  ['Zero-based page index (0..N)', {}, 0, false],
+  ['Pages are numbered from 0.', {}, 0, false],
+  ['Page number (1-based)', { minimum: 0 }, 1, false],
+  ['', { default: 1 }, 1, false],
+  ['', { minimum: 0, exclusiveMinimum: true }, 1, false],
+  ['The page, starting at 10 rows', {}, 1, true],
+  ['Zero-based', { default: 1 }, 1, true],
+])('takes the first page from "%s" and %j, or says that it is unknown', async ([description, schema, page, isOpen]) => {
+  const parameters = [{ ...query('page', { ...integer, ...schema }), description }]
+  const { collections, code } = await generate(openApi(resource('/tasks', task, { list: { parameters } })))
+  expect(collections.tasks.remote.request({ kind: 'list' }).query).toEqual({ page })
+  expect(/TODO: .* first page is 0 or 1.*The.*probe.*command/s.test(code)).toBe(isOpen)
+})
+
+it.for(['put', 'patch'])('names a field that no read returns only if a PUT takes it: %s', async (method) => {
+  const row = object({ id, title: string, owner: object({ id }) })
+  const write = { requestBody: json(object({ title: string, owner_id: integer })), ...returns(row) }
+  const paths = { '/tasks': { get: returns(array(row)) }, '/tasks/{id}': { get: returns(row), [method]: write } }
+  const { code } = await generate(openApi(paths))
+  expect(code.match(/(?<=TODO: The PUT takes )"\w+"/g)).toEqual(method === 'put' ? ['"owner_id"'] : null)
+})
+
 it('wraps a write and unwraps its answer, with PUT if the PATCH is a JSON Patch', async () => {
   const write = { requestBody: json(object({ task })), ...returns(object({ data: task })) }
   const patch = {

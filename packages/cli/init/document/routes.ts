@@ -32,6 +32,7 @@ export interface Parameter {
   isRequired: boolean
   type: DataType
   schema: JsonNode
+  description: string
 }
 
 export function readRoutes(document: ApiDocument): Route[] {
@@ -73,7 +74,8 @@ function readOperation(document: ApiDocument, schemas: SchemaReader, operation: 
         // In Swagger 2, a parameter is its own schema.
         const schema = document.resolve(each.schema ?? each)
         const [name = '', place = ''] = [asText(each.name), asText(each.in)]
-        return { name, place, isRequired: each.required === true, type: schemas.read(schema), schema }
+        const description = asText(each.description) ?? asText(schema.description) ?? ''
+        return { name, place, isRequired: each.required === true, type: schemas.read(schema), schema, description }
       }),
     mediaTypes: [...bodies.keys()],
     body: read(jsonIn(bodies) ?? form ?? bodies.get('application/x-www-form-urlencoded')),

@@ -1,16 +1,17 @@
-import { createReadStream } from 'node:fs'
+import { createReadStream, existsSync } from 'node:fs'
 import { relative } from 'node:path'
 import { fileURLToPath, pathToFileURL } from 'node:url'
 import { CommandError } from '../../command-error.js'
 import { BYTES_LIMIT_TEXT, LIMITS, limitExceeded } from '../limits.js'
 
 const ACCEPT = 'application/json, application/yaml;q=0.9, */*;q=0.8'
+const SOURCE_ADVICE = 'Give the path of a file, or a URL that starts with http:// or https://.'
 
 export const isWebUrl = (url: URL): boolean => url.protocol === 'http:' || url.protocol === 'https:'
 
 /** Turns the command's argument, which is a URL or the path of a file, into a URL. */
 export function urlOfSource(source: string): URL {
-  if (!/^(https?|file):\/\//i.test(source)) return pathToFileURL(source)
+  if (!/^(https?|file):\/\//i.test(source)) return urlOfPath(source)
   if (!URL.canParse(source)) throw new CommandError('invalid-arguments', "The document's URL is not valid.")
   const url = new URL(source)
   if (!url.username && !url.password) return url
@@ -18,6 +19,12 @@ export function urlOfSource(source: string): URL {
     'invalid-arguments',
     'Give credentials with --header "Authorization: ...", and not in the URL.',
   )
+}
+
+/** A URL whose scheme is missing or misspelt looks like a path. It is not printed if it has a query or a user. */
+function urlOfPath(path: string): URL {
+  if (!/[?#]|[^/\\]@/.test(path) || existsSync(path)) return pathToFileURL(path)
+  throw new CommandError('file-unavailable', `No file has that name. ${SOURCE_ADVICE}`)
 }
 
 /** Names a document in a message. A URL's user and query are left out, because they may hold a secret. */
@@ -46,9 +53,7 @@ export class SourceReader {
     } catch (error) {
       if (error instanceof CommandError) throw error
       const code = isWebUrl(url) ? 'request-failed' : 'file-unavailable'
-      const advice = isWebUrl(url)
-        ? 'Check the URL, and that the server runs.'
-        : 'Give the path of a file, or a URL that starts with http:// or https://.'
+      const advice = isWebUrl(url) ? 'Check the URL, and that the server runs.' : SOURCE_ADVICE
       throw new CommandError(code, `Could not read ${displayName(url)} (${reasonOf(error)}). ${advice}`)
     }
   }
