@@ -9,6 +9,7 @@ type CommandErrorCode =
   | 'file-unavailable'
   | 'interrupted'
   | 'rows-left'
+  | 'rows-lost'
 
 /** A failure that the user can mend. Its message is printed without a stack trace, so it says what to do. */
 export class CommandError extends Error {

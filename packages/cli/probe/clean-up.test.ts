@@ -34,6 +34,73 @@ it('sends no create if the sample has the email address of a row that exists', a
   expect(server.requests.filter(({ method }) => method !== 'GET')).toEqual([])
 })
 
+const DAYS = [1, 2, 3, 4, 5].map((day) => `2027-01-0${day}`)
+
+/** Serves five tasks. Each entry of `columns` gives a further field, with its value in each of them. */
+async function serveColumns(columns: Record<string, unknown[]>, mount?: Parameters<typeof serveTasks>[0]) {
+  const server = await serveTasks(mount)
+  for (const [name, values] of Object.entries(columns)) {
+    for (const [index, row] of server.rows.entries()) row[name] = values[index]
+  }
+  return server
+}
+
+it.for<[object, Record<string, unknown[]>, string]>([
+  [{ day: '2027-01-04', body: 'Old' }, { day: DAYS }, "Change 'day' in --body"],
+  [{ day: '2027-01-04' }, { day: DAYS.map((day) => `${day}T00:00:00.000Z`) }, "Change 'day'"],
+  [{ employee: 0 }, { employee: ['0.0', '1.0', null, null, null] }, "Change 'employee'"],
+  [{ owner_id: 4 }, { owner: [1, 2, 3, 4, 5].map((id) => ({ id })) }, "Change 'owner_id'"],
+  [{ room: 1, slot: 2 }, { room: [1, 1, 2, 2, 3], slot: [1, 2, 1, 2, 1] }, "the same 'room', 'slot' as --body"],
+])('sends no create if %j could be the key of a listed row', async ([fields, columns, message]) => {
+  const server = await serveColumns(columns)
+  expect((await probe(server.url, ...writing({ title: 'Test', ...fields }))).stderr).toContain(message)
+  expect(server.requests.filter(({ method }) => method !== 'GET')).toEqual([])
+})
+
+it.for<[object, Record<string, unknown[]>]>([
+  [
+    { done: false, note: '' },
+    { done: [false, true], note: ['', 'a', 'b', 'c', 'd'] },
+  ],
+  [
+    { project: 2, done: false },
+    { project: [1, 1, 1, 1, 2], done: [false, false, false, true, false] },
+  ],
+  [
+    { room: 3, slot: 2 },
+    { room: [1, 1, 2, 2, 3], slot: [1, 2, 1, 2, 1] },
+  ],
+])('accepts %j, which is the key of no listed row', async ([fields, columns]) => {
+  const server = await serveColumns(columns)
+  await reportOn(server.url, ...writing({ title: 'Test', ...fields }))
+  expect(server.rows).toHaveLength(5)
+})
+
+it('names a row that a create has replaced by a field that the list does not show', async () => {
+  const server = await serveColumns({ day: DAYS }, (app, { rows }) => {
+    app.get('/tasks', (_, response) => response.json(rows.map(({ day, ...row }) => row)))
+    app.post('/tasks', ({ body }, _, next) => {
+      rows.splice(0, rows.length, ...rows.filter(({ day }) => day !== body.day))
+      next()
+    })
+  })
+  const { stderr } = await probe(server.url, ...writing({ title: 'Test', day: '2027-01-04' }))
+  expect(stderr).toMatch(/rows-left: A create has overwritten.* are gone.*\n {2}\/tasks\/4\nThese were not removed/s)
+  expect(stderr).not.toContain('/tasks/6')
+})
+
+it('names a row that has vanished although every check has ended well', async () => {
+  const server = await serveTasks((app, { rows }) =>
+    app.post('/tasks', (_request, _response, next) => {
+      if (rows.length === 6) rows.shift()
+      next()
+    }),
+  )
+  const { exitCode, stderr } = await probe(server.url, ...writing())
+  expect(stderr).toMatch(/rows-lost: These rows were listed before .*\n {2}\/tasks\/1\n$/)
+  expect(exitCode).toBe(1)
+})
+
 it('sends no create if it could not find the row again', async () => {
   const server = await serveTasks((app) => app.get('/tasks/:id', (_, response) => response.sendStatus(404)))
   expect((await probe(server.url, ...writing())).stderr).toContain('Nothing was written')

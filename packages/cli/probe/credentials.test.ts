@@ -52,6 +52,26 @@ it.for(Object.keys(WAYS))('sends a secret from %s with every request, and hides 
   expectHidden(await probe(...WAYS[way]!(`${failing.origin}/tasks`)))
 })
 
+it.for([
+  [0, 32],
+  [5, 36],
+  [10, 18],
+])('hides the characters %i to %i of a token that the server sends back', async ([start, end]) => {
+  const token = '3f2a9c1e-77b0-4d5e-9a41-c08be6d2f513'
+  const { url } = await serveTasks((app) =>
+    app.post('/tasks', (_, to) => to.status(400).json({ message: `Token:${token.slice(start, end)}... lacks scope` })),
+  )
+  const { stderr } = await probe(url, '-H', `Authorization: Bearer ${token}`, ...writing())
+  expect(stderr).toContain('400 "Token:[hidden]... lacks scope"')
+})
+
+it.for([403, 419])('names the CSRF header if a write with a cookie gets %i', async (status) => {
+  const { url } = await serveTasks((app) => app.post('/tasks', (_, response) => response.sendStatus(status)))
+  const { stderr } = await probe(url, '-H', 'Cookie: sessionid=k3j4h5g6f7; csrftoken=a1s2d3f4g5', ...writing())
+  expect(stderr).toMatch(/lacks a CSRF token.* csrftoken cookie .*X-CSRFToken.*X-XSRF-TOKEN/)
+  expect((await probe(...WAYS['a header']!(url), ...writing())).stderr).not.toContain('CSRF')
+})
+
 it('prints no value of the query, whatever its name', async () => {
   const { url } = await serveTasks()
   expect((await reportOn(`${url}?t=${ENCODED}`)).stdout).not.toContain('s3cr3t')

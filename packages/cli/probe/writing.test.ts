@@ -149,6 +149,52 @@ it('finds keys under another header, and that they cover only creates', async ()
   expect(code).toContain("idempotency: { header: 'X-Request-Id' },")
 })
 
+it.for(['request', 'connection'])('finds workers that share no keys, if they take each %s in turn', async (unit) => {
+  const stores = [new Map<unknown, Task>(), new Map<unknown, Task>()]
+  const turns = new Map<object, number>()
+  const { report, code } = await probeWrites((app, table) =>
+    app.use((request, response, next) => {
+      const taken = unit === 'request' ? request : request.socket
+      if (!turns.has(taken)) turns.set(taken, turns.size)
+      if (request.method !== 'POST') return next()
+      const [made, key] = [stores[turns.get(taken)! % 2]!, request.get('Idempotency-Key') ?? {}]
+      made.set(key, made.get(key) ?? table.add(request.body))
+      response.status(201).json(made.get(key))
+    }),
+  )
+  expect(report).toContain('with the same Idempotency-Key made a second row')
+  expect(code).not.toContain('idempotency')
+})
+
+it.for([
+  ['PATCH', 'a stale update was applied (200). That was try 3 of 10'],
+  ['DELETE', 'an edit that the user has not seen. That was try 3 of 10'],
+])('does not trust a server that accepts every third stale %s', async ([method, text]) => {
+  let count = 0
+  const { report } = await probeWrites((app, table) => {
+    app.all('/tasks/:id', (request, _, next) => {
+      const given = request.method === method && request.get('If-Match')
+      if (given && given !== `"${hashOf(table.find(request)!)}"` && ++count % 3 === 0)
+        delete request.headers['if-match']
+      next()
+    })
+    etags({})(app, table)
+  })
+  expect(report).toContain(text)
+  expect(report).toContain('holds in part 2. Nothing is overwritten')
+})
+
+it('does not trust a PATCH that is sometimes lost', async () => {
+  let count = 0
+  const { report } = await probeWrites((app) =>
+    app.patch('/tasks/:id', (_, response, next) => (++count % 4 === 0 ? response.sendStatus(204) : next())),
+  )
+  expect(report).toContain(
+    'That was try 4 of 10, so the server is not consistent. PUT works. That held in all 10 tries.',
+  )
+  expect(report).toContain('at risk 1. A saved write is not lost')
+})
+
 it('finds that the example API keeps every promise', async () => {
   const { url, home } = await setUp()
   const { stdout, code } = await reportOn(
@@ -171,15 +217,16 @@ it.for(['title', 'body'])('does not take a server that merges creates by %s for 
   expect(code).not.toContain('idempotency')
 })
 
-it.for([true, false])('declares client ids only if a repeated id makes no second row: %s', async (isUnique) => {
+it.for([Infinity, 2, 0])('declares client ids only if every repeat is refused, where %d are', async (refusals) => {
+  let count = 0
   const { code } = await probeWrites((app, table) =>
     app.post('/tasks', ({ body }, response, next) => {
       if (body.id === undefined) return next()
-      if (isUnique && table.rows.some(({ id }) => id === body.id)) return response.sendStatus(409)
+      if (table.rows.some(({ id }) => id === body.id) && count++ < refusals) return response.sendStatus(409)
       response.status(201).json(Object.assign(table.add(body), { id: body.id }))
     }),
   )
-  expect(code.includes("ids: 'client'")).toBe(isUnique)
+  expect(code.includes("ids: 'client'")).toBe(refusals === Infinity)
 })
 
 it.for<[number, unknown, string]>([

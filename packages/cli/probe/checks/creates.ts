@@ -1,14 +1,12 @@
 import { CommandError } from '../../command-error.js'
-import { accessor, literal } from '../../source-text.js'
+import { accessor } from '../../source-text.js'
 import { idFieldsOf, type RowCopy, rowIn } from '../collection/row-route.js'
 import type { JsonObject, JsonPath } from '../json.js'
 import { idInLocation } from '../test-rows/create-attempt.js'
+import { refuseNaturalKeys } from '../test-rows/natural-keys.js'
 import { newMark } from '../test-rows/test-row.js'
 import type { TestRows } from '../test-rows/test-rows.js'
 import { type Finding, ok, warning } from './finding.js'
-
-/** The fields by which a server may look for a row to overwrite. */
-const NATURAL_KEY = /email|slug|user_?name|login|sku|code|key|external|reference|phone|name|title/i
 
 export interface CreateFacts {
   copy: RowCopy
@@ -26,13 +24,20 @@ export interface CreateFacts {
  */
 export async function makeFirstRows(testRows: TestRows, existing: JsonObject[]): Promise<CreateFacts> {
   const { api } = testRows
-  refuseKnownValues(testRows, existing)
-  for (const row of existing) testRows.existingIds.add(String(row[testRows.idField ?? 'id']))
+  // Some rows are given twice, which must not look like a value that repeats.
+  const byId = new Map(existing.map((row) => [String(row[testRows.idField ?? 'id']), row]))
+  refuseNaturalKeys(testRows.sample, [...byId.values()])
+  for (const id of byId.keys()) testRows.existingIds.add(id)
 
   const { answer, row } = await testRows.create()
   const second = await testRows.post(newMark())
   if (second.row && String(second.row.id) === String(row.id)) throw testRows.overwriteError()
-  const copy = await row.read()
+  const copy = await row.find()
+  if (!copy) {
+    // The server has deleted the first row to make room for the second, as SQL's REPLACE does.
+    testRows.rows.delete(String(row.id))
+    throw testRows.overwriteError()
+  }
   // A refusal because of a unique field is fine: it also shows that a create does not overwrite.
   if (!second.answer.ok && ![400, 409, 422].includes(second.answer.status)) {
     const advice = 'If a field of --body must be unique, name it with --text-field.'
@@ -53,20 +58,4 @@ export async function makeFirstRows(testRows: TestRows, existing: JsonObject[]):
           `POST answers ${answer.status}, without the new id in the row's id field or a 201's Location.`,
         )
   return { copy, idField, envelope: isInBody ? answered?.envelope : undefined, needsLocation, finding }
-}
-
-/**
- * Stops before the first create if a listed row shares a natural key with `--body`, since a server may overwrite
- * it.
- */
-function refuseKnownValues({ sample: { fields, textField } }: TestRows, existing: JsonObject[]): void {
-  const isTaken = (name: string, value: unknown): boolean =>
-    existing.some((row) => String(row[name]).toLowerCase() === String(value).toLowerCase())
-  const [name] =
-    Object.entries(fields).find(
-      ([name, value]) => name !== textField && NATURAL_KEY.test(name) && value && isTaken(name, value),
-    ) ?? []
-  if (name === undefined) return
-  const problem = `A row that exists has the same ${literal(name)} as --body, and some servers would overwrite that row.`
-  throw new CommandError('invalid-input', `${problem} Use a value that no row has.`)
 }

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util'
+import type { RowCopy } from '../collection/row-route.js'
 import { type VersionStyle, versionStyles } from '../collection/version-styles.js'
 import { listOf } from '../format.js'
 import { describeAnswer } from '../http/server-messages.js'
@@ -7,6 +8,7 @@ import type { Sample } from '../options/sample.js'
 import type { TestRow, UpdateStyle } from '../test-rows/test-row.js'
 import type { TestRows } from '../test-rows/test-rows.js'
 import { type Finding, notTested, ok, warning } from './finding.js'
+import { tryRepeatedly } from './tries.js'
 
 interface NamedUpdateStyle extends UpdateStyle {
   name: string
@@ -49,19 +51,22 @@ export async function checkUpdates(testRows: TestRows): Promise<UpdateFacts> {
 
   for (const style of STYLES) {
     if (style.option === 'MERGE-PATCH' && patchStatus !== 415) continue
-    const before = await row.read()
-    const { answer, after, isApplied, requiredVersion } = await editWithVersionIfNeeded(row, style)
+    const { last, note } = await tryRepeatedly(
+      row,
+      () => editAndCompare(row, style, testRows.sample),
+      ({ answer, isApplied, lost }) => answer.ok && isApplied && lost.length === 0,
+    )
+    const { answer, isApplied, requiredVersion, otherFields, lost } = last
     patchStatus ??= answer.status
-    const otherFields = otherFieldsOf(testRows.sample, before.row)
-    const lost = otherFields.filter((field) => !isDeepStrictEqual(before.row[field], after.row[field]))
 
     if (!answer.ok) {
-      sentences.push(`${style.name} is refused with ${describeAnswer(testRows.api, answer, testRows.sample.fields)}.`)
+      const refusal = describeAnswer(testRows.api, answer, testRows.sample.fields)
+      sentences.push(`${style.name} is refused with ${refusal}.${note}${testRows.api.csrfAdvice(answer)}`)
     } else if (!isApplied) {
       ignored.push(style.name)
-      sentences.push(`${style.name} answers ${answer.status}, but the next read does not show the change.`)
+      sentences.push(`${style.name} answers ${answer.status}, but the next read does not show the change.${note}`)
     } else if (lost.length > 0) {
-      sentences.push(`${style.name} replaces the row: it has lost ${listOf(lost)}.`)
+      sentences.push(`${style.name} replaces the row: it has lost ${listOf(lost)}.${note}`)
       await testRows.remove(row)
       row = (await testRows.create()).row
     } else if (otherFields.length === 0 && !style.isWhole) {
@@ -69,9 +74,8 @@ export async function checkUpdates(testRows: TestRows): Promise<UpdateFacts> {
       const finding = notTested('Update', [...sentences, `${style.name} changes a field. ${advice}`].join(' '))
       return { style, requiredVersion, ignored, finding }
     } else {
-      sentences.push(
-        style.isWhole ? `${style.name} works.` : `${style.name} merges: it has kept ${listOf(otherFields)}.`,
-      )
+      const effect = style.isWhole ? 'works' : `merges: it has kept ${listOf(otherFields)}`
+      sentences.push(`${style.name} ${effect}.${note}`)
       return {
         style,
         requiredVersion,
@@ -83,12 +87,24 @@ export async function checkUpdates(testRows: TestRows): Promise<UpdateFacts> {
   return { ignored, finding: warning('Update', `${sentences.join(' ')} Do not update rows until one of these works.`) }
 }
 
-/** Sends an update without a version. If that is refused, it tries each kind of version that the row has. */
-async function editWithVersionIfNeeded(
+type EditResult = Awaited<ReturnType<TestRow['edit']>> & { requiredVersion?: VersionStyle }
+
+/** Edits the text field, and finds which of the other fields the row has lost by that. */
+async function editAndCompare(
   row: TestRow,
   style: UpdateStyle,
-): Promise<Awaited<ReturnType<TestRow['edit']>> & { requiredVersion?: VersionStyle }> {
-  const plain = await row.edit(await row.read(), style)
+  sample: Sample,
+): Promise<EditResult & { otherFields: string[]; lost: string[] }> {
+  const before = await row.read()
+  const result = await editWithVersionIfNeeded(row, before, style)
+  const otherFields = otherFieldsOf(sample, before.row)
+  const lost = otherFields.filter((field) => !isDeepStrictEqual(before.row[field], result.after.row[field]))
+  return { ...result, otherFields, lost }
+}
+
+/** Sends an update without a version. If that is refused, it tries each kind of version that the row has. */
+async function editWithVersionIfNeeded(row: TestRow, base: RowCopy, style: UpdateStyle): Promise<EditResult> {
+  const plain = await row.edit(base, style)
   if (plain.answer.ok || UNSUPPORTED.includes(plain.answer.status)) return plain
   for (const requiredVersion of versionStyles(plain.after)) {
     const conditional = await row.edit(await row.read(), style, requiredVersion)

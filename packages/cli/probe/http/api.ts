@@ -64,12 +64,24 @@ export class Api {
       : 'Give credentials with --header "Authorization: Bearer …" or --header-env.'
   }
 
+  /** Text to add to a sentence about a refused write. It is empty unless a missing CSRF token may be the cause. */
+  csrfAdvice({ status }: Answer): string {
+    if (![403, 419].includes(status) || !this.options.credentials.headers.has('cookie')) return ''
+    return (
+      ' Reads work with this Cookie header, so the write probably lacks a CSRF token. For Django, send the csrftoken' +
+      ' cookie too, and its value with --header "X-CSRFToken: …". For Laravel, send the URL-decoded XSRF-TOKEN cookie' +
+      ' as X-XSRF-TOKEN. Other servers often take X-CSRF-Token.'
+    )
+  }
+
   async #exchange(request: RemoteRequest, userHeaders: Headers): Promise<Answer> {
     this.throwIfInterrupted()
     const { apiOrigin, timeoutMs } = this.options
     const url = this.#urlOf(request)
     const headers = new Headers({ Accept: 'application/json' })
     if (request.body !== undefined) headers.set('Content-Type', 'application/json')
+    // No two writes share a connection, so that a load balancer can send them to different workers.
+    if (request.method !== 'GET') headers.set('Connection', 'close')
     for (const [name, value] of [...userHeaders, ...Object.entries(request.headers ?? {})]) headers.set(name, value)
 
     const signal = AbortSignal.timeout(timeoutMs)

@@ -1,13 +1,31 @@
+import { escape as percentEncode } from 'node:querystring'
+
 const HIDDEN = '[hidden]'
 const MAX_QUOTE_LENGTH = 300
+
+/** The rest of a longer message is dropped unread. */
+const MAX_SEARCHED_LENGTH = 100_000
 
 /** A shorter secret, such as the 1 of `X-Tenant: 1`, also occurs by chance in the report's own words. */
 const DISTINCTIVE_LENGTH = 8
 
+/**
+ * A server may send back only a part of a secret. In its messages, a part of `DISTINCTIVE_LENGTH` is hidden. Elsewhere
+ * a part must be this long, because a word in a secret may also be the name of a field in the printed options.
+ */
+const LONG_PART_LENGTH = 12
+
+/** What to hide: whole secrets in any spelling, and their parts of `partLength` characters, in lower case. */
+interface Search {
+  patterns: RegExp[]
+  parts: Set<string>
+  partLength: number
+}
+
 /** Keeps credentials out of everything that is printed, even if the server sends them back. */
 export class Redactor {
-  readonly #everywhere: RegExp[]
-  readonly #inQuotes: RegExp[]
+  readonly #everywhere: Search
+  readonly #inQuotes: Search
 
   /**
    * @param filters The values in the list's query. One of them may be a credential under a name that is not known.
@@ -16,8 +34,8 @@ export class Redactor {
   constructor(secrets: string[], filters: string[], address: string) {
     const isWordOfAddress = (secret: string): boolean => /^[a-z]+$/i.test(secret) && address.includes(secret)
     const distinctive = secrets.filter((secret) => secret.length >= DISTINCTIVE_LENGTH && !isWordOfAddress(secret))
-    this.#everywhere = patternsFor(distinctive)
-    this.#inQuotes = patternsFor([...secrets, ...filters])
+    this.#everywhere = searchFor(distinctive, LONG_PART_LENGTH, address)
+    this.#inQuotes = searchFor([...secrets, ...filters], DISTINCTIVE_LENGTH, address)
   }
 
   /** Hides the longer secrets. All output goes through it, because a name or an id from the server may hold one. */
@@ -27,29 +45,46 @@ export class Redactor {
 
   /** Quotes the server's text on one line. Secrets are hidden before it is shortened, which could cut one in half. */
   quote(text: string): string {
-    const line = hideAll(text, this.#inQuotes)
+    const line = hideAll(text.slice(0, MAX_SEARCHED_LENGTH), this.#inQuotes)
       .replace(/[\s\p{Cc}]+/gu, ' ')
       .trim()
     return `"${line.length > MAX_QUOTE_LENGTH ? `${line.slice(0, MAX_QUOTE_LENGTH)}…` : line}"`
   }
 }
 
-function hideAll(text: string, patterns: RegExp[]): string {
-  return patterns.reduce((result, pattern) => result.replace(pattern, HIDDEN), text)
+/** Every match is found before any is replaced, because one secret may overlap another. */
+function hideAll(text: string, { patterns, parts, partLength }: Search): string {
+  const isSecret = new Uint8Array(text.length)
+  for (const pattern of patterns) {
+    for (const { index, 0: match } of text.matchAll(pattern)) isSecret.fill(1, index, index + match.length)
+  }
+  for (const [index, part] of partsOf(text, partLength).entries()) {
+    if (parts.has(part)) isSecret.fill(1, index, index + partLength)
+  }
+  return text.replace(/./gs, (character, index: number) => {
+    if (!isSecret[index]) return character
+    return isSecret[index - 1] ? '' : HIDDEN
+  })
 }
 
-/** The longest come first, because one secret may contain another. */
-function patternsFor(secrets: string[]): RegExp[] {
+function searchFor(secrets: string[], partLength: number, address: string): Search {
   const encoded = secrets
     .filter((secret) => secret.length >= DISTINCTIVE_LENGTH)
     .map((secret) => Buffer.from(secret).toString('base64').replace(/=+$/, ''))
-  return [...new Set([...secrets, ...encoded])]
-    .filter((secret) => secret !== '')
-    .sort((a, b) => b.length - a.length)
-    .map((secret) => {
-      const source = Array.from(secret, spellingsOf).join('')
-      return new RegExp(secret.length < 4 ? `(?<![a-z\\d])${source}(?![a-z\\d])` : source, 'giu')
-    })
+  const all = [...new Set([...secrets, ...encoded])].filter((secret) => secret !== '')
+  const patterns = all.map((secret) => {
+    const source = Array.from(secret, spellingsOf).join('')
+    return new RegExp(secret.length < 4 ? `(?<![a-z\\d])${source}(?![a-z\\d])` : source, 'giu')
+  })
+  const spellings = all.flatMap((secret) => [secret, percentEncode(secret), JSON.stringify(secret).slice(1, -1)])
+  const parts = new Set(spellings.flatMap((spelling) => partsOf(spelling, partLength)))
+  for (const part of partsOf(address, partLength)) parts.delete(part)
+  return { patterns, parts, partLength }
+}
+
+/** The part of this length that starts at each position, in lower case. */
+function partsOf(text: string, length: number): string[] {
+  return Array.from({ length: text.length - length + 1 }, (_, start) => text.slice(start, start + length).toLowerCase())
 }
 
 /** Matches a character as it is, after the backslashes of up to two rounds of quoting, or percent-encoded. */

@@ -1,7 +1,7 @@
 import { CommandError } from '../../command-error.js'
 import { literal } from '../../source-text.js'
 import { printNotice } from '../../terminal.js'
-import { idFieldsOf, type RowId, rowPath } from '../collection/row-route.js'
+import { idFieldsOf, type RowId, readRow, rowPath } from '../collection/row-route.js'
 import type { JsonObject } from '../json.js'
 import { holdsMark, type TestRow } from './test-row.js'
 import type { TestRows } from './test-rows.js'
@@ -11,10 +11,13 @@ const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const
 /** Under npx, one Ctrl-C can arrive twice: from the terminal, and again from npm. */
 const SAME_KEYPRESS_MS = 1000
 
+const NOT_COMPARED = 'The list could not be read again, so check that the rows that it had are still there.'
+
 export type ReadPages = () => Promise<{ rows: JsonObject[]; reachedEnd: boolean }>
 
 /**
- * Runs the checks that write, and removes their rows however they end. It throws `rows-left` if any may remain.
+ * Runs the checks that write, and removes their rows however they end. It throws `rows-left` if any may remain,
+ * and otherwise `rows-lost` if a row that was listed before has vanished.
  * If the answer to a create has not named its row, that row is looked for in the list, which `readPages` reads.
  */
 export async function withCleanUp<Result>(
@@ -46,11 +49,21 @@ export async function withCleanUp<Result>(
     isCleaning = true
     api.resume()
     const reasons = await removeAll(testRows, readPages)
-    if (testRows.rows.size + testRows.attempts.size > 0) {
-      const failure = outcome.status === 'rejected' ? `${(outcome.reason as Error).message}\n` : ''
-      throw new CommandError('rows-left', failure + describeLeftovers(testRows, reasons))
+    const [lost] = await Promise.allSettled([findLostRows(testRows, readPages)])
+    const isLost = lost.status === 'fulfilled' && lost.value.length > 0
+    const isLeft = testRows.rows.size + testRows.attempts.size > 0
+    if (isLost || isLeft) {
+      const parts = [
+        outcome.status === 'rejected' && (outcome.reason as Error).message,
+        isLost && describeLostRows(lost.value),
+        lost.status === 'rejected' && NOT_COMPARED,
+        isLeft && describeLeftovers(testRows, reasons),
+      ]
+      throw new CommandError(isLeft ? 'rows-left' : 'rows-lost', parts.filter(Boolean).join('\n'))
     }
+    if (lost.status === 'rejected') printNotice(NOT_COMPARED)
     if (outcome.status === 'rejected') throw outcome.reason
+    if (lost.status === 'rejected') throw lost.reason
     return outcome.value
   } finally {
     for (const signal of SIGNALS) process.off(signal, onSignal)
@@ -95,6 +108,26 @@ async function searchList(testRows: TestRows, readPages: ReadPages): Promise<voi
   // The list has grown, so a create adds a row. A part of the list would also grow if a create overwrote a row outside it.
   if (testRows.createEffect === 'unknown' && isWholeList && rows.length > existingIds.size)
     testRows.createEffect = 'adds'
+}
+
+/** Returns the paths of the rows that were listed before the first write, and that no longer exist. */
+async function findLostRows({ api, idField, existingIds }: TestRows, readPages: ReadPages): Promise<string[]> {
+  if (existingIds.size === 0) return []
+  const listed = new Set((await readPages()).rows.map((row) => String(row[idField ?? 'id'])))
+  const lost: string[] = []
+  for (const id of existingIds) {
+    if (listed.has(id)) continue
+    // The row may only have moved to a page that was not read.
+    const { status } = await readRow(api, id)
+    if (status >= 500) throw new CommandError('request-failed', `The read of a row was answered with ${status}.`)
+    if (status >= 400) lost.push(rowPath(api, id))
+  }
+  return lost
+}
+
+function describeLostRows(paths: string[]): string {
+  const cause = "Unless someone else has deleted them, the server did so on one of the probe's writes, so restore them:"
+  return [`These rows were listed before the probe wrote, and are gone. ${cause}`, ...paths].join('\n  ')
 }
 
 function describeLeftovers({ api, sample, rows, attempts }: TestRows, reasons?: Map<TestRow, string>): string {

@@ -76,10 +76,11 @@ export class TestRows {
         'The server may have answered with a row that exists, may not name the new row, or may drop that field.'
       throw new CommandError('invalid-response', `${problem} ${causes} Try another --body or --text-field.`)
     }
-    const isAboutAccess = answer.status === 403
-    const status = isAboutAccess ? '403' : describeAnswer(this.api, answer, this.sample.fields)
+    const isAboutAccess = answer.status === 403 || answer.status === 419
+    const status = isAboutAccess ? answer.status : describeAnswer(this.api, answer, this.sample.fields)
     const advice = isAboutAccess ? this.api.credentialsAdvice() : 'Check that --body is a valid new row for this URL.'
-    throw new CommandError('request-failed', `A create was answered with ${status}. ${advice}`)
+    const message = `A create was answered with ${status}.${this.api.csrfAdvice(answer)} ${advice}`
+    throw new CommandError('request-failed', message)
   }
 
   /** Records that a create overwrites rows, so that nothing is deleted, and returns the error to throw. */
@@ -109,7 +110,8 @@ export class TestRows {
     }
     const refusal = await row.remove()
     if (refusal) {
-      throw new CommandError('request-failed', `A test row is still there after a DELETE, which got ${refusal.status}.`)
+      const problem = `A test row is still there after a DELETE, which got ${refusal.status}.`
+      throw new CommandError('request-failed', problem + this.api.csrfAdvice(refusal))
     }
     this.rows.delete(String(row.id))
     this.removed.push(row)
