@@ -13,7 +13,7 @@ const current: CurrentAccount = new CurrentAccount((view) => {
   flushSync(() =>
     root.render(
       <StrictMode>
-        <UpdateOffer />
+        <UpdateOffer stopRequests={() => current.leave()} />
         <App view={view} current={current} />
       </StrictMode>,
     ),

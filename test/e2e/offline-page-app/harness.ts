@@ -14,6 +14,10 @@ import { savePrintedCode } from '../printed-code.js'
 
 const jsonServer = createRequire(import.meta.url)('json-server')
 
+const OFFER_UPDATES = `import { offerUpdates } from './src/updates.ts'
+offerUpdates(() => Promise.all(clients.map((client) => client.close())))
+`
+
 /** Builds releases 1 and 2 of the app with these blocks of docs/offline-page.md, each named by its first comment. */
 export function setUpRecipe(...blockNames: string[]) {
   let folder: string
@@ -35,7 +39,7 @@ async function writeApp(folder: string, blockNames: string[]): Promise<void> {
   for (const file of ['index.html', 'main.ts']) await cp(new URL(file, import.meta.url), join(folder, file))
 
   for (const name of blockNames) await savePrintedCode('docs/offline-page.md', name, folder)
-  if (blockNames.includes('src/updates.ts')) await appendFile(join(folder, 'main.ts'), "import './src/updates.ts'\n")
+  if (blockNames.includes('src/updates.ts')) await appendFile(join(folder, 'main.ts'), OFFER_UPDATES)
 }
 
 async function buildRelease(folder: string, release: number): Promise<void> {

@@ -9,6 +9,7 @@ import { z } from 'zod'
 /** Set by the build. Release 2 has a migration, so the two cannot share a database unnoticed. */
 declare const RELEASE: 1 | 2
 
+const clients: { close(): Promise<void> }[] = []
 const schema = z.object({ title: z.string() })
 
 async function openClient({ account = 'ada', isEncrypted = false, inBackground = false } = {}) {
@@ -26,6 +27,7 @@ async function openClient({ account = 'ada', isEncrypted = false, inBackground =
       photos: collection({ schema, remote: rest('/photos'), files: { image: multipart() } }),
     },
   })
+  clients.push(client)
   await client.ready()
   return client
 }

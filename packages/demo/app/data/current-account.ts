@@ -54,6 +54,13 @@ export class CurrentAccount {
     this.#render({ account, phase: 'unlocked', client })
   }
 
+  /** Takes the account off the screen and ends its requests, before the page reloads. */
+  async leave(): Promise<void> {
+    const client = this.#client
+    this.#close({ account: this.#account, phase: 'opening' })
+    await client?.close()
+  }
+
   /** Locks every tab of the account. */
   lock(): Promise<void> {
     reopenOtherTabs(this.#account)

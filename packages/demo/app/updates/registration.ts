@@ -18,9 +18,11 @@ const activateUpdate = registerSW({
 })
 
 /** Reloads into the new version. Resolves to false if another tab is open, since it still needs the old files. */
-export async function updateIfLastTab(): Promise<boolean> {
+export async function updateIfLastTab(stopRequests: () => Promise<void>): Promise<boolean> {
   const { held = [] } = await navigator.locks.query()
   if (held.filter(({ name }) => name === TAB_LOCK).length > 1) return false
+  // A request that wakes the old service worker while it stops makes Chromium put off the update, for up to five minutes.
+  await stopRequests()
   navigator.serviceWorker.addEventListener('controllerchange', () => location.reload())
   await activateUpdate()
   return true

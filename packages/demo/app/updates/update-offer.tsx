@@ -2,7 +2,7 @@ import { type ReactNode, useEffect, useState } from 'react'
 import { isUpdateReady$, updateIfLastTab } from './registration.js'
 
 /** Offers a new version of the app once it is on the device. Nothing reloads until the user asks. */
-export function UpdateOffer(): ReactNode {
+export function UpdateOffer({ stopRequests }: { stopRequests(): Promise<void> }): ReactNode {
   const [isReady, setIsReady] = useState(false)
   const [isRefused, setIsRefused] = useState(false)
   useEffect(() => {
@@ -15,7 +15,10 @@ export function UpdateOffer(): ReactNode {
         <p role="status">
           {isRefused ? 'Close the other tabs of this app first.' : 'A new version is ready. Saved changes are kept.'}
         </p>
-        <button type="button" onClick={() => void updateIfLastTab().then((isUpdating) => setIsRefused(!isUpdating))}>
+        <button
+          type="button"
+          onClick={() => void updateIfLastTab(stopRequests).then((isUpdating) => setIsRefused(!isUpdating))}
+        >
           Update and reload
         </button>
       </aside>
