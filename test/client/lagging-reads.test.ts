@@ -313,3 +313,16 @@ it.each(['GET /tasks', 'GET /tasks/1'])('does not believe a lagging %s because i
   await reading
   expect([...seen.flat(), await app.tasks.get(key)].filter(({ data }: any) => data.title !== 'Mine')).toEqual([])
 })
+
+it('does not bring a deleted row back as it was before the last confirmed edit', async () => {
+  const { app, key } = await lagging()
+  await app.tasks.update(key, { title: 'First' })
+  await app.sync()
+  app.remote.delete(1)
+  await app.tasks.update(key, { done: true })
+  await app.sync()
+  expect(await app.titles()).toEqual(['First'])
+  app.clock.advance(LAG_MS)
+  await app.sync()
+  expect((await app.only()).conflict?.reason).toBe('deleted')
+})

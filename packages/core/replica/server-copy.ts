@@ -62,9 +62,11 @@ export async function storeGone(draft: Draft, model: Model, row: StoredRow, stam
 
 async function lastWriteOfDeleted(draft: Draft, { key, operations }: StoredRow): Promise<LastWrite | undefined> {
   const own = await draft.document(ownDeletion(key))
-  // With queued operations a read is believed. They are then sent again, and the answer shows whether the row is there.
-  const foreign = operations.length === 0 ? await draft.document(foreignDeletion(key)) : undefined
-  return foreign && foreign.at > (own?.at ?? 0) ? foreign : own
+  const foreign = await draft.document(foreignDeletion(key))
+  if (!foreign || foreign.at <= (own?.at ?? 0)) return own
+  // With queued operations, a read of the last copy is believed. They are then sent again, and the answer shows whether
+  // the row is there.
+  return operations.length > 0 ? { ...foreign, replaced: foreign.replaced.slice(0, -1) } : foreign
 }
 
 /**

@@ -87,11 +87,11 @@ export const PLANTED: PlantedFault[] = [
     'return { set, effect: others }',
     'return { effect: others }',
   ]),
-  fault('any new row is hidden as the echo of a create that is in doubt', [
-    'core/replica/echoes.ts',
-    'matchesExactly(model, operation, data) ||',
-    'true ||',
-  ]),
+  fault(
+    'any new row is hidden as the echo of a create that is in doubt',
+    ['core/replica/echoes.ts', 'matchesExactly(model, operation, data) ||', 'true ||'],
+    ['core/replica/create-index.ts', 'if (value === null) continue\n      const equal', 'continue; const equal'],
+  ),
   fault('a key is left in a nested reference', [
     'core/replica/refs.ts',
     '({ id }, { path }) => {',

@@ -207,6 +207,8 @@ function brings({ row, before }: Effect, token: string): boolean {
 function isEcho({ api }: World, user: User, { key, data }: Row<Item>): boolean {
   const effect = api.history[data.rev ?? -1]
   if (effect?.kind !== 'create' || effect.by !== user.name || api.deletesOf(data.name).length > 0) return false
+  // A create that was applied twice has made two real rows. `checkNothingHappensTwice` judges that.
+  if (api.effectsOn(data.name).filter(({ kind }) => kind === 'create').length > 1) return false
   const isItsCreate = ({ id, kind, key: own }: Operation): boolean =>
     kind === 'create' && own !== key && user.names.get(own) === data.name && !user.questioned.has(id)
   const twins = SHOWN.flatMap((collection) => user.rows[collection]).filter((row) => row.data.name === data.name)
