@@ -90,6 +90,7 @@ export const PLANTED: PlantedFault[] = [
   fault(
     'any new row is hidden as the echo of a create that is in doubt',
     ['core/replica/echoes.ts', 'matchesExactly(model, operation, data) ||', 'true ||'],
+    ['core/replica/echoes.ts', 'matchesExactly(model, create.operation, data)', 'true'],
     ['core/replica/create-index.ts', 'if (value === null) continue\n      const equal', 'continue; const equal'],
   ),
   fault('a key is left in a nested reference', [
