@@ -1,6 +1,6 @@
 import { isRepeatable, type OutboxItemEvent } from 'holdfast/machines'
 import { type Failure, readRow } from '../http/index.js'
-import type { HoldfastError } from '../model/index.js'
+import { changedFields, type HoldfastError, isFileField } from '../model/index.js'
 import {
   advance,
   canRepeat,
@@ -85,10 +85,15 @@ export async function readBeforeSending(leader: LeaderContext, job: Job, tools: 
 
 /**
  * Whether the operation can use the stored copy when the read has lagged. It cannot if the server has just refused that
- * copy's version.
+ * copy's version, or if the copy has a new file that may be this device's own. Only a read that shows that file can tell.
  */
-function canDoWithoutRead({ model, row: { copy }, operation }: OperationContext): boolean {
-  return !operation.change.rebuffed && (!copy || canUseCopy(model, copy, operation))
+function canDoWithoutRead(context: OperationContext): boolean {
+  const { model, row, operation } = context
+  if (operation.change.rebuffed) return false
+  if (!row.copy) return true
+  const hasNewFile = changedFields(model, operation.change.base ?? {}, row.copy.data).some(isFileField)
+  if (hasNewFile && fileRulesOf(model)?.mustCompareFiles(context)) return false
+  return canUseCopy(model, row.copy, operation)
 }
 
 /** Whether a file's own request may have been applied, so that sending it again could add the file a second time. */

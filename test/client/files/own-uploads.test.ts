@@ -1,4 +1,5 @@
 import { multipart, rawUpload } from 'holdfast/files'
+import { readBeforeWrite } from 'holdfast/rest'
 import { expect, it } from 'vitest'
 import { fileWorld, photo } from '../../support/file-api.js'
 
@@ -96,4 +97,27 @@ it("does not take a colleague's photo for its own when a repeated upload gets th
   await app.tasks.update(key, {}, { files: { photo: photo('second') } })
   await app.sync()
   expect([await app.onServer(), (await app.problems()).length]).toEqual(['theirs', 1])
+})
+
+it.each([
+  ['its own', false, ['second', 0]],
+  ["a colleague's", true, ['theirs', 1]],
+])('waits for a read that does not lag before it replaces a photo that is %s', async (_, isReplaced, expected) => {
+  const app = await fileWorld({
+    server: { readLagMs: 5_000, versions: false },
+    rest: { version: readBeforeWrite() },
+    files: { photo: ownRequest() },
+  })
+  app.remote.create({ title: 'Base' })
+  app.clock.advance(5_000)
+  await app.tasks.pull()
+  const { key } = await app.tasks.get({ id: 1 })
+  await app.tasks.update(key, {}, { files: { photo: photo('first') } })
+  await app.sync()
+  if (isReplaced) await app.attach(1, 'theirs')
+  await app.tasks.update(key, { title: 'Mine' }, { files: { photo: photo('second') } })
+  await app.sync()
+  app.clock.advance(5_000)
+  await app.sync()
+  expect([await app.onServer(), (await app.problems()).length]).toEqual(expected)
 })
